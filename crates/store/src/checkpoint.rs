@@ -1,0 +1,161 @@
+//! Writes checkpoints, and gives back the space that they free.
+
+use std::collections::BTreeMap;
+use std::mem;
+use std::sync::Arc;
+
+use crate::manifest::Manifest;
+use crate::pages::{Catalogue, Location, PageFileId, PageFileWriter};
+use crate::segments::Segments;
+use crate::{Cut, Error, ITEM_BYTES_MAX, PageId, PageReader, Result};
+
+/// Writes one checkpoint at a time, while the [`Log`](crate::Log) goes on in another thread.
+pub struct Checkpointer {
+    segments: Arc<Segments>,
+    pages: PageReader,
+    next_file_number: u64,
+    /// Set when a failure has left it unknown which checkpoint a restart would find.
+    failed: bool,
+}
+
+impl Checkpointer {
+    pub(crate) fn new(segments: Arc<Segments>, pages: PageReader) -> Self {
+        let next_file_number = pages.catalogue().next_file_number;
+        Self { segments, pages, next_file_number, failed: false }
+    }
+
+    /// Starts a checkpoint of the state as it was at `cut`.
+    ///
+    /// # Panics
+    ///
+    /// If `cut` is older than that of the last checkpoint, as that part of the log may be gone.
+    pub fn begin(&mut self, cut: Cut) -> Checkpoint<'_> {
+        assert!(cut.logged_bytes >= self.segments.checkpointed_bytes(), "cuts never go backwards");
+        Checkpoint {
+            previous: self.pages.catalogue(),
+            failed: self.failed,
+            checkpointer: self,
+            cut,
+            written: BTreeMap::new(),
+            new_files: Vec::new(),
+            writer: None,
+        }
+    }
+
+    /// Makes the log's next segment, unless one is ready, so that the log's writer need not stop
+    /// for that. See [`Log::wants_segment`](crate::Log::wants_segment).
+    pub fn prepare_segment(&mut self) -> Result<()> {
+        self.segments.ensure_spare()
+    }
+}
+
+/// A checkpoint in the making. Dropping it abandons it, and leaves the last one in force.
+pub struct Checkpoint<'a> {
+    checkpointer: &'a mut Checkpointer,
+    cut: Cut,
+    previous: Arc<Catalogue>,
+    written: BTreeMap<PageId, Location>,
+    /// The files to delete if the checkpoint is abandoned.
+    new_files: Vec<PageFileId>,
+    writer: Option<PageFileWriter>,
+    failed: bool,
+}
+
+impl Checkpoint<'_> {
+    /// Writes a page of up to [`ITEM_BYTES_MAX`] bytes, which can be read after the commit.
+    ///
+    /// Each run of pages with one `owner` gets a file of its own, so that damage stays within one
+    /// queue, and a drained queue gives its disk back. After an I/O error, the checkpoint can only
+    /// be abandoned.
+    pub fn write_page(&mut self, owner: u64, id: PageId, bytes: &[u8]) -> Result<()> {
+        self.check_usable()?;
+        if bytes.len() > ITEM_BYTES_MAX {
+            return Err(Error::TooLarge);
+        }
+        if self.locate(id).is_some() {
+            return Err(Error::InvalidPage { id, problem: "was written twice" });
+        }
+        let outcome = self.writer_for(owner).and_then(|writer| writer.write(id, bytes));
+        self.failed = outcome.is_err();
+        self.written.insert(id, outcome?);
+        Ok(())
+    }
+
+    /// Atomically makes the checkpoint `state` and exactly the `live` pages, old and new. Then
+    /// deletes the page files that have no live page, and frees the log before the cut.
+    ///
+    /// After an error, a restart finds either checkpoint, whole, with the log that it needs. If the
+    /// error came late enough for that to be the new one, later checkpoints get [`Error::Failed`].
+    pub fn commit(mut self, state: &[u8], live: &[PageId]) -> Result<()> {
+        self.check_usable()?;
+        let catalogue = Arc::new(self.catalogue_of(live)?);
+        let segments = self.checkpointer.segments.clone();
+        let files = &segments.files;
+        self.complete_file()?;
+        if !self.new_files.is_empty() {
+            files.sync_dir(&files.layout.pages_dir())?;
+        }
+        Manifest::draft(files, self.cut, &catalogue, state)?;
+
+        // From here on, a restart may need the new files, whatever this call returns.
+        let mut known_files = self.previous.files();
+        known_files.extend(mem::take(&mut self.new_files));
+        self.checkpointer.failed = true;
+        Manifest::publish(files)?;
+        self.checkpointer.pages.replace_catalogue(catalogue.clone());
+        segments.reclaim(&self.cut)?;
+        for dead in known_files.difference(&catalogue.files()) {
+            files.remove(&files.layout.page_file(dead.owner, dead.number))?;
+        }
+        self.checkpointer.failed = false;
+        Ok(())
+    }
+
+    fn check_usable(&self) -> Result<()> {
+        if self.failed { Err(Error::Failed) } else { Ok(()) }
+    }
+
+    fn locate(&self, id: PageId) -> Option<Location> {
+        self.written.get(&id).or_else(|| self.previous.pages.get(&id)).copied()
+    }
+
+    fn catalogue_of(&self, live: &[PageId]) -> Result<Catalogue> {
+        let entry = |&id| match self.locate(id) {
+            Some(location) => Ok((id, location)),
+            None => {
+                Err(Error::InvalidPage { id, problem: "is said to be live but does not exist" })
+            }
+        };
+        let pages = live.iter().map(entry).collect::<Result<_>>()?;
+        Ok(Catalogue { next_file_number: self.checkpointer.next_file_number, pages })
+    }
+
+    fn writer_for(&mut self, owner: u64) -> Result<&mut PageFileWriter> {
+        let writer = match self.writer.take_if(|writer| writer.id.owner == owner) {
+            Some(writer) => writer,
+            None => {
+                self.complete_file()?;
+                let id = PageFileId { owner, number: self.checkpointer.next_file_number };
+                self.checkpointer.next_file_number += 1;
+                self.new_files.push(id);
+                PageFileWriter::create(&self.checkpointer.segments.files, id)?
+            }
+        };
+        Ok(self.writer.insert(writer))
+    }
+
+    fn complete_file(&mut self) -> Result<()> {
+        let files = &self.checkpointer.segments.files;
+        self.writer.take().map_or(Ok(()), |writer| writer.complete(files))
+    }
+}
+
+impl Drop for Checkpoint<'_> {
+    fn drop(&mut self) {
+        let files = &self.checkpointer.segments.files;
+        for id in &self.new_files {
+            // What cannot be deleted now is deleted by the next recovery.
+            let _ = files.remove(&files.layout.page_file(id.owner, id.number));
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! What can go wrong, each with its cause and its remedy.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::{ITEM_BYTES_MAX, PageId};
+
+/// The result of a store operation.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a store operation failed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message documents its variant")]
+pub enum Error {
+    #[error("{directory} is in use by a running queue manager; end that one first")]
+    Locked { directory: PathBuf },
+
+    #[error(
+        "{directory} already holds a queue manager's data; delete that one or choose another folder"
+    )]
+    AlreadyExists { directory: PathBuf },
+
+    #[error(
+        "{file} belongs to another queue manager; check the data and log paths, and give each \
+         queue manager folders of its own"
+    )]
+    Foreign { file: PathBuf },
+
+    #[error(
+        "{file} is missing; check that its file system is mounted, then put it back or restore \
+         the queue manager from a backup"
+    )]
+    Missing { file: PathBuf },
+
+    #[error(
+        "{file} is damaged at offset {offset}: {problem}; check the disk, then restore the queue \
+         manager from a backup"
+    )]
+    Damaged { file: PathBuf, offset: u64, problem: &'static str },
+
+    #[error(
+        "{file} has format version {found}, and this program reads up to version {supported}; \
+         use a newer Quaymaster"
+    )]
+    NewerFormat { file: PathBuf, found: u32, supported: u32 },
+
+    #[error("cannot {operation} {path}: {source}; {}", remedy(source))]
+    Io { path: PathBuf, operation: &'static str, source: io::Error },
+
+    #[error(
+        "an earlier write failed, so the contents of the disk are unknown; restart the queue \
+         manager to recover"
+    )]
+    Failed,
+
+    #[error("the log settings cannot be used: {requirement}")]
+    InvalidSettings { requirement: &'static str },
+
+    #[error("a record or page exceeds the limit of {ITEM_BYTES_MAX} bytes; store it in parts")]
+    TooLarge,
+
+    #[error("a record could not be encoded and was left out of the log: {source}")]
+    Encoding { source: io::Error },
+
+    #[error("page {} {problem}; this is a defect in the program, please report it", id.0)]
+    InvalidPage { id: PageId, problem: &'static str },
+
+    #[error(
+        "recovery was finished before every record had been read; this is a defect in the \
+         program, please report it"
+    )]
+    UnreadRecords,
+}
+
+fn remedy(error: &io::Error) -> &'static str {
+    use io::ErrorKind::*;
+    match error.kind() {
+        StorageFull | QuotaExceeded => "free some space on that file system",
+        PermissionDenied => "run as the user who owns the queue manager's data",
+        ReadOnlyFilesystem => "mount that file system for writing",
+        NotFound => "check the path, and that its file system is mounted",
+        _ => "check the disk and the system log",
+    }
+}
+
+/// Adds to an I/O error what was being done, and to which file.
+pub(crate) trait Context<T> {
+    fn context(self, operation: &'static str, path: &Path) -> Result<T>;
+
+    /// As [`Context::context`], for a file or folder that an intact store always has.
+    fn required(self, operation: &'static str, path: &Path) -> Result<T>;
+}
+
+impl<T> Context<T> for io::Result<T> {
+    fn context(self, operation: &'static str, path: &Path) -> Result<T> {
+        self.map_err(|source| Error::Io { path: path.to_owned(), operation, source })
+    }
+
+    fn required(self, operation: &'static str, path: &Path) -> Result<T> {
+        match self {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                Err(Error::Missing { file: path.to_owned() })
+            }
+            other => other.context(operation, path),
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! Where a store's files are, what they are called, and how large the log is.
+
+use std::path::PathBuf;
+
+use crate::aligned::BLOCK_BYTES;
+use crate::{Error, Result};
+
+/// The name of the lock file, in each of the two folders.
+pub(crate) const LOCK_FILE: &str = "store.lock";
+
+/// The two folders of a store.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Layout {
+    /// Holds the checkpoint and the pages. Other files in it are left alone.
+    pub data_dir: PathBuf,
+    /// Holds the log, and belongs to this store alone.
+    pub log_dir: PathBuf,
+}
+
+impl Layout {
+    pub(crate) fn checkpoint(&self) -> PathBuf {
+        self.data_dir.join("checkpoint")
+    }
+
+    pub(crate) fn checkpoint_draft(&self) -> PathBuf {
+        self.data_dir.join("checkpoint.new")
+    }
+
+    pub(crate) fn pages_dir(&self) -> PathBuf {
+        self.data_dir.join("pages")
+    }
+
+    pub(crate) fn page_file(&self, owner: u64, number: u64) -> PathBuf {
+        self.pages_dir().join(format!("{owner}-{number:010}.pages"))
+    }
+
+    /// The owner and the number in a page file's name.
+    pub(crate) fn parse_page_file(&self, name: &str) -> Option<(u64, u64)> {
+        let (owner, number) = name.strip_suffix(".pages")?.split_once('-')?;
+        let (owner, number) = (owner.parse().ok()?, number.parse().ok()?);
+        self.page_file(owner, number).ends_with(name).then_some((owner, number))
+    }
+
+    pub(crate) fn segment(&self, number: u64) -> PathBuf {
+        self.log_dir.join(format!("{number:012}.log"))
+    }
+
+    /// The number in a segment's name.
+    pub(crate) fn parse_segment(&self, name: &str) -> Option<u64> {
+        let number = name.strip_suffix(".log")?.parse().ok()?;
+        self.segment(number).ends_with(name).then_some(number)
+    }
+
+    pub(crate) fn segment_draft(&self) -> PathBuf {
+        self.log_dir.join("segment.new")
+    }
+
+    pub(crate) fn torn(&self, segment: u64, offset: u64) -> PathBuf {
+        self.log_dir.join(format!("{segment:012}-{offset}.torn"))
+    }
+
+    pub(crate) fn torn_draft(&self) -> PathBuf {
+        self.log_dir.join("torn.new")
+    }
+}
+
+/// The size of the log. It may differ from one opening to the next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LogSettings {
+    /// The size of each new segment: a multiple of 4 KiB, and at least 256 KiB.
+    pub segment_bytes: u64,
+    /// The number of segments that are kept for reuse. At least one.
+    pub primary: u32,
+    /// The number of further segments that may fill before the log counts as full.
+    pub secondary: u32,
+}
+
+impl Default for LogSettings {
+    fn default() -> Self {
+        Self { segment_bytes: 16 << 20, primary: 3, secondary: 2 }
+    }
+}
+
+impl LogSettings {
+    /// The size of the smallest segment.
+    pub const SEGMENT_BYTES_MIN: u64 = 256 << 10;
+
+    pub(crate) fn validate(&self) -> Result<()> {
+        let requirement = if self.segment_bytes < Self::SEGMENT_BYTES_MIN {
+            "a segment must be at least 256 KiB"
+        } else if !self.segment_bytes.is_multiple_of(BLOCK_BYTES as u64) {
+            "a segment must be a multiple of 4 KiB"
+        } else if self.primary == 0 {
+            "there must be at least one primary segment"
+        } else {
+            return Ok(());
+        };
+        Err(Error::InvalidSettings { requirement })
+    }
+
+    pub(crate) fn total_segments(&self) -> u64 {
+        u64::from(self.primary) + u64::from(self.secondary)
+    }
+
+    pub(crate) fn primary_bytes(&self) -> u64 {
+        self.segment_bytes.saturating_mul(self.primary.into())
+    }
+
+    pub(crate) fn total_bytes(&self) -> u64 {
+        self.segment_bytes.saturating_mul(self.total_segments())
+    }
+}

@@ -1,0 +1,61 @@
+//! The recovery log, checkpoints and pages.
+//!
+//! A store holds a *checkpoint* (some state and a set of pages) and a *log* of the records appended
+//! since. It never knows what any of those bytes mean, and has no threads and no clock. The files
+//! and the rules of recovery are described in `docs/storage.md`.
+//!
+//! ```
+//! # use std::sync::Arc;
+//! use store::{Layout, LogSettings, Opened, sim::SimDisk};
+//!
+//! let disk = Arc::new(SimDisk::new(1));
+//! let layout = Layout { data_dir: "/qmgrs/QM1".into(), log_dir: "/log/QM1".into() };
+//! let settings = LogSettings::default();
+//! store::create(disk.clone(), &layout, &settings, b"no queues")?;
+//!
+//! let Opened { mut log, .. } = store::open(disk.clone(), &layout, &settings)?.finish()?;
+//! log.append(|record| record.write_all(b"define a queue"))?;
+//! log.sync()?;
+//! disk.cut_power();
+//!
+//! let mut recovery = store::open(disk, &layout, &settings)?;
+//! assert_eq!(recovery.state(), b"no queues");
+//! assert_eq!(recovery.next_record()?, Some(&b"define a queue"[..]));
+//! assert_eq!(recovery.next_record()?, None);
+//! # Ok::<(), store::Error>(())
+//! ```
+
+mod aligned;
+mod batch;
+mod checkpoint;
+mod create;
+mod disk;
+mod error;
+mod file;
+mod fs;
+mod layout;
+mod lock;
+mod log;
+mod manifest;
+mod pages;
+mod recovery;
+mod replay;
+mod segments;
+pub mod sim;
+mod torn;
+
+pub use batch::Cut;
+pub use checkpoint::{Checkpoint, Checkpointer};
+pub use create::create;
+pub use disk::Disk;
+pub use error::{Error, Result};
+pub use fs::{Access, File, FileSystem};
+pub use layout::{Layout, LogSettings};
+pub use lock::{Lock, is_locked, lock};
+pub use log::Log;
+pub use pages::{PageId, PageReader};
+pub use recovery::{Opened, Recovery, open};
+pub use torn::Torn;
+
+/// The size of the largest record, and of the largest page.
+pub const ITEM_BYTES_MAX: usize = 128 << 20;

@@ -1,0 +1,186 @@
+//! Pages: immutable pieces of data that a checkpoint has moved out of the log.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use borsh::{BorshDeserialize, BorshSerialize};
+use bytes::Bytes;
+use crc32c::crc32c;
+use parking_lot::RwLock;
+
+use crate::file::{FILE_HEADER_BYTES, Files, Magic, NamedFile, seal, unseal};
+use crate::{Access, Error, Result};
+
+const PAGE_HEADER_BYTES: usize = 28;
+
+/// Names a page. The caller chooses it, and never uses it for another.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, BorshSerialize, BorshDeserialize,
+)]
+pub struct PageId(pub u64);
+
+/// Reads the pages of the last complete checkpoint, from any thread.
+#[derive(Clone)]
+pub struct PageReader {
+    files: Arc<Files>,
+    catalogue: Arc<RwLock<Arc<Catalogue>>>,
+}
+
+impl PageReader {
+    pub(crate) fn new(files: Arc<Files>, catalogue: Catalogue) -> Self {
+        Self { files, catalogue: Arc::new(RwLock::new(Arc::new(catalogue))) }
+    }
+
+    /// Reads and verifies a page. `None` means that it is not live: the checkpoint that writes it
+    /// has yet to commit, or a later one has dropped it.
+    pub fn read(&self, id: PageId) -> Result<Option<Bytes>> {
+        let Some(location) = self.locate(id) else { return Ok(None) };
+        match self.read_at(id, location) {
+            // A checkpoint has deleted the file in the meantime.
+            Err(_) if self.locate(id).is_none() => Ok(None),
+            outcome => outcome.map(Some),
+        }
+    }
+
+    pub(crate) fn catalogue(&self) -> Arc<Catalogue> {
+        self.catalogue.read().clone()
+    }
+
+    pub(crate) fn replace_catalogue(&self, catalogue: Arc<Catalogue>) {
+        *self.catalogue.write() = catalogue;
+    }
+
+    fn locate(&self, id: PageId) -> Option<Location> {
+        self.catalogue.read().pages.get(&id).copied()
+    }
+
+    /// Opens the file anew each time. That costs little beside reading a page, and a deep queue
+    /// then holds no descriptors.
+    fn read_at(&self, id: PageId, location: Location) -> Result<Bytes> {
+        let Location { file: PageFileId { owner, number }, offset, length } = location;
+        let path = self.files.layout.page_file(owner, number);
+        let (file, file_bytes) = self.files.open(path, Access::Read, Magic::PAGES)?;
+        if location.end() > file_bytes {
+            return Err(file.wrong_length(file_bytes));
+        }
+        let mut bytes = vec![0; PAGE_HEADER_BYTES + length as usize];
+        file.read_at(offset, &mut bytes)?;
+        let (header, contents) = bytes.split_at(PAGE_HEADER_BYTES);
+        match unseal::<PageHeader>(header) {
+            Some((header, _)) if header == PageHeader::new(owner, id, contents) => {
+                Ok(Bytes::from(bytes).slice(PAGE_HEADER_BYTES..))
+            }
+            _ => Err(file.damaged(offset, "a page fails its checksum or is in the wrong place")),
+        }
+    }
+}
+
+/// Precedes each page, so that a page file can be understood without the checkpoint.
+#[derive(PartialEq, Eq, BorshSerialize, BorshDeserialize)]
+struct PageHeader {
+    owner: u64,
+    id: PageId,
+    length: u32,
+    checksum: u32,
+}
+
+impl PageHeader {
+    fn new(owner: u64, id: PageId, contents: &[u8]) -> Self {
+        Self { owner, id, length: contents.len() as u32, checksum: crc32c(contents) }
+    }
+}
+
+/// Names a page file. No two files share a number.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, BorshSerialize, BorshDeserialize)]
+pub(crate) struct PageFileId {
+    pub(crate) owner: u64,
+    pub(crate) number: u64,
+}
+
+/// Where a page is.
+#[derive(Clone, Copy, BorshSerialize, BorshDeserialize)]
+pub(crate) struct Location {
+    pub(crate) file: PageFileId,
+    offset: u64,
+    length: u32,
+}
+
+impl Location {
+    fn end(&self) -> u64 {
+        self.offset + PAGE_HEADER_BYTES as u64 + u64::from(self.length)
+    }
+}
+
+/// The live pages of a checkpoint.
+#[derive(Default, BorshSerialize, BorshDeserialize)]
+pub(crate) struct Catalogue {
+    pub(crate) next_file_number: u64,
+    pub(crate) pages: BTreeMap<PageId, Location>,
+}
+
+impl Catalogue {
+    /// The files that hold a live page.
+    pub(crate) fn files(&self) -> BTreeSet<PageFileId> {
+        self.pages.values().map(|location| location.file).collect()
+    }
+
+    /// Checks, without reading them, that the files exist and are long enough for their pages.
+    pub(crate) fn check_files(&self, files: &Files) -> Result<()> {
+        let mut ends = BTreeMap::new();
+        for location in self.pages.values() {
+            let end = ends.entry(location.file).or_insert(0);
+            *end = location.end().max(*end);
+        }
+        for (PageFileId { owner, number }, end) in ends {
+            let path = files.layout.page_file(owner, number);
+            let file = NamedFile::open(&*files.fs, path, Access::Read)?;
+            let size = file.size()?;
+            if size < end {
+                return Err(file.wrong_length(size));
+            }
+        }
+        Ok(())
+    }
+
+    /// Deletes the page files that an interrupted checkpoint had begun, or had yet to delete.
+    pub(crate) fn delete_other_files(&self, files: &Files) -> Result<()> {
+        let live = self.files();
+        for name in files.list(&files.layout.pages_dir())? {
+            if let Some((owner, number)) = files.layout.parse_page_file(&name)
+                && !live.contains(&PageFileId { owner, number })
+            {
+                files.remove(&files.layout.page_file(owner, number))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A page file that is being written.
+pub(crate) struct PageFileWriter {
+    pub(crate) id: PageFileId,
+    file: NamedFile,
+    file_bytes: u64,
+}
+
+impl PageFileWriter {
+    pub(crate) fn create(files: &Files, id: PageFileId) -> Result<Self> {
+        let file = files.create(files.layout.page_file(id.owner, id.number))?;
+        Ok(Self { id, file, file_bytes: FILE_HEADER_BYTES as u64 })
+    }
+
+    pub(crate) fn write(&mut self, id: PageId, contents: &[u8]) -> Result<Location> {
+        let length = u32::try_from(contents.len()).map_err(|_| Error::TooLarge)?;
+        let location = Location { file: self.id, offset: self.file_bytes, length };
+        let mut header = [0; PAGE_HEADER_BYTES];
+        seal(&PageHeader::new(self.id.owner, id, contents), &mut header);
+        self.file.write_at(location.offset, &header)?;
+        self.file.write_at(location.offset + PAGE_HEADER_BYTES as u64, contents)?;
+        self.file_bytes = location.end();
+        Ok(location)
+    }
+
+    pub(crate) fn complete(self, files: &Files) -> Result<()> {
+        files.complete(&self.file, Magic::PAGES, self.file_bytes)
+    }
+}

@@ -1,0 +1,84 @@
+//! Opens a store: the checkpoint first, then the log's records, and only then any change.
+
+use std::sync::Arc;
+
+use crate::file::Files;
+use crate::lock::lock_with_log;
+use crate::manifest::Manifest;
+use crate::replay::Replay;
+use crate::segments::Segments;
+use crate::{Checkpointer, Error, FileSystem, Layout, Log, LogSettings, PageReader, Result, Torn};
+
+/// Locks a store and starts its recovery. The lock is held until the last handle is dropped.
+pub fn open(fs: Arc<dyn FileSystem>, layout: &Layout, settings: &LogSettings) -> Result<Recovery> {
+    settings.validate()?;
+    let lock = lock_with_log(&*fs, layout)?;
+    let (identity, manifest) = Manifest::read(&*fs, layout.checkpoint())?;
+    let Manifest { cut, catalogue, state } = manifest;
+    let files = Files::new(fs, layout, identity, lock);
+    catalogue.check_files(&files)?;
+    let segments = Arc::new(Segments::find(files.clone(), *settings, &cut)?);
+    let replay = Replay::new(segments.clone(), cut)?;
+    Ok(Recovery { segments, pages: PageReader::new(files, catalogue), state, replay })
+}
+
+/// A store that is being read back. Nothing on disk changes before [`Recovery::finish`].
+pub struct Recovery {
+    segments: Arc<Segments>,
+    pages: PageReader,
+    state: Vec<u8>,
+    replay: Replay,
+}
+
+/// The handles of a recovered store, each of which may go to a thread of its own.
+pub struct Opened {
+    /// Appends records.
+    pub log: Log,
+    /// Writes checkpoints.
+    pub checkpointer: Checkpointer,
+    /// Reads pages.
+    pub pages: PageReader,
+    /// The incomplete write that the log ended in, if any. The operator should be told.
+    pub torn: Option<Torn>,
+}
+
+impl Recovery {
+    /// The state that the last complete checkpoint holds.
+    pub fn state(&self) -> &[u8] {
+        &self.state
+    }
+
+    /// The pages of that checkpoint, in case applying a record needs one.
+    pub fn pages(&self) -> &PageReader {
+        &self.pages
+    }
+
+    /// The next whole record after that checkpoint's cut.
+    pub fn next_record(&mut self) -> Result<Option<&[u8]>> {
+        self.replay.next_record()
+    }
+
+    /// Makes what was recovered durable, and starts a new term. Every record must have been read,
+    /// because the next checkpoint would lose the rest.
+    pub fn finish(mut self) -> Result<Opened> {
+        if self.next_record()?.is_some() {
+            return Err(Error::UnreadRecords);
+        }
+        let Self { segments, pages, mut replay, .. } = self;
+        let files = &segments.files;
+        // The last process may have been killed between a rename and its sync.
+        files.sync_dir(&files.layout.data_dir)?;
+        files.sync_dir(&files.layout.log_dir)?;
+
+        // A verified checkpoint and an unbroken log prove that nothing else is needed.
+        pages.catalogue().delete_other_files(files)?;
+        files.remove(&files.layout.checkpoint_draft())?;
+        files.remove(&files.layout.segment_draft())?;
+
+        let end = replay.end();
+        let set_aside = |bytes| Torn::set_aside(files, end.position, bytes);
+        let torn = replay.torn_batch()?.map(set_aside).transpose()?;
+        let log = Log::start(segments.clone(), end)?;
+        Ok(Opened { log, checkpointer: Checkpointer::new(segments, pages.clone()), pages, torn })
+    }
+}

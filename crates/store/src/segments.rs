@@ -1,0 +1,141 @@
+//! The supply of log segments, which the writer uses up and checkpoints give back.
+//!
+//! A segment is filled with zeros once, because overwriting allocated blocks needs no update of the
+//! file system's own journal. It is reused by renaming it to the next free number.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use parking_lot::Mutex;
+
+use crate::batch::{BATCH_BYTES_MAX, Cut};
+use crate::file::{Files, Magic, NamedFile};
+use crate::{Access, Error, LogSettings, Result};
+
+/// An open segment. Its size is its own: the settings may have changed since it was made.
+pub(crate) struct Segment {
+    pub(crate) file: NamedFile,
+    pub(crate) number: u64,
+    pub(crate) bytes: u64,
+}
+
+impl Segment {
+    pub(crate) fn open(files: &Files, number: u64) -> Result<Self> {
+        let path = files.layout.segment(number);
+        let (file, bytes) = files.open(path, Access::Direct, Magic::SEGMENT)?;
+        Ok(Self { file, number, bytes })
+    }
+
+    /// Makes a segment, which appears under its name only when it is complete.
+    pub(crate) fn create(files: &Files, number: u64, bytes: u64) -> Result<()> {
+        let draft = files.create(files.layout.segment_draft())?;
+        let zeros = vec![0; BATCH_BYTES_MAX];
+        for offset in (0..bytes).step_by(zeros.len()) {
+            let length = (bytes - offset).min(zeros.len() as u64) as usize;
+            draft.write_at(offset, &zeros[..length])?;
+        }
+        files.complete(&draft, Magic::SEGMENT, bytes)?;
+        files.rename_durably(&draft.path, &files.layout.segment(number))
+    }
+}
+
+/// The segments of an open store.
+pub(crate) struct Segments {
+    pub(crate) files: Arc<Files>,
+    pub(crate) settings: LogSettings,
+    /// The highest segment whose name is durable.
+    newest: AtomicU64,
+    /// Held while the segment after `newest` is made. The writer needs it only when it has run out.
+    extending: Mutex<()>,
+    /// The segment that the writer is in.
+    current: AtomicU64,
+    /// [`Cut::logged_bytes`] of the last complete checkpoint.
+    checkpointed_bytes: AtomicU64,
+}
+
+impl Segments {
+    /// Finds the segments, and checks that none is missing from `cut` onwards.
+    pub(crate) fn find(files: Arc<Files>, settings: LogSettings, cut: &Cut) -> Result<Self> {
+        let first = cut.position.segment;
+        let numbers = list(&files)?;
+        let newest = numbers.last().map_or(first, |&last| last.max(first));
+        if let Some(gap) = (first..=newest).find(|number| !numbers.contains(number)) {
+            return Err(Error::Missing { file: files.layout.segment(gap) });
+        }
+        Ok(Self {
+            files,
+            settings,
+            newest: newest.into(),
+            extending: Mutex::new(()),
+            current: first.into(),
+            checkpointed_bytes: cut.logged_bytes.into(),
+        })
+    }
+
+    pub(crate) fn newest(&self) -> u64 {
+        self.newest.load(Ordering::Acquire)
+    }
+
+    pub(crate) fn checkpointed_bytes(&self) -> u64 {
+        self.checkpointed_bytes.load(Ordering::Acquire)
+    }
+
+    /// Opens the segment that the log goes on in, making it first if there is none.
+    pub(crate) fn enter(&self, number: u64) -> Result<Segment> {
+        self.ensure(number)?;
+        self.current.store(number, Ordering::Release);
+        Segment::open(&self.files, number)
+    }
+
+    /// Sees to it that a segment is ready after the current one.
+    pub(crate) fn ensure_spare(&self) -> Result<()> {
+        self.ensure(self.current.load(Ordering::Acquire) + 1)
+    }
+
+    fn ensure(&self, number: u64) -> Result<()> {
+        if number <= self.newest() {
+            return Ok(());
+        }
+        let _extending = self.extending.lock();
+        if number > self.newest() {
+            Segment::create(&self.files, number, self.settings.segment_bytes)?;
+            self.newest.store(number, Ordering::Release);
+        }
+        Ok(())
+    }
+
+    /// Reuses or deletes the segments before the cut of a checkpoint that is now durable.
+    pub(crate) fn reclaim(&self, cut: &Cut) -> Result<()> {
+        self.checkpointed_bytes.store(cut.logged_bytes, Ordering::Release);
+        let first = cut.position.segment;
+        let numbers = list(&self.files)?;
+        // Secondary segments are kept for as long as the load needs them, or else the writer would
+        // have to make them anew between every two checkpoints.
+        let needed = numbers.range(..=self.current.load(Ordering::Acquire)).count() as u64;
+        let kept = needed.clamp(self.settings.primary.into(), self.settings.total_segments());
+        for &number in numbers.range(..first) {
+            let path = self.files.layout.segment(number);
+            if self.newest() - first + 1 < kept && self.is_reusable(number) {
+                let _extending = self.extending.lock();
+                let next = self.newest() + 1;
+                // Each rename is synced by itself, so that a power cut leaves no gap.
+                self.files.rename_durably(&path, &self.files.layout.segment(next))?;
+                self.newest.store(next, Ordering::Release);
+            } else {
+                self.files.remove(&path)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn is_reusable(&self, number: u64) -> bool {
+        Segment::open(&self.files, number).is_ok_and(|old| old.bytes == self.settings.segment_bytes)
+    }
+}
+
+/// The numbers of the segments in the log's folder.
+pub(crate) fn list(files: &Files) -> Result<BTreeSet<u64>> {
+    let names = files.list(&files.layout.log_dir)?;
+    Ok(names.iter().filter_map(|name| files.layout.parse_segment(name)).collect())
+}
