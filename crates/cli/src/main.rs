@@ -1,0 +1,3 @@
+//! The `quaymaster` binary.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Queues, handles and units of work as a deterministic value.

@@ -1,0 +1,14 @@
+//! Object types, their definitions, and the one table that describes every attribute.
+//!
+//! This crate knows no command syntax. An attribute is identified by its PCF parameter id, which
+//! is also its MQINQ selector.
+
+mod attribute;
+mod kind;
+mod object;
+mod table;
+
+pub use attribute::{Access, Attribute, Content, Invalid, Shape, Value};
+pub use kind::{Kind, Namespace};
+pub use object::{Object, is_valid_name};
+pub use table::attributes_of;

@@ -1,0 +1,1 @@
+//! The MQ channel protocol for both ends, with no I/O.

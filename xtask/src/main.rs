@@ -1,0 +1,3 @@
+//! Build and test chores.
+
+fn main() {}
