@@ -64,6 +64,9 @@ impl Medium {
             inode.lock().tamper(Vec::clear);
             return Ok(inode);
         }
+        if self.check_folder(path).is_ok() {
+            return Err(ErrorKind::IsADirectory.into());
+        }
         self.check_folder(path.parent().ok_or(ErrorKind::NotFound)?)?;
         let inode = Arc::<Mutex<Inode>>::default();
         self.change(vec![(path.to_owned(), Some(Entry::File(inode.clone())))]);

@@ -1,0 +1,9 @@
+//! Tests of the store through its public interface.
+
+mod checkpoints;
+mod crashes;
+mod damage;
+mod fixture;
+mod log;
+mod model;
+mod real_disk;
