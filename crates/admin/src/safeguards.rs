@@ -1,0 +1,90 @@
+//! Keeps an administrator from being locked out, or from trusting a protection that is not there.
+
+use mqi::consts::*;
+use objects::{Kind, Namespace, Object, Value};
+
+use crate::{COMMAND_QUEUE, Failure, REPLY_MODEL_QUEUE, Settings};
+
+/// The least MAXDEPTH and MAXMSGL of the queues that carry commands and replies. Both are low
+/// enough for the dump of any release of IBM MQ.
+const DEPTH_MIN: i32 = 100;
+const MESSAGE_BYTES_MIN: i32 = 9000;
+
+/// runmqsc opens the command queue and its reply queue.
+const HANDLES_MIN: i32 = 2;
+
+/// While one of these is set on a channel, the server refuses connections to it.
+const CHANNEL_PROTECTIONS: [i32; 5] = [
+    MQCACH_SSL_CIPHER_SPEC,
+    MQCACH_SSL_PEER_NAME,
+    MQCACH_SEC_EXIT_NAME,
+    MQCACH_SEND_EXIT_NAME,
+    MQCACH_RCV_EXIT_NAME,
+];
+
+const NO_CHECKS: &str = "Quaymaster does not check users or their authority yet. Any program on \
+                         this machine can connect and do anything; other machines cannot connect.";
+
+/// Attributes that promise something, are stored, and stop nothing.
+const UNKEPT_PROMISES: [(i32, &str); 4] = [
+    (MQCACH_MCA_USER_ID, NO_CHECKS),
+    (MQIA_CHLAUTH_RECORDS, NO_CHECKS),
+    (MQCA_CONN_AUTH, NO_CHECKS),
+    (MQCA_STREAM_QUEUE_NAME, "Quaymaster does not copy messages to a streaming queue yet."),
+];
+
+/// Refuses a definition that would stop commands from arriving, since no command could undo it.
+pub(crate) fn check_definition(object: &Object) -> Result<(), Failure> {
+    if object.kind == Kind::QueueManager && object.int(MQIA_MAX_HANDLES) < HANDLES_MIN {
+        return Err(Failure::Lockout(format!("a MAXHANDS of at least {HANDLES_MIN}")));
+    }
+    let usable = object.int(MQIA_INHIBIT_PUT) == MQQA_PUT_ALLOWED
+        && object.int(MQIA_INHIBIT_GET) == MQQA_GET_ALLOWED
+        && object.int(MQIA_USAGE) == MQUS_NORMAL
+        && object.int(MQIA_MAX_Q_DEPTH) >= DEPTH_MIN
+        && object.int(MQIA_MAX_MSG_LENGTH) >= MESSAGE_BYTES_MIN;
+    if carries_commands(object) && !usable {
+        return Err(Failure::Lockout(format!(
+            "{} to have PUT(ENABLED), GET(ENABLED), USAGE(NORMAL), a MAXDEPTH of at least \
+             {DEPTH_MIN} and a MAXMSGL of at least {MESSAGE_BYTES_MIN}",
+            object.name
+        )));
+    }
+    Ok(())
+}
+
+/// Refuses a deletion that would stop commands from arriving.
+pub(crate) fn check_deletion(object: &Object) -> Result<(), Failure> {
+    if carries_commands(object) { Err(Failure::Lockout(object.name.clone())) } else { Ok(()) }
+}
+
+fn carries_commands(object: &Object) -> bool {
+    object.kind.namespace() == Namespace::Queue
+        && matches!(object.name.as_str(), COMMAND_QUEUE | REPLY_MODEL_QUEUE)
+}
+
+/// Says which protections of `object` cannot be honoured. `given` is what the command itself set.
+pub(crate) fn warnings(object: &Object, given: &Settings) -> Vec<String> {
+    let if_set = |id| object.kind.attribute(id).filter(|_| object.get(id).is_some_and(is_set));
+    let blocking = CHANNEL_PROTECTIONS.into_iter().filter_map(if_set).map(|attribute| {
+        format!(
+            "Quaymaster cannot honour {} yet, so this channel refuses all connections while it \
+             is set.",
+            attribute.keyword
+        )
+    });
+    // The queue manager has its two by default, and each ALTER QMGR should not say so again.
+    let unkept = (UNKEPT_PROMISES.into_iter())
+        .filter(|&(id, _)| object.kind != Kind::QueueManager || given.get(id).is_some())
+        .filter_map(|(id, truth)| Some(format!("{} is stored, but {truth}", if_set(id)?.keyword)));
+    blocking.chain(unkept).collect()
+}
+
+fn is_set(value: &Value) -> bool {
+    match value {
+        Value::Int(number) => *number != 0,
+        Value::Text(text) => !text.is_empty(),
+        Value::Texts(texts) => texts.iter().any(|text| !text.is_empty()),
+        Value::Ints(_) | Value::Bytes(_) => true,
+    }
+}
