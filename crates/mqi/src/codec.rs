@@ -137,6 +137,11 @@ impl<'a> Reader<'a> {
         if found.0 == expected.as_bytes() { Ok(()) } else { Err(Error::Identifier(expected)) }
     }
 
+    /// Whether a structure with this identifier comes next.
+    pub fn is_at(&self, identifier: &'static str) -> bool {
+        self.clone().identifier(identifier).is_ok()
+    }
+
     /// Moves past an identifier and returns the version after it, which is 1 to `latest`.
     #[inline]
     pub fn version(&mut self, identifier: &'static str, latest: i32) -> Result<i32, Error> {
@@ -332,6 +337,26 @@ macro_rules! integer_layout {
 }
 
 integer_layout!(u8, u16, i32, u32, i64);
+
+macro_rules! array_layout {
+    ($($type:ty),+) => {$(
+        impl<const N: usize> Field for [$type; N] {
+            fn read(reader: &mut Reader<'_>) -> Result<Self, Error> {
+                let mut values = [0; N];
+                for value in &mut values {
+                    *value = reader.read()?;
+                }
+                Ok(values)
+            }
+
+            fn write(&self, writer: &mut Writer<'_>) {
+                writer.list(self);
+            }
+        }
+    )+};
+}
+
+array_layout!(u16, i32);
 
 impl<const N: usize> Field for [u8; N] {
     #[inline]

@@ -26,7 +26,7 @@ pub use structures::{
 };
 
 /// Every public MQI and PCF constant, under its usual name.
-#[allow(missing_docs)]
+#[allow(missing_docs, non_upper_case_globals)]
 pub mod consts {
     include!(concat!(env!("OUT_DIR"), "/consts.rs"));
 }
