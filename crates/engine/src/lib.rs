@@ -1,1 +1,129 @@
-//! Queues, handles and units of work as a deterministic value.
+//! Queues, handles and units of work, as one plain and deterministic value.
+//!
+//! The engine knows no sockets, files, clocks or threads, and never blocks. A call is given the
+//! time, returns its answer, and leaves its other effects for the caller to collect:
+//!
+//! - [`Engine::take_records`]: changes to write to the log.
+//! - [`Engine::gate`]: how much of the log must be durable before a connection is answered.
+//! - [`Engine::take_wakeups`]: answers to gets that were waiting.
+//! - [`Engine::next_timer`]: when to call [`Engine::tick`].
+//!
+//! A get that cannot be decided quickly returns a [`Need`]. The caller meets the need with no
+//! lock held, hands the result to the engine and repeats the call.
+
+mod calls;
+mod catalog;
+mod connection;
+mod durable;
+mod handle;
+mod ids;
+mod message;
+mod paging;
+mod queue;
+mod time;
+mod timers;
+mod unit;
+
+use std::collections::VecDeque;
+
+use slab::Slab;
+
+pub use calls::{
+    Delivery, GetRequest, Got, Inquired, Need, OpenRequest, Opened, PutRequest, Sent, Wakeup,
+};
+pub use connection::{AsyncPuts, ConnectionId, Identity};
+pub use durable::{Corrupt, Lsn, NewPage, Record, Snapshot};
+pub use handle::Hobj;
+pub use message::Message;
+pub use paging::{Page, PageId};
+pub use queue::{Candidates, Criteria, Position, QueueId, Summary, Verdicts};
+pub use time::Time;
+pub use timers::Sweep;
+
+use crate::{
+    catalog::Catalog,
+    connection::Connection,
+    durable::Journal,
+    ids::IdSource,
+    paging::PageCache,
+    queue::Queue,
+    time::Stamps,
+    timers::Timers,
+    unit::{Unit, UnitId},
+};
+
+/// Its hashing is fixed, so that iteration is repeatable. Use it only for keys that we choose.
+type Map<K, V> = std::collections::HashMap<K, V, foldhash::fast::FixedState>;
+
+/// The queue that the command server reads.
+pub const COMMAND_QUEUE: &str = "SYSTEM.ADMIN.COMMAND.QUEUE";
+
+/// One queue manager.
+pub struct Engine {
+    catalog: Catalog,
+    queues: Map<QueueId, Queue>,
+    units: Map<UnitId, Unit>,
+    counters: durable::Counters,
+    journal: Journal,
+    cache: PageCache,
+    connections: Slab<Connection>,
+    ids: IdSource,
+    stamps: Stamps,
+    timers: Timers,
+    /// Messages that became available on queues with waiting gets, during the current call.
+    arrivals: VecDeque<(QueueId, Position)>,
+    wakeups: Vec<Wakeup>,
+    quiescing: bool,
+    tuning: Tuning,
+}
+
+/// Sizes that affect speed and memory but never a result. Tests make them small.
+#[derive(Clone, Copy, Debug)]
+pub struct Tuning {
+    /// A page is closed once its messages reach this size.
+    pub page_bytes: usize,
+    /// Pages are dropped from memory, oldest first, beyond this total.
+    pub cache_bytes: usize,
+    /// Varies the hashing of ids, so that applications cannot choose ones that collide.
+    pub seed: u64,
+}
+
+impl Default for Tuning {
+    fn default() -> Self {
+        Self { page_bytes: 256 << 10, cache_bytes: 32 << 20, seed: 0 }
+    }
+}
+
+impl Engine {
+    /// An engine with no objects. [`restore`](Self::restore) it or [`define`](Self::define) its
+    /// objects, then [`start`](Self::start) it.
+    pub fn new(tuning: Tuning) -> Self {
+        Self {
+            catalog: Catalog::default(),
+            queues: Map::default(),
+            units: Map::default(),
+            counters: durable::Counters::default(),
+            journal: Journal::default(),
+            cache: PageCache::default(),
+            connections: Slab::new(),
+            ids: IdSource::default(),
+            stamps: Stamps::default(),
+            timers: Timers::default(),
+            arrivals: VecDeque::new(),
+            wakeups: Vec::new(),
+            quiescing: false,
+            tuning,
+        }
+    }
+
+    /// Begins a run after recovery. Work that the last run left uncommitted is backed out.
+    pub fn start(&mut self, now: Time) {
+        self.record(Record::Start { run: self.counters.run + 1 });
+        self.begin_ids(now);
+    }
+
+    /// A queue that an invariant says is there.
+    fn queue_mut(&mut self, id: QueueId) -> &mut Queue {
+        self.queues.get_mut(&id).expect("the queue was checked earlier in this call")
+    }
+}

@@ -1,0 +1,59 @@
+//! MQCONN and MQDISC, and the end of the queue manager.
+
+use mqi::{CloseOptions, Id, Name, Reason, Status};
+
+use crate::{ConnectionId, Engine, Hobj, Identity, Lsn, Time, connection::Connection};
+
+impl Engine {
+    /// MQCONN. A name that is blank or starts with `*` is not checked.
+    pub fn connect(&mut self, name: &Name, identity: Identity) -> Result<ConnectionId, Reason> {
+        if !self.catalog.is_here(name) && name.0[0] != b'*' {
+            return Err(Reason::Q_MGR_NAME_ERROR);
+        }
+        // An administrator must still be able to see who is keeping the queue manager up.
+        if self.quiescing && !identity.administrator {
+            return Err(Reason::Q_MGR_QUIESCING);
+        }
+        let connection = Connection::new(self.new_connection_id(), identity);
+        Ok(ConnectionId(self.connections.insert(connection)))
+    }
+
+    /// The id that applications know a connection by.
+    pub fn connection_id(&self, connection: ConnectionId) -> Id {
+        self.connections[connection.0].id
+    }
+
+    /// MQDISC, which commits. Returns what to answer, and what must be durable first.
+    pub fn disconnect(&mut self, now: Time, connection: ConnectionId) -> (Status, Lsn) {
+        self.withdraw(connection);
+        let status = self.commit(now, connection);
+        (status, self.abandon(now, connection))
+    }
+
+    /// Ends a connection whose application has gone, backing out its work.
+    pub fn abandon(&mut self, now: Time, connection: ConnectionId) -> Lsn {
+        self.withdraw(connection);
+        self.backout(now, connection);
+        let handles = self.connections[connection.0].handles.iter();
+        for hobj in handles.map(|(slot, _)| Hobj::of_slot(slot)).collect::<Vec<_>>() {
+            let closed = self.close(now, connection, hobj, CloseOptions::empty());
+            closed.expect("a close with no options always succeeds");
+        }
+        let gate = self.gate(connection);
+        self.connections.remove(connection.0);
+        gate
+    }
+
+    /// Refuses new connections, and from now on fails calls that have FAIL_IF_QUIESCING.
+    pub fn quiesce(&mut self, now: Time) {
+        self.quiescing = true;
+        for queue in self.queues.keys().copied().collect::<Vec<_>>() {
+            self.retry_waiters(now, queue);
+        }
+        self.serve_waiters(now);
+    }
+
+    pub(super) fn check_quiescing(&self, fail_if_quiescing: bool) -> Result<(), Reason> {
+        if self.quiescing && fail_if_quiescing { Err(Reason::Q_MGR_QUIESCING) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,85 @@
+//! What the engine keeps for each connected application.
+
+use mqi::{Chars, Id, Name, Reason, Status};
+use slab::Slab;
+
+use crate::{Hobj, Lsn, handle::Handle, unit::UnitId};
+
+/// Names a connection from [`connect`](crate::Engine::connect) until it is disconnected or
+/// abandoned. The number is small and is then used again, so it suits a table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ConnectionId(pub usize);
+
+/// Who is connecting. The default context of their messages comes from this.
+#[derive(Clone, Debug, Default)]
+pub struct Identity {
+    /// The user that the connection runs as.
+    pub user: String,
+    /// Whether it may send commands.
+    pub administrator: bool,
+    /// The application's name.
+    pub application: Chars<28>,
+    /// `MQAT_*`.
+    pub application_type: i32,
+    /// Whom to charge.
+    pub accounting_token: [u8; 32],
+}
+
+/// How the asynchronous puts since the last MQSTAT ended.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct AsyncPuts {
+    /// The first failure or, if there was none, the first warning.
+    pub status: Status,
+    /// The object that it concerned.
+    pub object: Name,
+    /// How many succeeded.
+    pub succeeded: i32,
+    /// How many succeeded with a warning.
+    pub warned: i32,
+    /// How many failed.
+    pub failed: i32,
+}
+
+pub(crate) struct Connection {
+    pub(crate) id: Id,
+    pub(crate) identity: Identity,
+    /// The user, as message descriptors hold it.
+    pub(crate) user: Chars<12>,
+    pub(crate) handles: Slab<Handle>,
+    /// The handles that have a get waiting.
+    pub(crate) waiting: Vec<Hobj>,
+    pub(crate) unit: Option<UnitId>,
+    /// A persistent put in the unit of work failed unseen, so the unit must not commit.
+    pub(crate) doomed: bool,
+    pub(crate) async_puts: AsyncPuts,
+    /// The last record that this connection's answers have depended on.
+    pub(crate) gate: Lsn,
+}
+
+impl Connection {
+    pub(crate) fn new(id: Id, identity: Identity) -> Self {
+        Self {
+            id,
+            user: Chars::new(&identity.user),
+            identity,
+            handles: Slab::new(),
+            waiting: Vec::new(),
+            unit: None,
+            doomed: false,
+            async_puts: AsyncPuts::default(),
+            gate: Lsn::default(),
+        }
+    }
+
+    pub(crate) fn handle(&self, hobj: Hobj) -> Result<&Handle, Reason> {
+        hobj.slot().and_then(|slot| self.handles.get(slot)).ok_or(Reason::HOBJ_ERROR)
+    }
+
+    pub(crate) fn handle_mut(&mut self, hobj: Hobj) -> Result<&mut Handle, Reason> {
+        hobj.slot().and_then(|slot| self.handles.get_mut(slot)).ok_or(Reason::HOBJ_ERROR)
+    }
+
+    pub(crate) fn wait_for(&mut self, lsn: Lsn) {
+        self.gate = self.gate.max(lsn);
+    }
+}

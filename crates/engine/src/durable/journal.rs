@@ -1,0 +1,86 @@
+//! Records on their way to the log, and who must wait for them.
+
+use super::{Corrupt, Record};
+use crate::{ConnectionId, Engine};
+
+/// Uncommitted work is written without anybody waiting for it, up to this much. Then its caller
+/// waits, so that one who puts faster than the disk writes cannot fill memory.
+const UNFORCED_BYTES_MAX: usize = 512 << 10;
+
+/// Counts the records of this run, from 1.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Lsn(pub u64);
+
+#[derive(Default)]
+pub(crate) struct Journal {
+    records: Vec<Record>,
+    last: Lsn,
+    /// The last record that an answer waits for.
+    pub(crate) forced: Lsn,
+    /// The last record that every answer waits for: one that anybody's call might reveal.
+    barrier: Lsn,
+    unforced_bytes: usize,
+}
+
+impl Journal {
+    /// Queues a record, and returns its number if the caller's answer must wait for it.
+    fn push(&mut self, record: Record) -> Lsn {
+        self.last.0 += 1;
+        let wait = match &record {
+            Record::Put { unit: Some(_), message, .. } => self.defer(message.bytes()),
+            Record::Get { unit: Some(_), .. } => self.defer(size_of::<Record>()),
+            Record::Put { .. }
+            | Record::Get { .. }
+            | Record::Commit { .. }
+            | Record::Backout { .. } => true,
+            _ => {
+                self.barrier = self.last;
+                true
+            }
+        };
+        self.records.push(record);
+        if !wait {
+            return Lsn::default();
+        }
+        (self.forced, self.unforced_bytes) = (self.last, 0);
+        self.last
+    }
+
+    fn defer(&mut self, bytes: usize) -> bool {
+        self.unforced_bytes += bytes;
+        self.unforced_bytes > UNFORCED_BYTES_MAX
+    }
+}
+
+impl Engine {
+    /// The last record that must be durable before anything is sent to this connection.
+    pub fn gate(&self, connection: ConnectionId) -> Lsn {
+        self.connections[connection.0].gate.max(self.journal.barrier)
+    }
+
+    /// The last record that anybody waits for. The log has work to do while this is not durable.
+    pub fn forced(&self) -> Lsn {
+        self.journal.forced
+    }
+
+    /// Exchanges the records that the log lacks for `records`, which must be empty, and returns
+    /// the number of the last.
+    pub fn take_records(&mut self, records: &mut Vec<Record>) -> Lsn {
+        assert!(records.is_empty(), "records would be logged twice");
+        std::mem::swap(records, &mut self.journal.records);
+        self.journal.last
+    }
+
+    /// Applies a record from the log, in recovery.
+    pub fn replay(&mut self, record: Record) -> Result<(), Corrupt> {
+        self.apply(record, Lsn::default())
+    }
+
+    /// Makes a change, logging it if it must survive a restart. Returns what to wait for before
+    /// telling anybody of it.
+    pub(crate) fn record(&mut self, record: Record) -> Lsn {
+        let lsn = if self.is_durable(&record) { self.journal.push(record.clone()) } else { Lsn(0) };
+        self.apply(record, lsn).expect("a call checks its change before it records it");
+        lsn
+    }
+}

@@ -1,0 +1,38 @@
+//! The state that survives a restart, and the records that are the only way to change it.
+//!
+//! A live call, recovery and a checkpoint's restoration all go through `Engine::apply`. A change
+//! to non-persistent state takes the same path, but its record never reaches the log.
+
+mod apply;
+mod journal;
+mod record;
+mod snapshot;
+
+use borsh::{BorshDeserialize, BorshSerialize};
+
+pub(crate) use journal::Journal;
+pub use journal::Lsn;
+pub use record::Record;
+pub use snapshot::{NewPage, Snapshot};
+
+/// Stored data that passed its checksum and yet makes no sense.
+#[derive(Debug, thiserror::Error)]
+pub enum Corrupt {
+    /// It cannot be read as a record or a page.
+    #[error("it cannot be decoded: {0}")]
+    Undecodable(#[from] std::io::Error),
+    /// It does not fit the state that the records before it made.
+    #[error("it names {0}")]
+    Inconsistent(&'static str),
+}
+
+/// The numbers that must not be given out twice.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
+pub struct Counters {
+    /// How often the queue manager has started.
+    pub(crate) run: u64,
+    pub(crate) id_blocks: u64,
+    pub(crate) queues: u64,
+    pub(crate) units: u64,
+    pub(crate) pages: u64,
+}

@@ -1,0 +1,59 @@
+//! What the log and checkpoints hold.
+
+use std::{io, sync::Arc};
+
+use borsh::{BorshDeserialize, BorshSerialize};
+use objects::{Namespace, Object};
+
+use super::{Corrupt, Counters};
+use crate::{
+    Message, QueueId,
+    queue::{Position, Summary},
+    unit::UnitId,
+};
+
+/// One change. A checkpoint is the list of records that builds the whole state from nothing.
+///
+/// This is the disk format, in Borsh: add variants at the end, and never change or move one.
+#[derive(Clone, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
+#[allow(missing_docs, reason = "each variant's comment covers its fields")]
+pub enum Record {
+    /// The queue manager started, and backed out every open unit of work.
+    Start { run: u64 },
+    /// Ids from blocks below this one may have been issued.
+    LeaseIds { below_block: u64 },
+    /// An object was made or changed. Queues have an id.
+    Define { object: Arc<Object>, queue: Option<QueueId> },
+    /// An object was deleted, with any messages.
+    Delete { namespace: Namespace, name: String },
+    /// A queue's messages were discarded.
+    Clear { queue: QueueId },
+    /// A message was put, at once or in a unit of work.
+    Put { queue: QueueId, position: Position, unit: Option<UnitId>, message: Arc<Message> },
+    /// A message was got or discarded, at once or in a unit of work.
+    Get { queue: QueueId, position: Position, unit: Option<UnitId> },
+    /// A unit of work took effect.
+    Commit { unit: UnitId },
+    /// A unit of work was undone.
+    Backout { unit: UnitId },
+    /// In a checkpoint: the numbers given out so far.
+    Counters(Counters),
+    /// In a checkpoint: a page of a queue's messages.
+    Page { queue: QueueId, summary: Summary },
+    /// In a checkpoint: a message in a page is an uncommitted put.
+    PagedPut { queue: QueueId, position: Position, unit: UnitId },
+    /// In a checkpoint: how often a message was backed out.
+    Backouts { queue: QueueId, position: Position, count: i32 },
+}
+
+impl Record {
+    /// Writes the record's disk form.
+    pub fn encode(&self, mut out: &mut dyn io::Write) -> io::Result<()> {
+        self.serialize(&mut out)
+    }
+
+    /// Reads what [`encode`](Self::encode) wrote.
+    pub fn decode(bytes: &[u8]) -> Result<Self, Corrupt> {
+        Ok(borsh::from_slice(bytes)?)
+    }
+}

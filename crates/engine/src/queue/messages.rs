@@ -1,0 +1,220 @@
+//! The messages that a get may take, wherever they are.
+//!
+//! Such a message is either *resident*, with an entry here, or *cold*, with only a bit in its
+//! page's summary. A message in a unit of work is neither: the unit holds it.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
+
+use super::{Key, Keys, Position, Summary, pages::Pages, position::LANES};
+use crate::{Lsn, Message, PageId, Time, paging::Address};
+
+pub(crate) struct Entry {
+    pub(crate) message: Arc<Message>,
+    /// The record that made it available. Nobody is shown it before that is durable.
+    pub(crate) visible_at: Lsn,
+}
+
+pub(crate) struct Messages {
+    resident: BTreeMap<Position, Entry>,
+    pages: Pages,
+    /// Always holds the keys of resident messages.
+    index: BTreeSet<(Key, Position)>,
+    /// Whether the index keeps the keys of cold messages too. It does once a get has asked this
+    /// queue for an id, so a deep queue that is read in order costs no index.
+    index_cold: bool,
+    pub(crate) keys: Keys,
+    /// Of resident messages.
+    expiries: BTreeSet<(Time, Position)>,
+    /// Only counts above zero.
+    pub(crate) backouts: BTreeMap<Position, i32>,
+    /// For each lane, a position above all that were given out.
+    next: [Position; LANES],
+    /// For each lane, where the last checkpoint stopped. Persistent messages before it have pages.
+    paged_below: [Position; LANES],
+}
+
+impl Messages {
+    pub(super) fn new(keys: Keys) -> Self {
+        let starts = std::array::from_fn(|lane| Position::first(lane, 0));
+        Self {
+            resident: BTreeMap::new(),
+            pages: Pages::default(),
+            index: BTreeSet::new(),
+            index_cold: false,
+            keys,
+            expiries: BTreeSet::new(),
+            backouts: BTreeMap::new(),
+            next: starts,
+            paged_below: starts,
+        }
+    }
+
+    pub(crate) fn next_position(&self, priority: i32, run: u64) -> Position {
+        let lane = Position::lane_of(priority);
+        self.next[lane].max(Position::first(lane, run))
+    }
+
+    /// Notes that a position was given out. Returns false if it, or a later one, already was.
+    pub(crate) fn reserve(&mut self, position: Position) -> bool {
+        let next = self.next.get_mut(position.lane()).filter(|next| **next <= position);
+        next.map(|next| *next = position.plus(1)).is_some()
+    }
+
+    pub(super) fn insert(&mut self, position: Position, entry: Option<Entry>) {
+        let Some(entry) = entry else {
+            // Its expiry is not known, so the next sweep will look.
+            return self.pages.cool(position, false, Time(0));
+        };
+        for key in self.keys.of_message(&entry.message.descriptor).into_iter().flatten() {
+            self.index.insert((key, position));
+        }
+        if entry.message.expires_at != Time::NEVER {
+            self.expiries.insert((entry.message.expires_at, position));
+        }
+        self.resident.insert(position, entry);
+    }
+
+    /// Hides a message from getters. Returns `None` if it was not available, and otherwise the
+    /// message unless it can be read from a page.
+    pub(crate) fn take(&mut self, position: Position) -> Option<Option<Arc<Message>>> {
+        match self.remove_resident(position, false) {
+            Some(message) => Some((!self.pages.is_on_disk(position)).then_some(message)),
+            None => self.pages.warm(position).then_some(None),
+        }
+    }
+
+    /// Drops what is left of a message that was taken. Returns its page if that is now empty.
+    pub(crate) fn forget(&mut self, position: Position) -> Option<PageId> {
+        self.backouts.remove(&position);
+        self.pages.forget(position)
+    }
+
+    pub(crate) fn clear(&mut self) {
+        *self = Self { next: self.next, paged_below: self.next, ..Self::new(self.keys) };
+    }
+
+    /// An available message, or the page to load for it.
+    pub(crate) fn get(&self, position: Position) -> Option<Result<&Entry, PageId>> {
+        self.resident.get(&position).map(Ok).or_else(|| self.pages.cold_page(position).map(Err))
+    }
+
+    /// The first available message at or after `from`.
+    pub(super) fn next_available(&self, from: Position) -> Option<Position> {
+        let resident = self.resident.range(from..).next().map(|(&position, _)| position);
+        resident.into_iter().chain(self.pages.next_cold(from)).min()
+    }
+
+    /// The first position at or after `from` that has all the keys, or is in a page that must be
+    /// loaded to tell. It may no longer be available.
+    pub(super) fn next_with(&mut self, keys: [Option<Key>; 4], from: Position) -> Option<Position> {
+        self.index_cold = true;
+        let mut others = keys.into_iter().flatten();
+        let first = others.next()?;
+        let indexed = (self.index.range((first, from)..=(first, Position::MAX)))
+            .map(|&(_, position)| position)
+            .find(|&position| others.clone().all(|key| self.index.contains(&(key, position))));
+        indexed.into_iter().chain(self.pages.next_unindexed(from)).min()
+    }
+
+    /// An expired message, or a page that may hold one.
+    pub(crate) fn expired(&self, now: Time) -> Option<Result<Position, PageId>> {
+        match self.expiries.first() {
+            Some(&(expires_at, position)) if expires_at <= now => Some(Ok(position)),
+            _ => self.pages.expired(now).map(Err),
+        }
+    }
+
+    fn remove_resident(&mut self, position: Position, keep_keys: bool) -> Option<Arc<Message>> {
+        let message = self.resident.remove(&position)?.message;
+        if !keep_keys {
+            for key in self.keys.of_message(&message.descriptor).into_iter().flatten() {
+                self.index.remove(&(key, position));
+            }
+        }
+        if message.expires_at != Time::NEVER {
+            self.expiries.remove(&(message.expires_at, position));
+        }
+        Some(message)
+    }
+}
+
+/// Moving between memory and pages.
+impl Messages {
+    pub(crate) fn summaries(&self) -> impl Iterator<Item = &Summary> {
+        self.pages.summaries()
+    }
+
+    pub(crate) fn has_page(&self, position: Position) -> bool {
+        self.pages.is_live(position)
+    }
+
+    pub(crate) fn is_on_disk(&self, position: Position) -> bool {
+        self.pages.is_on_disk(position)
+    }
+
+    /// The resident persistent messages that have no page. The caller gives them one.
+    pub(crate) fn take_unpaged(&mut self) -> Vec<(Position, Arc<Message>)> {
+        let lanes = std::mem::replace(&mut self.paged_below, self.next).into_iter().zip(self.next);
+        lanes
+            .flat_map(|(from, to)| self.resident.range(from..to))
+            .filter(|(_, entry)| entry.message.descriptor.is_persistent())
+            .map(|(&position, entry)| (position, Arc::clone(&entry.message)))
+            .collect()
+    }
+
+    pub(crate) fn add_page(&mut self, summary: Summary) {
+        self.pages.add(summary);
+    }
+
+    /// Takes back a page from a checkpoint. Returns its count, or `None` if it is out of order.
+    pub(crate) fn restore_page(&mut self, summary: Summary) -> Option<usize> {
+        let mut count = 0;
+        for position in summary.positions() {
+            self.reserve(position).then_some(())?;
+            count += 1;
+        }
+        self.paged_below = self.next;
+        self.pages.restore(summary);
+        Some(count)
+    }
+
+    /// Notes that a page is on disk. Returns whether it is live and is the first of the queue.
+    pub(crate) fn page_written(&mut self, address: Address) -> bool {
+        if self.pages.summary(address).is_some() {
+            self.pages.set_written(address.start);
+        }
+        self.summaries().next().is_some_and(|first| first.id == address.id)
+    }
+
+    /// Makes a page's cold messages resident. Returns whether the page is live.
+    pub(crate) fn load(
+        &mut self,
+        address: Address,
+        messages: Vec<(Position, Arc<Message>)>,
+        visible_at: Lsn,
+    ) -> bool {
+        if self.pages.summary(address).is_none() {
+            return false;
+        }
+        for (position, message) in messages {
+            if self.pages.warm(position) {
+                self.insert(position, Some(Entry { message, visible_at }));
+            }
+        }
+        true
+    }
+
+    /// Makes a written page's resident messages cold.
+    pub(crate) fn evict(&mut self, address: Address) {
+        let Some(summary) = self.pages.summary(address) else { return };
+        let positions: Vec<_> = summary.positions().collect();
+        for position in positions {
+            if let Some(message) = self.remove_resident(position, self.index_cold) {
+                self.pages.cool(position, self.index_cold, message.expires_at);
+            }
+        }
+    }
+}

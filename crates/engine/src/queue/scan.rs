@@ -1,0 +1,132 @@
+//! Searches that no index can answer.
+//!
+//! The engine hands out a batch of [`Candidates`], which the caller judges with no lock held. A
+//! [`Scan`] remembers the verdicts, so each message is judged once however often the handle asks.
+
+use std::{collections::BTreeMap, ops::Range, sync::Arc};
+
+use super::{Criteria, Found, Position, messages::Messages};
+use crate::{Message, QueueId, handle::HandleId};
+
+/// The most messages in a batch.
+const BATCH_MAX: usize = 128;
+
+/// What one handle has learnt about a stretch of its queue.
+#[derive(Default)]
+pub(crate) struct Scan {
+    criteria: Criteria,
+    /// Every message in here was rejected, except those in `open`.
+    seen: Range<Position>,
+    /// True for a message that was accepted, false for one that awaits a verdict.
+    open: BTreeMap<Position, bool>,
+    /// How many joined `open` since the handle last looked.
+    arrivals: usize,
+}
+
+/// Messages to examine for a get.
+#[derive(Debug)]
+pub struct Candidates {
+    pub(crate) queue: QueueId,
+    pub(crate) handle: HandleId,
+    pub(crate) criteria: Criteria,
+    pub(crate) messages: Vec<(Position, Arc<Message>)>,
+}
+
+/// Which [`Candidates`] suit the get. Give it to [`Engine::accept`](crate::Engine::accept).
+#[derive(Debug)]
+pub struct Verdicts {
+    pub(crate) queue: QueueId,
+    pub(crate) handle: HandleId,
+    criteria: Criteria,
+    suits: Vec<(Position, bool)>,
+}
+
+impl Candidates {
+    /// Examines each message.
+    pub fn judge(self) -> Verdicts {
+        let suits = (self.messages.iter())
+            .map(|(position, message)| (*position, self.criteria.matches(&message.descriptor)))
+            .collect();
+        Verdicts { queue: self.queue, handle: self.handle, criteria: self.criteria, suits }
+    }
+}
+
+impl Scan {
+    /// Notes a message that became available, perhaps behind the scan.
+    pub(super) fn arrived(&mut self, position: Position) {
+        if !self.seen.contains(&position) {
+            return;
+        }
+        self.open.insert(position, false);
+        self.arrivals += 1;
+        // A handle that is not getting must not collect every message that passes through.
+        if self.arrivals > 8 * BATCH_MAX {
+            self.seen.end = self.open.first_key_value().map_or(position, |(&first, _)| first);
+            self.open.clear();
+            self.arrivals = 0;
+        }
+    }
+
+    pub(crate) fn accept(&mut self, verdicts: Verdicts) {
+        if verdicts.criteria != self.criteria {
+            return;
+        }
+        for (position, suits) in verdicts.suits {
+            if suits {
+                self.open.entry(position).and_modify(|accepted| *accepted = true);
+            } else {
+                self.open.remove(&position);
+            }
+        }
+    }
+
+    /// The first accepted message at or after `from` that is not `hidden`, or what is needed to
+    /// find it.
+    pub(super) fn find(
+        &mut self,
+        messages: &Messages,
+        criteria: &Criteria,
+        from: Position,
+        hidden: impl Fn(Position) -> bool,
+    ) -> Found {
+        self.aim(criteria, from);
+        let mut batch = Vec::new();
+        let mut next = from;
+        while batch.len() < BATCH_MAX
+            && let Some((position, accepted)) = self.next_open(messages, next)
+        {
+            next = position.plus(1);
+            match messages.get(position) {
+                None => _ = self.open.remove(&position),
+                Some(_) if hidden(position) => {}
+                Some(Ok(entry)) if !accepted => batch.push((position, Arc::clone(&entry.message))),
+                Some(_) if !batch.is_empty() => break,
+                Some(Ok(_)) => return Found::Message(position),
+                Some(Err(page)) => return Found::Cold(page),
+            }
+        }
+        if batch.is_empty() { Found::Nothing } else { Found::Unjudged(batch) }
+    }
+
+    /// Keeps only what is known of `criteria` from `from` on.
+    fn aim(&mut self, criteria: &Criteria, from: Position) {
+        if *criteria != self.criteria || !(self.seen.start..=self.seen.end).contains(&from) {
+            *self = Self { criteria: criteria.clone(), seen: from..from, ..Self::default() };
+        } else if from > self.seen.start {
+            self.open = self.open.split_off(&from);
+            self.seen.start = from;
+        }
+        self.arrivals = 0;
+    }
+
+    /// The next message that has not been rejected, going past the end of the scan if need be.
+    fn next_open(&mut self, messages: &Messages, from: Position) -> Option<(Position, bool)> {
+        if let Some((&position, &accepted)) = self.open.range(from..).next() {
+            return Some((position, accepted));
+        }
+        let position = messages.next_available(self.seen.end)?;
+        self.seen.end = position.plus(1);
+        self.open.insert(position, false);
+        Some((position, false))
+    }
+}

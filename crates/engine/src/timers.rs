@@ -1,0 +1,83 @@
+//! Work that falls due with time.
+
+use std::collections::BTreeSet;
+
+use crate::{Engine, PageId, QueueId, Time, queue::Position};
+
+/// The most messages or timers that one call deals with, so that the lock is soon free again.
+const STEPS_MAX: usize = 512;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Timer {
+    /// A co-operative browse mark lapses.
+    Unmark(QueueId, Position),
+}
+
+#[derive(Default)]
+pub(crate) struct Timers(BTreeSet<(Time, Timer)>);
+
+impl Timers {
+    pub(crate) fn set(&mut self, due: Time, timer: Timer) {
+        self.0.insert((due, timer));
+    }
+
+    fn pop_due(&mut self, now: Time) -> Option<Timer> {
+        self.0.first().filter(|(due, _)| *due <= now)?;
+        self.0.pop_first().map(|(_, timer)| timer)
+    }
+}
+
+/// How far [`Engine::sweep`] got.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Sweep {
+    /// The queue has no expired message left.
+    Done,
+    /// Call again.
+    More,
+    /// Load this page and call again.
+    Need(PageId),
+}
+
+impl Engine {
+    /// When [`tick`](Self::tick) next has something to do.
+    pub fn next_timer(&self) -> Time {
+        self.timers.0.first().map_or(Time::NEVER, |&(due, _)| due)
+    }
+
+    /// Does some or all of what is due.
+    pub fn tick(&mut self, now: Time) {
+        for _ in 0..STEPS_MAX {
+            match self.timers.pop_due(now) {
+                Some(Timer::Unmark(id, position)) => {
+                    if self.queues.get_mut(&id).is_some_and(|q| q.claims.lapse(position, now)) {
+                        self.announce(id, position);
+                    }
+                }
+                None => break,
+            }
+        }
+        self.serve_waiters(now);
+    }
+
+    /// The queues that may hold expired messages.
+    pub fn queues_to_sweep(&self, now: Time) -> Vec<QueueId> {
+        let expiring = self.queues.values().filter(|queue| queue.messages.expired(now).is_some());
+        expiring.map(|queue| queue.id).collect()
+    }
+
+    /// Discards some of a queue's expired messages. A get discards those that it meets.
+    pub fn sweep(&mut self, now: Time, id: QueueId) -> Sweep {
+        let mut progress = Sweep::More;
+        for _ in 0..STEPS_MAX {
+            match self.queues.get(&id).and_then(|queue| queue.messages.expired(now)) {
+                Some(Ok(position)) => self.expire(id, position),
+                other => {
+                    progress = other.and_then(Result::err).map_or(Sweep::Done, Sweep::Need);
+                    break;
+                }
+            }
+        }
+        self.serve_waiters(now);
+        progress
+    }
+}

@@ -1,0 +1,48 @@
+//! Units of work.
+
+use std::sync::Arc;
+
+use borsh::{BorshDeserialize, BorshSerialize};
+
+use crate::{Message, QueueId, queue::Position};
+
+/// Names a unit of work. A number is not used again while the log can still mention it.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, BorshSerialize, BorshDeserialize,
+)]
+pub struct UnitId(pub(crate) u64);
+
+/// Puts and gets that take effect together. It holds their messages, which no queue shows.
+#[derive(Default)]
+pub(crate) struct Unit {
+    pub(crate) steps: Vec<Step>,
+    /// Whether the log knows of it, because some message in it is persistent.
+    pub(crate) logged: bool,
+}
+
+pub(crate) struct Step {
+    pub(crate) action: Action,
+    pub(crate) queue: QueueId,
+    pub(crate) position: Position,
+    /// `None` once a page holds it, so that the size of a unit is not bounded by memory.
+    pub(crate) message: Option<Arc<Message>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Action {
+    Put,
+    Get,
+}
+
+impl Step {
+    pub(crate) fn is_persistent(&self) -> bool {
+        self.message.as_ref().is_none_or(|message| message.descriptor.is_persistent())
+    }
+}
+
+impl Unit {
+    pub(crate) fn push(&mut self, step: Step) {
+        self.logged |= step.is_persistent();
+        self.steps.push(step);
+    }
+}

@@ -1,0 +1,137 @@
+//! Names, options and the lives of dynamic queues.
+
+use engine::*;
+use mqi::{OpenOptions as O, consts::*, *};
+use objects::{Kind, Namespace, Object};
+
+use crate::rig::*;
+
+fn alias(name: &str, target: &str) -> Object {
+    Object::new(Kind::AliasQueue, name).with(MQCA_BASE_OBJECT_NAME, target)
+}
+
+fn model(definition: i32) -> Object {
+    Object::new(Kind::ModelQueue, "MODEL")
+        .with(MQIA_DEFINITION_TYPE, definition)
+        .with(MQIA_SHAREABILITY, MQQA_SHAREABLE)
+}
+
+#[test]
+fn a_bad_open_gives_its_reason() {
+    let mut rig = Rig::new([
+        local("Q"),
+        local(COMMAND_QUEUE),
+        alias("TO.NOTHING", "MISSING"),
+        alias("TO.ALIAS", "TO.NOTHING"),
+        alias("TO.COMMANDS", COMMAND_QUEUE),
+        Object::new(Kind::RemoteQueue, "REMOTE"),
+    ]);
+    let connection = rig.connect();
+    for (name, options, reason) in [
+        ("q", O::OUTPUT, Reason::UNKNOWN_OBJECT_NAME),
+        ("Q", O::FAIL_IF_QUIESCING, Reason::OPTIONS_ERROR),
+        ("Q", O::INPUT_SHARED | O::INPUT_EXCLUSIVE, Reason::OPTIONS_ERROR),
+        ("Q", O::OUTPUT | O::SAVE_ALL_CONTEXT, Reason::OPTIONS_ERROR),
+        ("Q", O::BROWSE | O::SET_ALL_CONTEXT, Reason::OPTIONS_ERROR),
+        ("Q", O::INPUT_SHARED | O::CO_OP, Reason::OPTIONS_ERROR),
+        ("TO.NOTHING", O::OUTPUT, Reason::UNKNOWN_ALIAS_BASE_Q),
+        ("TO.ALIAS", O::OUTPUT, Reason::ALIAS_BASE_Q_TYPE_ERROR),
+        ("REMOTE", O::BROWSE, Reason::OPTION_NOT_VALID_FOR_TYPE),
+        (COMMAND_QUEUE, O::OUTPUT, Reason::NOT_AUTHORIZED),
+        ("TO.COMMANDS", O::OUTPUT, Reason::NOT_AUTHORIZED),
+    ] {
+        assert_eq!(
+            rig.open_on(connection, name, options).err(),
+            Some(reason),
+            "{name} {options:?}"
+        );
+    }
+}
+
+#[test]
+fn exclusive_input_keeps_out_only_other_input() {
+    let mut rig = Rig::new([local("Q"), alias("A", "Q")]);
+    let connection = rig.connect();
+    let owner = rig.open_on(connection, "A", O::INPUT_EXCLUSIVE).unwrap();
+    assert_eq!(rig.open_on(connection, "Q", O::INPUT_SHARED).err(), Some(Reason::OBJECT_IN_USE));
+    rig.open_on(connection, "Q", O::BROWSE | O::OUTPUT).unwrap();
+    rig.engine.close(rig.now, connection, owner.hobj, CloseOptions::empty()).unwrap();
+    rig.open_on(connection, "Q", O::INPUT_AS_Q_DEF).unwrap();
+    assert_eq!(rig.open_on(connection, "Q", O::INPUT_EXCLUSIVE).err(), Some(Reason::OBJECT_IN_USE));
+}
+
+#[test]
+fn an_alias_gives_the_defaults_and_any_inhibit_applies() {
+    let defaults = alias("A", "Q").with(MQIA_DEF_PRIORITY, 7).with(MQIA_DEF_PERSISTENCE, 1);
+    let mut rig = Rig::new([local("Q"), defaults]);
+    let app = rig.app("A");
+    rig.put(app, Descriptor::default(), "x");
+    let got = delivery(rig.request(app, &GetRequest::new(GetOptions::empty()))).unwrap();
+    assert_eq!(
+        (got.queue, got.descriptor().priority, got.descriptor().persistence),
+        ("Q".into(), 7, 1)
+    );
+
+    rig.engine.define(rig.now, local("Q").with(MQIA_INHIBIT_GET, 1), false).unwrap();
+    assert_eq!(rig.get(app, GetOptions::empty()), Err(Reason::GET_INHIBITED));
+    let inquired =
+        rig.engine.inquire(app.connection, app.hobj, &[MQIA_CURRENT_Q_DEPTH, MQIA_Q_TYPE]).unwrap();
+    assert_eq!(
+        (inquired.integers, inquired.warning),
+        (vec![-1, MQQT_ALIAS], Reason::SELECTOR_NOT_FOR_TYPE)
+    );
+}
+
+#[test]
+fn a_forced_change_invalidates_open_handles() {
+    let mut rig = Rig::new([local("Q"), local("R"), alias("A", "Q")]);
+    let app = rig.app("A");
+    assert_eq!(rig.engine.define(rig.now, alias("A", "R"), false), Err(Reason::OBJECT_IN_USE));
+    rig.engine.define(rig.now, alias("A", "R"), true).unwrap();
+    assert_eq!(rig.get(app, GetOptions::empty()), Err(Reason::OBJECT_CHANGED));
+}
+
+#[test]
+fn a_temporary_queue_goes_with_its_creator_even_under_uncommitted_work() {
+    let mut rig = Rig::new([model(MQQDT_TEMPORARY_DYNAMIC)]);
+    let creator = rig.app("MODEL");
+    let name = rig.engine.objects(Namespace::Queue, "AMQ.").next().unwrap().name.clone();
+    let other = rig.app(&name);
+    let refused = rig.put_with(other, &mut persistent(), PutOptions::empty(), "x");
+    assert_eq!(refused, Err(Reason::PERSISTENT_NOT_ALLOWED));
+    rig.put_with(other, &mut Descriptor::default(), PutOptions::SYNCPOINT, "x").unwrap();
+    assert!(matches!(rig.request(other, &GetRequest::new(GetOptions::WAIT)), Ok(Got::Waiting)));
+
+    rig.engine.abandon(rig.now, creator.connection);
+    assert_eq!(rig.wakeups().remove(0).result.err(), Some(Reason::Q_DELETED));
+    rig.checkpoint();
+    assert_eq!(rig.engine.commit(rig.now, other.connection), Status::OK);
+    assert_eq!(rig.get(other, GetOptions::empty()), Err(Reason::Q_DELETED));
+    assert_eq!(
+        rig.engine.close(rig.now, other.connection, other.hobj, CloseOptions::empty()),
+        Ok(())
+    );
+    assert_eq!(
+        rig.open_on(other.connection, &name, O::OUTPUT).err(),
+        Some(Reason::UNKNOWN_OBJECT_NAME)
+    );
+}
+
+#[test]
+fn a_permanent_dynamic_queue_is_deleted_only_when_that_loses_nothing_unasked() {
+    let mut rig = Rig::new([local("Q"), model(MQQDT_PERMANENT_DYNAMIC)]);
+    let (app, predefined) = (rig.app("MODEL"), rig.app("Q"));
+    let close = |rig: &mut Rig, app: App, options| {
+        rig.engine.close(rig.now, app.connection, app.hobj, options)
+    };
+    assert_eq!(
+        close(&mut rig, predefined, CloseOptions::DELETE),
+        Err(Reason::OPTION_NOT_VALID_FOR_TYPE)
+    );
+    rig.put_with(app, &mut persistent(), PutOptions::SYNCPOINT, "x").unwrap();
+    assert_eq!(close(&mut rig, app, CloseOptions::DELETE_PURGE), Err(Reason::Q_NOT_EMPTY));
+    rig.engine.commit(rig.now, app.connection);
+    assert_eq!(close(&mut rig, app, CloseOptions::DELETE), Err(Reason::Q_NOT_EMPTY));
+    assert_eq!(close(&mut rig, app, CloseOptions::DELETE_PURGE), Ok(()));
+    assert_eq!(rig.engine.objects(Namespace::Queue, "AMQ.").count(), 0);
+}

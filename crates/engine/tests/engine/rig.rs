@@ -1,0 +1,223 @@
+//! An engine with the log, pages and clock that a server would give it.
+
+use std::collections::BTreeMap;
+
+use bytes::Bytes;
+use engine::*;
+use mqi::{consts::*, *};
+use objects::{Kind, Namespace, Object, Value};
+
+/// Two or three messages to a page, and room for two pages, so that paging happens constantly.
+const TUNING: Tuning = Tuning { page_bytes: 1100, cache_bytes: 2200, seed: 7 };
+
+pub(crate) const EVERYTHING: OpenOptions = OpenOptions::INPUT_SHARED
+    .union(OpenOptions::BROWSE)
+    .union(OpenOptions::OUTPUT)
+    .union(OpenOptions::INQUIRE)
+    .union(OpenOptions::SET);
+
+pub(crate) struct Rig {
+    pub(crate) engine: Engine,
+    pub(crate) now: Time,
+    pub(crate) pages_read: usize,
+    state: Vec<u8>,
+    pages: BTreeMap<PageId, Vec<u8>>,
+    /// The records since the last complete checkpoint.
+    log: Vec<Vec<u8>>,
+    /// A checkpoint in progress, and the length of the log when it began.
+    writing: Option<(Snapshot, usize)>,
+}
+
+/// An open queue.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct App {
+    pub(crate) connection: ConnectionId,
+    pub(crate) hobj: Hobj,
+}
+
+pub(crate) fn local(name: &str) -> Object {
+    Object::new(Kind::LocalQueue, name)
+}
+
+pub(crate) fn persistent() -> Descriptor {
+    Descriptor { persistence: MQPER_PERSISTENT, ..Descriptor::default() }
+}
+
+pub(crate) fn id(number: u8) -> Id {
+    Id([number; 24])
+}
+
+pub(crate) fn by_correl_id(options: GetOptions, correl_id: Id) -> GetRequest {
+    GetRequest {
+        criteria: Criteria { correl_id, ..Criteria::default() },
+        ..GetRequest::new(options)
+    }
+}
+
+pub(crate) fn delivery(result: Result<Got, Reason>) -> Result<Delivery, Reason> {
+    match result? {
+        Got::Message(delivery) => Ok(delivery),
+        other => panic!("expected a message, not {other:?}"),
+    }
+}
+
+pub(crate) fn text(result: Result<Got, Reason>) -> Result<String, Reason> {
+    Ok(String::from_utf8(delivery(result)?.message.data.to_vec()).unwrap())
+}
+
+impl Rig {
+    pub(crate) fn new(objects: impl IntoIterator<Item = Object>) -> Self {
+        let (mut engine, now) = (Engine::new(TUNING), Time(1_800_000_000_000));
+        for object in [Object::new(Kind::QueueManager, "QM1")].into_iter().chain(objects) {
+            engine.define(now, object, false).unwrap();
+        }
+        let state = engine.snapshot().state();
+        let (pages, log) = Default::default();
+        let mut rig = Self { engine, now, pages_read: 0, state, pages, log, writing: None };
+        rig.crash(Lsn(0));
+        rig
+    }
+
+    pub(crate) fn connect(&mut self) -> ConnectionId {
+        let identity =
+            Identity { user: "app".into(), application: "tests".into(), ..Identity::default() };
+        self.engine.connect(&Name::BLANK, identity).unwrap()
+    }
+
+    pub(crate) fn open_on(
+        &mut self,
+        connection: ConnectionId,
+        name: &str,
+        options: OpenOptions,
+    ) -> Result<App, Reason> {
+        let opened = self.engine.open(self.now, connection, &OpenRequest::queue(name, options))?;
+        Ok(App { connection, hobj: opened.hobj })
+    }
+
+    /// Opens a queue for everything, on a new connection.
+    pub(crate) fn app(&mut self, name: &str) -> App {
+        let connection = self.connect();
+        self.open_on(connection, name, EVERYTHING).unwrap()
+    }
+
+    pub(crate) fn put_with(
+        &mut self,
+        app: App,
+        descriptor: &mut Descriptor,
+        options: PutOptions,
+        text: &str,
+    ) -> Result<Sent, Reason> {
+        let data = Bytes::copy_from_slice(text.as_bytes());
+        let request = PutRequest { descriptor, options, context: Hobj(0), data };
+        self.engine.put(self.now, app.connection, app.hobj, request)
+    }
+
+    pub(crate) fn put(&mut self, app: App, mut descriptor: Descriptor, text: &str) {
+        self.put_with(app, &mut descriptor, PutOptions::empty(), text).unwrap();
+    }
+
+    /// Repeats a get until it needs nothing.
+    pub(crate) fn request(&mut self, app: App, request: &GetRequest) -> Result<Got, Reason> {
+        loop {
+            match self.engine.get(self.now, app.connection, app.hobj, request)? {
+                Got::Need(need) => self.meet(need),
+                got => return Ok(got),
+            }
+        }
+    }
+
+    pub(crate) fn get(&mut self, app: App, options: GetOptions) -> Result<String, Reason> {
+        text(self.request(app, &GetRequest::new(options)))
+    }
+
+    pub(crate) fn drain(&mut self, app: App) -> Vec<String> {
+        std::iter::from_fn(|| self.get(app, GetOptions::empty()).ok()).collect()
+    }
+
+    pub(crate) fn meet(&mut self, need: Need) {
+        match need {
+            Need::Page(page) => {
+                self.pages_read += 1;
+                self.engine.load(Page::decode(&self.pages[&page]).unwrap());
+            }
+            Need::Verdicts(candidates) => self.engine.accept(candidates.judge()),
+        }
+    }
+
+    pub(crate) fn wakeups(&mut self) -> Vec<Wakeup> {
+        self.engine.take_wakeups().collect()
+    }
+
+    pub(crate) fn sweep(&mut self) {
+        for queue in self.engine.queues_to_sweep(self.now) {
+            loop {
+                match self.engine.sweep(self.now, queue) {
+                    Sweep::Done => break,
+                    Sweep::More => {}
+                    Sweep::Need(page) => self.meet(Need::Page(page)),
+                }
+            }
+        }
+    }
+
+    pub(crate) fn depth(&self, name: &str) -> usize {
+        let queue = self.engine.object(Namespace::Queue, name).unwrap();
+        match self.engine.attribute(queue, MQIA_CURRENT_Q_DEPTH) {
+            Some(Value::Int(depth)) => depth as usize,
+            other => panic!("{name} has the depth {other:?}"),
+        }
+    }
+
+    pub(crate) fn live_pages(&self) -> usize {
+        self.pages.len()
+    }
+
+    /// Begins a checkpoint, or completes the one in progress.
+    pub(crate) fn step_checkpoint(&mut self) {
+        let Some((snapshot, cut)) = self.writing.take() else {
+            self.write_log(Lsn(u64::MAX));
+            self.writing = Some((self.engine.snapshot(), self.log.len()));
+            return;
+        };
+        for page in &snapshot.new_pages {
+            page.encode(self.pages.entry(page.id()).or_default());
+        }
+        let live = snapshot.live_pages();
+        self.pages.retain(|page, _| live.contains(page));
+        self.state = snapshot.state();
+        self.log.drain(..cut);
+        self.engine.snapshot_written(&snapshot);
+    }
+
+    pub(crate) fn checkpoint(&mut self) {
+        self.step_checkpoint();
+        self.step_checkpoint();
+    }
+
+    /// Loses every record after `durable` that is not yet written, and restarts.
+    pub(crate) fn crash(&mut self, durable: Lsn) {
+        self.write_log(durable);
+        (self.engine, self.writing) = (Engine::new(TUNING), None);
+        self.engine.restore(&self.state).unwrap();
+        for record in &self.log {
+            self.engine.replay(Record::decode(record).unwrap()).unwrap();
+        }
+        self.engine.start(self.now);
+        self.write_log(Lsn(u64::MAX));
+    }
+
+    pub(crate) fn restart(&mut self) {
+        self.crash(self.engine.forced());
+    }
+
+    fn write_log(&mut self, through: Lsn) {
+        let mut records = Vec::new();
+        let last = self.engine.take_records(&mut records);
+        let numbers = (last.0 + 1 - records.len() as u64..).map(Lsn);
+        for (_, record) in numbers.zip(records).filter(|&(lsn, _)| lsn <= through) {
+            let mut bytes = Vec::new();
+            record.encode(&mut bytes).unwrap();
+            self.log.push(bytes);
+        }
+    }
+}
