@@ -139,9 +139,11 @@ fn delete(
     if namespace == Namespace::Listener && host.is_listening(name) {
         return Err(refusal(Reason::OBJECT_IN_USE, namespace, name, "Use STOP LISTENER first."));
     }
-    engine
-        .delete(namespace, name, purge)
-        .map_err(|reason| refusal(reason, namespace, name, BUSY))?;
+    engine.delete(namespace, name, purge).map_err(|reason| {
+        let needs_purge = reason == Reason::Q_NOT_EMPTY && !purge;
+        let remedy = if needs_purge { "Add PURGE to delete its messages with it." } else { BUSY };
+        refusal(reason, namespace, name, remedy)
+    })?;
     Ok(done(Action::Deleted, namespace, name))
 }
 
@@ -196,7 +198,7 @@ const BUSY: &str = "Applications must close it, and commit or back out their wor
 fn refusal(reason: Reason, namespace: Namespace, name: &str, remedy: &'static str) -> Failure {
     match reason {
         Reason::OBJECT_IN_USE => Failure::InUse { namespace, name: name.to_owned(), remedy },
-        Reason::Q_NOT_EMPTY => Failure::NotEmpty(name.to_owned()),
+        Reason::Q_NOT_EMPTY => Failure::NotEmpty { name: name.to_owned(), remedy },
         _ => Failure::Refused(reason),
     }
 }

@@ -65,8 +65,8 @@ pub enum Failure {
     #[error("AMQ8148E: {} {name} is in use. {remedy}", noun(*namespace))]
     InUse { namespace: Namespace, name: String, remedy: &'static str },
 
-    #[error("AMQ8143E: Queue {0} is not empty. Add PURGE to delete its messages with it.")]
-    NotEmpty(String),
+    #[error("AMQ8143E: Queue {name} is not empty. {remedy}")]
+    NotEmpty { name: String, remedy: &'static str },
 
     #[error("AMQ8425E: runmqsc could not undo this change, because it needs {0}.")]
     Lockout(String),
@@ -102,7 +102,7 @@ impl Failure {
             Self::WrongType { .. } => Reason::CF_OBJECT_WRONG_TYPE,
             Self::LikeWrongType { .. } => Reason::CF_LIKE_OBJECT_WRONG_TYPE,
             Self::InUse { .. } => Reason::OBJECT_IN_USE,
-            Self::NotEmpty(_) => Reason::Q_NOT_EMPTY,
+            Self::NotEmpty { .. } => Reason::Q_NOT_EMPTY,
             Self::ListenerRunning(_) => Reason::CF_LISTENER_RUNNING,
             Self::ListenerStopped(_) => Reason::CF_LISTENER_STOPPED,
             Self::Listener(_) => Reason::CF_COMMAND_FAILED,

@@ -16,14 +16,12 @@ mod safeguards;
 
 pub use command::{Command, Definition, Existing, Settings};
 pub use defaults::default_objects;
+pub use engine::COMMAND_QUEUE;
 pub use execute::Host;
 pub use failure::Failure;
 pub use outcome::{Action, Outcome, Snapshot};
 pub use query::{Filter, Operator, Query, Selection};
 pub use request::{Answer, Reply, Request, escape};
-
-/// The queue from which the command server takes requests.
-pub const COMMAND_QUEUE: &str = "SYSTEM.ADMIN.COMMAND.QUEUE";
 
 /// The model from which runmqsc makes its reply queue.
 pub const REPLY_MODEL_QUEUE: &str = "SYSTEM.MQSC.REPLY.QUEUE";
