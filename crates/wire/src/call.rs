@@ -217,7 +217,8 @@ impl Verb {
     /// By how much the reply may be longer than the call.
     pub(crate) fn reply_room(&self) -> usize {
         match self {
-            Self::Open(open) => open.protection.as_ref().map_or(0, |it| it.policy_room),
+            Self::Open(open) => open.string_room().saturating_add(open.policy_room()),
+            Self::Spi(spi) => spi.reply_room(),
             Self::Get(get) => get.buffer_length,
             Self::Inquire(attributes) => attributes.reply_room(),
             _ => 0,

@@ -132,6 +132,17 @@ impl Open {
         }
     }
 
+    pub(super) fn policy_room(&self) -> usize {
+        self.protection.as_ref().map_or(0, |protection| protection.policy_room)
+    }
+
+    pub(super) fn string_room(&self) -> usize {
+        [&self.object.object_string, &self.object.selection_string, &self.object.res_object_string]
+            .map(|string| usize::try_from(string.buffer_size).unwrap_or(0))
+            .into_iter()
+            .fold(0, usize::saturating_add)
+    }
+
     pub(super) fn read(reader: &mut Reader<'_>, direction: Direction) -> Result<Self, Error> {
         let mut open = Self { extension_version: 0, ..Self::new(reader.read()?, reader.read()?) };
         if reader.is_at("FOPA") {

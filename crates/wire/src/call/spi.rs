@@ -176,6 +176,14 @@ pub struct Notify {
 layout!(Notify: [options, reason, connection_id]);
 
 impl Spi {
+    pub(super) fn reply_room(&self) -> usize {
+        match &self.verb {
+            SpiVerb::Query(_) => size_of_val(&SpiOffer::TABLE),
+            SpiVerb::Open(open) => open.string_room(),
+            _ => 0,
+        }
+    }
+
     pub(super) fn read(reader: &mut Reader<'_>, direction: Direction) -> Result<Self, Error> {
         let [number, output_version, reply_size] = reader.read()?;
         let Some([shared, input, output]) = identifiers(number) else {
