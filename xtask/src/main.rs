@@ -1,3 +1,95 @@
-//! Build and test chores.
+//! The project's checks. `cargo xtask test` runs all of them, as CI does.
 
-fn main() {}
+mod example;
+mod java;
+mod process;
+mod report;
+mod rust;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Args, Parser};
+
+use crate::report::Report;
+
+/// Runs Quaymaster's checks.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Everything below, as CI runs it
+    Test,
+    /// rustfmt, Clippy and Checkstyle
+    Lint,
+    /// The Rust tests
+    Rust,
+    /// The tests that drive real servers with IBM's Java client
+    Interop(Interop),
+    /// The JMS example, against a server of its own
+    Example,
+}
+
+#[derive(Args, Default)]
+struct Interop {
+    /// A version of IBM's client [default: each supported one]
+    #[arg(long = "client", value_name = "VERSION")]
+    clients: Vec<String>,
+
+    /// Only these tests: 'GetTest', 'GetTest#matches*' or 'Get*,Put*'
+    #[arg(long, value_name = "PATTERN")]
+    test: Option<String>,
+
+    /// The program to test [default: a fresh debug build]
+    #[arg(long, value_name = "PATH")]
+    binary: Option<PathBuf>,
+
+    /// A property for the tests, such as kill.seconds=600
+    #[arg(short = 'D', value_name = "NAME=VALUE")]
+    properties: Vec<String>,
+}
+
+fn main() -> Result<ExitCode> {
+    let task = Task::parse();
+    if !matches!(task, Task::Rust) {
+        java::require_tools()?;
+    }
+
+    let mut report = Report::default();
+    match task {
+        Task::Test => {
+            lint(&mut report);
+            report.run("Rust tests", rust::test);
+            interop(&mut report, Interop::default())?;
+            report.run("JMS example", example::run);
+        }
+        Task::Lint => lint(&mut report),
+        Task::Rust => report.run("Rust tests", rust::test),
+        Task::Interop(options) => interop(&mut report, options)?,
+        Task::Example => report.run("JMS example", example::run),
+    }
+    Ok(report.finish())
+}
+
+fn lint(report: &mut Report) {
+    report.run("rustfmt", rust::check_format);
+    report.run("Clippy", rust::clippy);
+    report.run("Checkstyle", java::checkstyle);
+}
+
+fn interop(report: &mut Report, mut options: Interop) -> Result<()> {
+    let binary = match options.binary {
+        Some(path) => std::path::absolute(path)?,
+        None => rust::build_binary()?,
+    };
+    if options.clients.is_empty() {
+        options.clients = java::CLIENT_VERSIONS.map(String::from).into();
+    }
+    options.properties.extend(options.test.map(|pattern| format!("test={pattern}")));
+
+    for version in &options.clients {
+        let name = format!("IBM client {version}");
+        report.run(&name, || java::interop(&binary, version, &options.properties));
+    }
+    Ok(())
+}
