@@ -91,6 +91,8 @@ pub struct Reply {
     pub failure: Option<Reason>,
     /// Whether the command succeeded, but the text holds a warning.
     pub has_warning: bool,
+    /// Its place among the replies to its request, from 1.
+    pub sequence: i32,
     /// Whether no more replies follow.
     pub last: bool,
 }
@@ -103,7 +105,8 @@ impl Reply {
         let Status { completion, reason } = message.status;
         let failure = (completion == Completion::Failed).then_some(reason);
         let has_warning = completion == Completion::Warning;
-        Ok(Self { text: text.to_owned(), failure, has_warning, last: message.last })
+        let Message { sequence, last, .. } = message;
+        Ok(Self { text: text.to_owned(), failure, has_warning, sequence, last })
     }
 
     /// Whether runmqsc counts this among the commands with a syntax error.
@@ -116,7 +119,7 @@ impl Reply {
 impl From<Failure> for Reply {
     fn from(failure: Failure) -> Self {
         let text = failure.to_string();
-        Self { text, failure: Some(failure.reason()), has_warning: false, last: true }
+        Self { text, failure: Some(failure.reason()), has_warning: false, sequence: 1, last: true }
     }
 }
 

@@ -73,8 +73,12 @@ fn read_head<'a>(
 
 /// The text of a name, which may yet turn out to be invalid.
 pub(super) fn read_text(parameter: &Parameter) -> Result<String, Failure> {
-    value::text(parameter.item()?)
-        .map_err(|_| parameter.error("A name holds only the characters A-Z a-z 0-9 . / _ %"))
+    let item = parameter.item()?;
+    if item.text.matches('+').count() >= 2 {
+        return Err(Failure::Unsupported("inserts such as +QMNAME+".into()));
+    }
+    let advice = "A name holds only the characters A-Z a-z 0-9 . / _ %";
+    value::text(item).map_err(|_| parameter.error(advice))
 }
 
 fn read_name(namespace: Namespace, parameter: &Parameter) -> Result<String, Failure> {
