@@ -130,11 +130,15 @@ impl<'a> Reader<'a> {
         self.rest = self.rest.get(padding(length)..).unwrap_or_default();
     }
 
-    /// Moves past the four characters that must begin a structure.
+    /// Moves past the four characters that must begin a structure. They may be in ASCII even where
+    /// other text is not, which is how IBM's Java client writes them.
     #[inline]
     pub fn identifier(&mut self, expected: &'static str) -> Result<(), Error> {
-        let found: Chars<4> = self.read()?;
-        if found.0 == expected.as_bytes() { Ok(()) } else { Err(Error::Identifier(expected)) }
+        let mut found: [u8; 4] = self.read()?;
+        if found != expected.as_bytes() {
+            self.form.charset.decode(&mut found);
+        }
+        if found == expected.as_bytes() { Ok(()) } else { Err(Error::Identifier(expected)) }
     }
 
     /// Whether a structure with this identifier comes next.

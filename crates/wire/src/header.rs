@@ -198,9 +198,7 @@ impl Header {
         let encoding = reader.read().map_err(short)?;
         let [ccsid, _reserved] = reader.read::<[u16; 2]>().map_err(short)?;
         // A set that is unknown here must still be read well enough to offer another.
-        let charset = Charset::new(ccsid.into())
-            .filter(|charset| charset.is_ebcdic() == family.is_ebcdic())
-            .unwrap_or(family);
+        let charset = Charset::new(ccsid.into()).unwrap_or(family);
         let (kind, flags) = (Kind(kind), Flags::from_bits_retain(flags));
         let form = Form { order, charset };
         Ok((Self { conversation, request_id, kind, flags, encoding, form }, reader.rest()))

@@ -5,6 +5,7 @@
 use bitflags::bitflags;
 use mqi::{
     Chars, Name,
+    charset::Charset,
     codec::{Error, Field, Reader, Writer},
     layout, transparent_layout,
 };
@@ -210,6 +211,14 @@ impl Field for InitialData {
         match data.read_fields(&mut reader.part(length)?) {
             Ok(()) | Err(Error::Truncated) => {}
             Err(error) => return Err(error),
+        }
+        // A Java client's header is in ASCII even when its text is in an EBCDIC set that is unknown
+        // here. The channel must be found all the same, before another set can be offered.
+        let unknown = Charset::new(data.ccsid.into()).is_none();
+        if unknown && !reader.form().charset.is_ebcdic() && !data.channel.0.is_ascii() {
+            Charset::EBCDIC.decode(&mut data.channel.0);
+            Charset::EBCDIC.decode(&mut data.queue_manager.0);
+            Charset::EBCDIC.decode(&mut data.product.0.0);
         }
         data.tail = reader.bytes(reader.rest().len())?.to_vec();
         Ok(data)

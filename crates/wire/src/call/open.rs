@@ -137,7 +137,7 @@ impl Open {
     }
 
     pub(super) fn string_room(&self) -> usize {
-        [&self.object.object_string, &self.object.selection_string, &self.object.res_object_string]
+        [&self.object.selection_string, &self.object.res_object_string]
             .map(|string| usize::try_from(string.buffer_size).unwrap_or(0))
             .into_iter()
             .fold(0, usize::saturating_add)

@@ -144,6 +144,25 @@ fn an_ebcdic_caller_is_answered_in_ebcdic() {
 }
 
 #[test]
+fn ebcdic_text_is_read_behind_ascii_identifiers() {
+    for (ccsid, answered) in [(37_u16, 37), (930, 819)] {
+        let mut proposal = java();
+        proposal.offer.ccsid = ccsid;
+        let ebcdic = Agreed { form: Form::new(0x222, 37).unwrap(), ..Agreed::default() };
+        let mut bytes = encode(&proposal.frame(), &ebcdic);
+        bytes[..4].copy_from_slice(b"TSH ");
+        bytes[24..26].copy_from_slice(&ccsid.to_le_bytes());
+        bytes[28..32].copy_from_slice(b"ID  ");
+
+        let mut decoder = Decoder::new();
+        let frame = decoder.decode(&bytes).unwrap().1.unwrap();
+        let Body::InitialData(offer) = frame.body else { panic!("{frame:?}") };
+        assert_eq!(offer.channel.text(), "APP");
+        assert_eq!(negotiate(&offer, decoder.form(), 1, &terms()).unwrap().data.ccsid, answered);
+    }
+}
+
+#[test]
 fn the_answer_is_as_long_as_the_offer() {
     for (length, tail) in [(44, ""), (102, ""), (160, ""), (208, ""), (240, "newer")] {
         let offer = Box::new(InitialData { length, tail: tail.into(), ..java().offer });

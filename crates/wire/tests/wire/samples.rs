@@ -67,7 +67,7 @@ impl Samples {
 
     fn initial_data(&mut self) -> InitialData {
         let tail = self.bytes(9);
-        InitialData { tail, ..self.starting(&[i32::from_le_bytes(*b"ID  ")]) }
+        InitialData { tail, ccsid: 819, ..self.starting(&[i32::from_le_bytes(*b"ID  ")]) }
     }
 
     fn async_message(&mut self) -> AsyncMessage {
