@@ -1,1 +1,26 @@
-//! The running queue manager.
+//! The running queue manager: it gives the engine sockets, a disk, a clock and threads.
+//!
+//! ```text
+//! socket -> link -> conversation -> hub (the engine's lock) -> log writer -> disk
+//! socket <- outbox, which holds each reply until the records that it depends on are durable
+//! ```
+//!
+//! This crate knows no command-line syntax.
+
+mod command_server;
+mod conversation;
+mod error;
+mod error_log;
+mod housekeeping;
+mod hub;
+mod lifecycle;
+mod link;
+mod listeners;
+mod mailbox;
+mod reactor;
+mod status;
+mod storage;
+
+pub use error::Error;
+pub use lifecycle::{Config, Server, create};
+pub use status::{Ending, State, request_end, state};

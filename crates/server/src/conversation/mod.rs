@@ -1,0 +1,153 @@
+//! One MQI connection on a socket: it turns frames into the engine's calls, and results into frames.
+
+mod calls;
+mod gets;
+mod plain_get;
+mod presentation;
+mod pushed_gets;
+mod puts;
+
+use engine::{ConnectionId, Engine, Hobj, Lsn, Time};
+use mqi::{Reason, Status};
+use tokio::time::Instant;
+use wire::{Body, Call, Frame, Verb, XaResult};
+
+use self::gets::Gets;
+use crate::{
+    link::{Caller, Fault, Outbox},
+    mailbox::Address,
+    reactor::Reactor,
+};
+
+/// What the conversations of a socket share.
+pub(crate) struct Socket {
+    pub(crate) reactor: Reactor,
+    pub(crate) caller: Caller,
+    pub(crate) outbox: Outbox,
+    /// When the task's present turn began.
+    pub(crate) now: Instant,
+    /// When to call each conversation's `on_alarm`.
+    pub(crate) alarm: Instant,
+    /// Whether the client reconnects by itself.
+    pub(crate) reconnectable: bool,
+}
+
+impl Socket {
+    pub(crate) fn new(reactor: Reactor, caller: Caller, now: Instant) -> Self {
+        Self { reactor, caller, outbox: Outbox::new(), now, alarm: now, reconnectable: false }
+    }
+
+    pub(crate) fn wake_by(&mut self, deadline: Instant) {
+        self.alarm = self.alarm.min(deadline);
+    }
+}
+
+pub(crate) struct Conversation {
+    route: wire::Conversation,
+    address: Address,
+    /// `None` before MQCONN and after MQDISC.
+    connection: Option<ConnectionId>,
+    /// What must be durable before the next frame is sent.
+    gate: Lsn,
+    gets: Gets,
+}
+
+/// What to answer a call with, beside its own arguments.
+struct Answer {
+    status: Status,
+    handle: i32,
+}
+
+impl Answer {
+    fn new(status: impl Into<Status>, handle: i32) -> Self {
+        Self { status: status.into(), handle }
+    }
+}
+
+impl Conversation {
+    pub(crate) fn new(route: wire::Conversation, address: Address) -> Self {
+        Self { route, address, connection: None, gate: Lsn::default(), gets: Gets::default() }
+    }
+
+    pub(crate) fn is_connected(&self) -> bool {
+        self.connection.is_some()
+    }
+
+    /// No get is left waiting in the engine while a frame is handled, so nothing can be handed to
+    /// this conversation halfway through a change of its state.
+    pub(crate) fn on_frame(
+        &mut self,
+        request_id: u32,
+        body: Body,
+        socket: &mut Socket,
+    ) -> Result<(), Fault> {
+        self.withdraw(socket);
+        match body {
+            Body::Call(call) => self.on_call(request_id, call, socket)?,
+            Body::RequestMessages(request) => self.on_request(request_id, request, socket),
+            Body::Notification(notification) => {
+                self.on_notification(request_id, &notification, socket)
+            }
+            Body::XaCall(call) => {
+                let reply = Body::XaReply(call.reply(XaResult::RESOURCE_MANAGER_ERROR));
+                self.send(request_id, reply, socket);
+            }
+            body => return Err(Fault::OutOfPlace(body.kind())),
+        }
+        self.serve_gets(socket);
+        Ok(())
+    }
+
+    /// Backs out the work of an application that did not disconnect.
+    pub(crate) fn abandon(&mut self, socket: &mut Socket) {
+        self.withdraw(socket);
+        self.gets = Gets::default();
+        if let Some(connection) = self.connection.take() {
+            socket.reactor.hub.disconnect(connection, Engine::abandon);
+        }
+    }
+
+    fn on_call(&mut self, request_id: u32, call: Call, socket: &mut Socket) -> Result<(), Fault> {
+        let Call { handle, mut verb } = call;
+        if self.is_connected()
+            && let Verb::Get(get) = verb
+        {
+            return self.on_plain_get(request_id, Hobj(handle), get, socket);
+        }
+        let answer = match (&mut verb, self.connection) {
+            (Verb::Connect(connect), None) => self.connect(connect, socket),
+            (Verb::Connect(_), Some(_)) => {
+                Answer::new(Status::warning(Reason::ALREADY_CONNECTED), 0)
+            }
+            (_, None) => Answer::new(Err(Reason::HCONN_ERROR), handle),
+            (verb, Some(connection)) => self.call(connection, handle, verb, socket),
+        };
+        if puts::is_unanswered(&verb) {
+            socket.outbox.pause_until(self.gate);
+        } else {
+            self.reply(request_id, answer, verb, socket);
+        }
+        Ok(())
+    }
+
+    /// Calls the engine, and notes what its result depends on.
+    fn engine<T>(
+        &mut self,
+        connection: ConnectionId,
+        socket: &Socket,
+        call: impl FnOnce(&mut Engine, Time) -> T,
+    ) -> T {
+        let (result, gate) = socket.reactor.hub.call_for(connection, call);
+        self.gate = gate;
+        result
+    }
+
+    fn reply(&self, request_id: u32, answer: Answer, verb: Verb, socket: &mut Socket) {
+        let frame = Frame::reply(self.route, request_id, answer.status, answer.handle, verb);
+        socket.outbox.send(frame, self.gate);
+    }
+
+    fn send(&self, request_id: u32, body: Body, socket: &mut Socket) {
+        socket.outbox.send(Frame::new(self.route, request_id, body), self.gate);
+    }
+}

@@ -1,0 +1,54 @@
+//! Why a queue manager could not be made, started or reached.
+
+use std::{io, net::SocketAddr, path::PathBuf};
+
+use mqi::Reason;
+
+/// Why a queue manager could not be made, started or reached.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "each variant is described by its text")]
+pub enum Error {
+    #[error(transparent)]
+    Store(#[from] store::Error),
+    #[error(
+        "the stored data has a record that this version cannot use ({0}). Nothing was changed. \
+         Start the queue manager with the version that last ran it, or restore a backup"
+    )]
+    Corrupt(#[from] engine::Corrupt),
+    #[error("the data folder holds queue manager {found}, not {wanted}")]
+    WrongName { wanted: String, found: String },
+    #[error("{name} cannot be defined: reason {reason}")]
+    Definition { name: String, reason: Reason },
+    #[error("listener {name} cannot listen on {address}: {cause}. {}", listen_remedy(.cause))]
+    Listen { name: String, address: SocketAddr, cause: io::Error },
+    #[error(
+        "listener {name} has IPADDR({address:?}), which is not an IP address. \
+         Give an address, localhost or blank"
+    )]
+    ListenerAddress { name: String, address: String },
+    #[error("cannot {action} {}: {cause}", .path.display())]
+    File { action: &'static str, path: PathBuf, cause: io::Error },
+    #[error("cannot {action}: {cause}")]
+    System { action: &'static str, cause: io::Error },
+}
+
+impl Error {
+    pub(crate) fn file(
+        action: &'static str,
+        path: impl Into<PathBuf>,
+    ) -> impl FnOnce(io::Error) -> Self {
+        move |cause| Self::File { action, path: path.into(), cause }
+    }
+
+    pub(crate) fn system(action: &'static str) -> impl FnOnce(io::Error) -> Self {
+        move |cause| Self::System { action, cause }
+    }
+}
+
+fn listen_remedy(cause: &io::Error) -> &'static str {
+    match cause.kind() {
+        io::ErrorKind::AddrInUse => "Stop the program that has the port, or choose another port",
+        io::ErrorKind::PermissionDenied => "Choose a port above 1023",
+        _ => "Choose an address of this machine",
+    }
+}

@@ -1,0 +1,46 @@
+//! Gives the engine its ticks, and discards expired messages that no get has met.
+
+use std::{sync::Arc, time::Duration};
+
+use engine::{Need, QueueId, Sweep};
+use tokio::time::{sleep, timeout};
+
+use crate::hub::{Hub, Supply};
+
+/// As in IBM MQ.
+const SWEEP_INTERVAL: Duration = Duration::from_secs(300);
+/// The engine's times are those of the wall clock, which may be set forward during a sleep.
+const SLEEP_MAX: Duration = Duration::from_secs(60);
+
+pub(crate) async fn run_timers(hub: Arc<Hub>) {
+    loop {
+        let wait_ms = hub.call(|engine, now| {
+            engine.tick(now);
+            engine.next_timer().0.saturating_sub(now.0)
+        });
+        _ = timeout(Duration::from_millis(wait_ms).min(SLEEP_MAX), hub.timer_set.notified()).await;
+    }
+}
+
+pub(crate) async fn sweep_expired(hub: Arc<Hub>) {
+    loop {
+        sleep(SWEEP_INTERVAL).await;
+        for queue in hub.call(|engine, now| engine.queues_to_sweep(now)) {
+            sweep(&hub, queue).await;
+        }
+    }
+}
+
+async fn sweep(hub: &Hub, queue: QueueId) {
+    let mut supply = Supply::Nothing;
+    loop {
+        supply = match hub
+            .call(|engine, now| supply.give_to(engine).map(|()| engine.sweep(now, queue)))
+        {
+            Ok(Sweep::More) => Supply::Nothing,
+            Ok(Sweep::Need(page)) => hub.meet(Need::Page(page)),
+            Ok(Sweep::Done) | Err(_) => return,
+        };
+        tokio::task::yield_now().await;
+    }
+}

@@ -1,0 +1,190 @@
+//! Making, starting and ending a queue manager.
+
+use std::{net::SocketAddr, sync::Arc, time::Duration};
+
+use engine::{COMMAND_QUEUE, Engine, Tuning};
+use mqi::consts::{MQIACH_LISTENER_CONTROL, MQSVC_CONTROL_MANUAL};
+use objects::{Namespace, Object};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use store::{Disk, Layout, LogSettings};
+use tokio::signal::unix::{Signal, SignalKind, signal};
+
+use crate::{
+    Error, State,
+    command_server::CommandServer,
+    error_log::ErrorLog,
+    housekeeping,
+    hub::{self, Hub, Phase},
+    listeners::Listeners,
+    reactor::{Pool, Reactor, Threads},
+    status,
+    storage::{self, Writer},
+};
+
+/// How long sockets get to send their last replies when the queue manager ends.
+const FAREWELL: Duration = Duration::from_secs(5);
+
+/// Which queue manager, and where.
+#[derive(Clone, Debug)]
+pub struct Config {
+    /// Its name.
+    pub name: String,
+    /// Its folders.
+    pub layout: Layout,
+    /// The size of its log.
+    pub log: LogSettings,
+    /// Whether the error log is also printed on standard output.
+    pub echo_log: bool,
+}
+
+/// Makes a queue manager with these objects, the queue manager's own among them.
+pub fn create(config: &Config, objects: Vec<Object>) -> Result<(), Error> {
+    let (mut engine, now) = (Engine::new(Tuning::default()), hub::now());
+    for object in objects {
+        let name = object.name.clone();
+        engine.define(now, object, false).map_err(|reason| Error::Definition { name, reason })?;
+    }
+    Ok(store::create(Arc::new(Disk), &config.layout, &config.log, &engine.snapshot().state())?)
+}
+
+/// A running queue manager. Dropping it ends it at once, in order.
+pub struct Server {
+    layout: Layout,
+    control: Reactor,
+    listeners: Arc<Listeners>,
+    signals: Signals,
+    /// Sockets stop before the log does.
+    running: Option<(Threads, Writer)>,
+    ending: (State, Phase),
+}
+
+struct Signals {
+    terminate: Signal,
+    interrupt: Signal,
+    quiesce: Signal,
+    immediate: Signal,
+}
+
+impl Server {
+    /// Recovers the queue manager and serves local commands. No TCP port is open yet.
+    pub fn start(config: Config) -> Result<Self, Error> {
+        allow_many_sockets();
+        let seed =
+            getrandom::u64().map_err(|error| Error::system("get random bytes")(error.into()))?;
+        let (mut engine, opened, replayed) = storage::recover(&config, seed)?;
+        engine.start(hub::now());
+        let log = ErrorLog::open(&config.layout.data_dir, config.echo_log)?;
+        if let Some(torn) = &opened.torn {
+            log.write("AMQ7229W", torn);
+        }
+        let hub = Arc::new(Hub::new(engine, opened.pages, log));
+        let writer = Writer::start(&hub, opened.log, opened.checkpointer)?;
+
+        let mut threads = Threads::default();
+        let pool = Pool::start(&hub, &mut threads)?;
+        let control = Reactor::start(&hub, "control", &mut threads)?;
+        let signals = Signals::catch(&control).map_err(Error::system("catch signals"))?;
+        let listeners = Arc::new(Listeners::new(&control, pool));
+        let commands = CommandServer::open(&control, &listeners);
+        let commands =
+            commands.map_err(|reason| Error::Definition { name: COMMAND_QUEUE.into(), reason })?;
+        control.runtime.spawn(commands.run());
+        control.runtime.spawn(housekeeping::run_timers(Arc::clone(&hub)));
+        control.runtime.spawn(housekeeping::sweep_expired(Arc::clone(&hub)));
+        listeners.start_local(&config.layout.data_dir)?;
+
+        status::report(&config.layout, State::Running);
+        let name = &config.name;
+        hub.log.write(
+            "AMQ8003I",
+            format_args!("Queue manager '{name}' started, replaying {replayed} log records."),
+        );
+        Ok(Self {
+            layout: config.layout,
+            control,
+            listeners,
+            signals,
+            running: Some((threads, writer)),
+            ending: (State::EndedImmediately, Phase::Ending { reconnect: true }),
+        })
+    }
+
+    /// Starts the listeners that start with the queue manager, and returns the failures.
+    pub fn start_listeners(&self) -> Vec<Error> {
+        let hub = &self.control.hub;
+        let listeners: Vec<_> =
+            hub.call(|engine, _| engine.objects(Namespace::Listener, "").cloned().collect());
+        (listeners.iter())
+            .filter(|listener| listener.int(MQIACH_LISTENER_CONTROL) != MQSVC_CONTROL_MANUAL)
+            .filter(|listener| !self.listeners.is_running(&listener.name))
+            .filter_map(|listener| self.listeners.start(listener).err())
+            .inspect(|error| hub.log.write("AMQ9218E", format_args!("The {error}.")))
+            .collect()
+    }
+
+    /// Starts a listener at another address than that of its definition.
+    pub fn listen(&self, listener_name: &str, address: SocketAddr) -> Result<SocketAddr, Error> {
+        self.listeners.start_at(listener_name, address)
+    }
+
+    /// Serves until a signal ends the queue manager.
+    ///
+    /// SIGUSR1 waits for applications to disconnect and SIGUSR2 does not. Nor do SIGTERM and SIGINT,
+    /// which also leave clients to reconnect, since a restart usually follows.
+    pub fn run(mut self) -> Result<(), Error> {
+        let (hub, signals) = (&self.control.hub, &mut self.signals);
+        let mut sockets = hub.sockets.subscribe();
+        let last = Phase::Ending { reconnect: false };
+        self.ending = self.control.runtime.block_on(async {
+            loop {
+                tokio::select! {
+                    _ = signals.terminate.recv() => break self.ending,
+                    _ = signals.interrupt.recv() => break self.ending,
+                    _ = signals.immediate.recv() => break (State::EndedImmediately, last),
+                    _ = signals.quiesce.recv() => {}
+                    _ = sockets.wait_for(|all| all.phase == Phase::Quiescing && all.mailboxes.is_empty()) => {
+                        break (State::EndedNormally, last);
+                    }
+                }
+                status::report(&self.layout, State::Quiescing);
+                hub.enter(Phase::Quiescing);
+                hub.call(|engine, now| engine.quiesce(now));
+            }
+        });
+        Ok(())
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        let ((state, phase), hub) = (self.ending, &self.control.hub);
+        hub.enter(phase);
+        self.control.runtime.block_on(async {
+            let mut sockets = hub.sockets.subscribe();
+            _ = tokio::time::timeout(FAREWELL, sockets.wait_for(|all| all.mailboxes.is_empty()))
+                .await;
+        });
+        self.running = None;
+        hub.log.write("AMQ8004I", format_args!("Queue manager '{}' ended.", hub.name));
+        status::report(&self.layout, state);
+    }
+}
+
+impl Signals {
+    fn catch(control: &Reactor) -> std::io::Result<Self> {
+        let _runtime = control.runtime.enter();
+        Ok(Self {
+            terminate: signal(SignalKind::terminate())?,
+            interrupt: signal(SignalKind::interrupt())?,
+            quiesce: signal(SignalKind::user_defined1())?,
+            immediate: signal(SignalKind::user_defined2())?,
+        })
+    }
+}
+
+/// The usual soft limit of 1024 descriptors is too few for a server. Failing to raise it is no
+/// reason not to start.
+fn allow_many_sockets() {
+    let maximum = getrlimit(Resource::Nofile).maximum;
+    _ = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
+}

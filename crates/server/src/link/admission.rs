@@ -1,0 +1,162 @@
+//! Who is on a socket, whether they may come in, and on what terms.
+
+use std::{fmt, net::SocketAddr};
+
+use engine::Identity;
+use mqi::{MESSAGE_BYTES_MAX, Name, consts::*};
+use objects::{Kind, Namespace, Object, Value};
+use wire::{Connect, InitialData, Passwords, Terms, UserId};
+
+use super::Fault;
+use crate::hub::{Hub, Phase};
+
+/// What the owner of the data is called, whatever the account's name.
+pub(crate) const ADMINISTRATOR: &str = "mqm";
+
+/// Channel attributes that protect something, and that cannot be honoured.
+const UNHONOURED: [i32; 5] = [
+    MQCACH_SSL_CIPHER_SPEC,
+    MQCACH_SSL_PEER_NAME,
+    MQCACH_SEC_EXIT_NAME,
+    MQCACH_SEND_EXIT_NAME,
+    MQCACH_RCV_EXIT_NAME,
+];
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Peer {
+    Tcp(SocketAddr),
+    Local { user: u32, owner: bool },
+}
+
+pub(crate) struct Caller {
+    peer: Peer,
+    channel: Option<String>,
+    /// The channel's MCAUSER, which overrides the user that the client claims to be.
+    channel_user: String,
+    claimed_user: String,
+}
+
+pub(super) fn random() -> [u8; 12] {
+    let mut bytes = [0; 12];
+    getrandom::fill(&mut bytes).expect("the system gave random bytes when the server started");
+    bytes
+}
+
+impl Caller {
+    pub(super) fn new(peer: Peer) -> Self {
+        Self { peer, channel: None, channel_user: String::new(), claimed_user: String::new() }
+    }
+
+    pub(super) fn admit(
+        &mut self,
+        hub: &Hub,
+        offer: &InitialData,
+        random: [u8; 12],
+    ) -> Result<Terms, Fault> {
+        let name = offer.channel.text();
+        let (channel, queue_manager) = hub.call(|engine, _| {
+            (engine.object(Namespace::Channel, &name).cloned(), engine.queue_manager().clone())
+        });
+        let local = Terms {
+            queue_manager: hub.name,
+            queue_manager_id: Name::new(queue_manager.text(MQCA_Q_MGR_IDENTIFIER)),
+            message_bytes_max: MESSAGE_BYTES_MAX,
+            heartbeat_seconds: 0,
+            conversations_max: 0,
+            plain_gets: true,
+            passwords: Passwords::Scrambled,
+            random,
+        };
+        let phase = hub.sockets.borrow().phase;
+        match self.peer {
+            _ if matches!(phase, Phase::Ending { .. }) => return Err(Fault::Ending),
+            Peer::Local { owner: true, .. } => return Ok(local),
+            Peer::Local { .. } => return Err(Fault::NotTheOwner),
+            Peer::Tcp(_) => self.channel = Some(name.into_owned()),
+        }
+        if matches!(self.peer, Peer::Tcp(address) if !address.ip().is_loopback()) {
+            return Err(Fault::NotLoopback);
+        } else if phase != Phase::Running {
+            return Err(Fault::Ending);
+        }
+        let channel = channel.ok_or(Fault::NoChannel)?;
+        check_channel(&channel)?;
+        self.channel_user = channel.text(MQCACH_MCA_USER_ID).to_owned();
+        Ok(Terms {
+            // A channel's MAXMSGL of 0 means the queue manager's.
+            message_bytes_max: match channel.int(MQIACH_MAX_MSG_LENGTH) {
+                0 => queue_manager.int(MQIA_MAX_MSG_LENGTH) as usize,
+                bytes => bytes as usize,
+            },
+            heartbeat_seconds: channel.int(MQIACH_HB_INTERVAL) as u32,
+            conversations_max: channel.int(MQIACH_SHARING_CONVERSATIONS) as u32,
+            ..local
+        })
+    }
+
+    pub(super) fn claim(&mut self, claim: &UserId) {
+        let long = claim.long.as_ref().map(|(user, _)| user.text()).filter(|user| !user.is_empty());
+        self.claimed_user = long.unwrap_or(claim.user.text()).into_owned();
+    }
+
+    /// Only the data's owner administers: nothing that a TCP caller claims is checked.
+    pub(crate) fn identity(&self, connect: &Connect) -> Identity {
+        let administrator = matches!(self.peer, Peer::Local { owner: true, .. });
+        let user = match &self.channel_user {
+            _ if administrator => ADMINISTRATOR,
+            user if user.is_empty() => &self.claimed_user,
+            user => user,
+        };
+        Identity {
+            user: user.to_owned(),
+            administrator,
+            application: connect.application_name.normalized(),
+            application_type: connect.application_type,
+            accounting_token: connect.accounting_token,
+        }
+    }
+}
+
+fn check_channel(channel: &Object) -> Result<(), Fault> {
+    if channel.kind != Kind::ServerConnection {
+        return Err(Fault::WrongChannelType);
+    }
+    let is_set = |id: &i32| match channel.get(*id) {
+        Some(Value::Text(text)) => !text.is_empty(),
+        Some(Value::Texts(texts)) => texts.iter().any(|text| !text.is_empty()),
+        _ => false,
+    };
+    match UNHONOURED.iter().find(|id| is_set(id)).and_then(|&id| channel.kind.attribute(id)) {
+        Some(attribute) => Err(Fault::Unhonoured(attribute.keyword)),
+        None => Ok(()),
+    }
+}
+
+impl fmt::Display for Caller {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.peer {
+            Peer::Tcp(address) => write!(formatter, "{address}")?,
+            Peer::Local { user, .. } => write!(formatter, "local user {user}")?,
+        }
+        self.channel.iter().try_for_each(|channel| write!(formatter, " on channel {channel:?}"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_channel_whose_protection_cannot_be_honoured_is_refused() {
+        let channel = || Object::new(Kind::ServerConnection, "C");
+        assert!(check_channel(&channel()).is_ok());
+        for (id, value, keyword) in [
+            (MQCACH_SSL_CIPHER_SPEC, "ANY_TLS13".into(), "SSLCIPH"),
+            (MQCACH_SEC_EXIT_NAME, "exit(Check)".into(), "SCYEXIT"),
+            (MQCACH_RCV_EXIT_NAME, Value::Texts(vec!["exit(Decrypt)".into()]), "RCVEXIT"),
+        ] {
+            let refused = check_channel(&channel().with(id, value));
+            assert!(matches!(refused, Err(Fault::Unhonoured(named)) if named == keyword));
+        }
+    }
+}

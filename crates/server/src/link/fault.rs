@@ -1,0 +1,81 @@
+//! Why a socket was closed, as the log tells it.
+
+use std::{io, time::Duration};
+
+use wire::{Kind, Refusal, StatusCode};
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Fault {
+    #[error("there is no such channel. Names are case-sensitive; DEFINE CHANNEL makes one")]
+    NoChannel,
+    #[error("the channel is not a SVRCONN")]
+    WrongChannelType,
+    #[error("the channel has {0}, which is not supported, so nobody may use it")]
+    Unhonoured(&'static str),
+    #[error(
+        "only this machine's loopback addresses may connect, since callers are not authenticated"
+    )]
+    NotLoopback,
+    #[error("only the owner of the queue manager's data may use its local socket")]
+    NotTheOwner,
+    #[error("the queue manager is ending")]
+    Ending,
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+    #[error("the caller declined the channel's terms")]
+    Declined,
+
+    #[error(transparent)]
+    Malformed(#[from] wire::Error),
+    #[error("it sent {0:?}, which is out of place")]
+    OutOfPlace(Kind),
+    #[error("it used conversation {0}, which it had not started")]
+    NoConversation(u32),
+    #[error("it started conversation {0} twice, or more conversations than SHARECNV allows")]
+    ConversationRefused(u32),
+    #[error("it sent more than {0} bytes without connecting")]
+    TooMuchBeforeConnecting(usize),
+
+    #[error("it did not connect within {} s", .0.as_secs())]
+    NeverConnected(Duration),
+    #[error("it was silent for {} s. Its uncommitted work was backed out", .0.as_secs())]
+    Silent(Duration),
+    #[error("it closed the socket in the middle of a segment")]
+    Truncated,
+    #[error("it closed the socket without disconnecting. Its uncommitted work was backed out")]
+    Vanished,
+    #[error("the socket failed ({0}). Its uncommitted work was backed out")]
+    Broken(#[from] io::Error),
+}
+
+impl Fault {
+    /// What a caller is told, if this happens during negotiation.
+    pub(super) fn status_code(&self) -> StatusCode {
+        match self {
+            Self::NoChannel => StatusCode::NO_CHANNEL,
+            Self::WrongChannelType => StatusCode::WRONG_CHANNEL_TYPE,
+            Self::Ending => StatusCode::QUEUE_MANAGER_ENDING,
+            Self::Refused(refusal) => refusal.status_code(),
+            _ => StatusCode::CHANNEL_UNAVAILABLE,
+        }
+    }
+
+    /// The id of IBM's message for the like event.
+    pub(super) fn message_id(&self) -> &'static str {
+        match self {
+            Self::NoChannel => "AMQ9519E",
+            Self::WrongChannelType => "AMQ9502E",
+            Self::Unhonoured(_) => "AMQ9558E",
+            Self::NotLoopback | Self::NotTheOwner => "AMQ9775E",
+            Self::Ending => "AMQ9542W",
+            Self::Refused(_) | Self::Declined => "AMQ9503E",
+            Self::Malformed(_) | Self::TooMuchBeforeConnecting(_) => "AMQ9207E",
+            Self::OutOfPlace(_) | Self::NoConversation(_) | Self::ConversationRefused(_) => {
+                "AMQ9504E"
+            }
+            Self::NeverConnected(_) | Self::Silent(_) => "AMQ9271E",
+            Self::Truncated | Self::Vanished => "AMQ9209E",
+            Self::Broken(_) => "AMQ9208E",
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! Heartbeats, and how long a peer may be silent.
+
+use std::time::Duration;
+
+use tokio::time::Instant;
+use wire::Frame;
+
+use super::{Fault, Link};
+use crate::conversation::Conversation;
+
+/// From the accept to the first MQCONN that succeeds.
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// The longest silence in the middle of a transmission, or with a reply that is not being read.
+const STALL_TIMEOUT: Duration = Duration::from_secs(60);
+/// For the last replies to leave a socket that is closing.
+pub(super) const FLUSH_TIMEOUT: Duration = Duration::from_secs(2);
+/// A sharing client asks for heartbeats itself, so it is left a moment to.
+const CLIENTS_TURN: Duration = Duration::from_millis(500);
+
+pub(super) struct Liveness {
+    accepted_at: Instant,
+    heard_at: Instant,
+    /// The first and the last heartbeat asked for since then.
+    asked: Option<(Instant, Instant)>,
+}
+
+impl Liveness {
+    pub(super) fn new(now: Instant) -> Self {
+        Self { accepted_at: now, heard_at: now, asked: None }
+    }
+
+    pub(super) fn heard(&mut self, now: Instant) {
+        (self.heard_at, self.asked) = (now, None);
+    }
+}
+
+/// How long a heartbeat may go unanswered, by IBM's rule.
+fn patience(interval: Duration) -> Duration {
+    interval + interval.min(Duration::from_secs(60))
+}
+
+impl Link {
+    /// Does what is due, and sets the alarm for what is not.
+    ///
+    /// No traffic moves the alarm, since that would cost more than it ringing for nothing. So it is
+    /// never set further ahead than a deadline that traffic might bring about.
+    pub(super) fn on_alarm(&mut self) -> Result<(), Fault> {
+        let now = self.socket.now;
+        self.socket.alarm = now + STALL_TIMEOUT;
+        self.conversations
+            .values_mut()
+            .for_each(|conversation| conversation.on_alarm(&mut self.socket));
+        if self.stranger_bytes.is_some() && self.is_due(self.liveness.accepted_at + CONNECT_TIMEOUT)
+        {
+            return Err(Fault::NeverConnected(CONNECT_TIMEOUT));
+        }
+        let Liveness { heard_at, asked, .. } = self.liveness;
+        let stalled = self.is_mid_transmission() || self.socket.outbox.is_blocked();
+        // While the disk holds replies back we may not be reading, and so cannot judge the peer.
+        if self.socket.outbox.is_congested() && !self.socket.outbox.is_blocked() {
+            self.liveness.heard(now);
+            self.socket.wake_by(now + CLIENTS_TURN);
+            return Ok(());
+        }
+        if stalled && self.is_due(heard_at + STALL_TIMEOUT) {
+            return Err(Fault::Silent(now - heard_at));
+        }
+        let Some(agreed) = &self.agreed else { return Ok(()) };
+        let Some(interval) = agreed.heartbeat else { return Ok(()) };
+        let (control, shared) = (agreed.control(), agreed.is_shared());
+        self.socket.wake_by(now + interval);
+        // A client on a plain socket reads only while it waits for a get.
+        if !shared && !self.conversations.values().any(Conversation::is_in_get) {
+            self.liveness.asked = None;
+            return Ok(());
+        }
+        if asked.is_some_and(|(first, _)| self.is_due(first + patience(interval))) {
+            return Err(Fault::Silent(now - heard_at));
+        }
+        let since = asked.map_or(heard_at, |(_, last)| last);
+        if self.is_due(since + interval + if shared { CLIENTS_TURN } else { Duration::ZERO }) {
+            self.liveness.asked = Some((asked.map_or(now, |(first, _)| first), now));
+            self.socket.outbox.send_now(&Frame::heartbeat_request(control));
+        }
+        Ok(())
+    }
+
+    /// Whether `deadline` has come. If not, the alarm will ring by then.
+    fn is_due(&mut self, deadline: Instant) -> bool {
+        let due = deadline <= self.socket.now;
+        if !due {
+            self.socket.wake_by(deadline);
+        }
+        due
+    }
+}

@@ -1,0 +1,269 @@
+//! One client socket: its negotiation, its conversations and its end.
+//!
+//! [`Link`] does no I/O. The pump feeds it bytes, events and the time, and empties its outbox.
+
+mod admission;
+mod fault;
+mod liveness;
+mod outbox;
+mod pump;
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use tokio::time::Instant;
+use wire::{Action, Agreed, Body, Decoder, Encoder, Flags, Frame, InitialData, SocketAction};
+
+pub(crate) use admission::{ADMINISTRATOR, Caller, Peer};
+pub(crate) use fault::Fault;
+pub(crate) use outbox::Outbox;
+pub(crate) use pump::serve;
+
+use self::liveness::Liveness;
+use crate::{
+    conversation::{Conversation, Socket},
+    hub::Phase,
+    mailbox::{Address, Event, Mailbox},
+    reactor::Reactor,
+};
+
+/// All that a peer may send before its first MQCONN succeeds.
+const STRANGER_BYTES_MAX: usize = 64 << 10;
+
+struct Link {
+    socket: Socket,
+    mailbox: Arc<Mailbox>,
+    registration: usize,
+    decoder: Decoder,
+    /// `None` until the negotiation succeeds.
+    agreed: Option<Agreed>,
+    rounds: u32,
+    random: [u8; 12],
+    /// The start of a segment whose end has not come.
+    partial: Vec<u8>,
+    conversations: BTreeMap<u32, Conversation>,
+    /// What it has sent while it has never connected; `None` once it has.
+    stranger_bytes: Option<usize>,
+    liveness: Liveness,
+    /// Set once nothing more will be read: the time by which the outbox must be empty.
+    closing: Option<Instant>,
+}
+
+impl Link {
+    fn new(peer: Peer, reactor: Reactor) -> Self {
+        let (mailbox, now) = (Arc::<Mailbox>::default(), Instant::now());
+        let mut registration = 0;
+        reactor.hub.sockets.send_if_modified(|sockets| {
+            registration = sockets.mailboxes.insert(Arc::clone(&mailbox));
+            false
+        });
+        let mut decoder = Decoder::new();
+        decoder.limit_calls(Some(STRANGER_BYTES_MAX));
+        Self {
+            socket: Socket::new(reactor, Caller::new(peer), now),
+            mailbox,
+            registration,
+            decoder,
+            agreed: None,
+            rounds: 0,
+            random: admission::random(),
+            partial: Vec::new(),
+            conversations: BTreeMap::new(),
+            stranger_bytes: Some(0),
+            liveness: Liveness::new(now),
+            closing: None,
+        }
+    }
+
+    fn receive(&mut self, bytes: &[u8]) -> Result<(), Fault> {
+        self.liveness.heard(self.socket.now);
+        if let Some(total) = &mut self.stranger_bytes {
+            *total += bytes.len();
+            if *total > STRANGER_BYTES_MAX {
+                return Err(Fault::TooMuchBeforeConnecting(STRANGER_BYTES_MAX));
+            }
+        }
+        let mut joined = std::mem::take(&mut self.partial);
+        let mut input = bytes;
+        if !joined.is_empty() {
+            joined.extend_from_slice(bytes);
+            input = &joined;
+        }
+        while !input.is_empty() && self.closing.is_none() {
+            let (consumed, frame) = self.decoder.decode(input)?;
+            input = &input[consumed..];
+            match frame {
+                Some(frame) => self.on_frame(frame)?,
+                None => break,
+            }
+        }
+        self.partial = input.to_vec();
+        Ok(())
+    }
+
+    fn on_frame(&mut self, frame: Frame) -> Result<(), Fault> {
+        let Some(agreed) = &self.agreed else {
+            return match frame.body {
+                Body::InitialData(offer) => self.negotiate(frame.conversation, &offer),
+                // The caller did not like a counter-offer.
+                Body::Status(_) => Err(Fault::Declined),
+                body => Err(Fault::OutOfPlace(body.kind())),
+            };
+        };
+        let id = frame.conversation.id();
+        let last = frame.flags.contains(Flags::CLOSE_CHANNEL);
+        match frame.body {
+            Body::Heartbeat if frame.flags.contains(Flags::CONFIRM_REQUEST) => {
+                self.socket.outbox.send_now(&Frame::heartbeat_answer(agreed.control()));
+            }
+            Body::Heartbeat | Body::Status(_) => {}
+            Body::UserId(claim) => self.socket.caller.claim(&claim),
+            // Passwords are not checked, and a channel with a security exit was refused.
+            Body::Credentials(_) | Body::SecurityData(_) => {
+                self.socket
+                    .outbox
+                    .send_now(&Frame::acknowledgement(frame.conversation, frame.request_id));
+            }
+            Body::SocketAction(action) => self.on_socket_action(&action)?,
+            Body::Call(_) | Body::XaCall(_) | Body::RequestMessages(_) | Body::Notification(_) => {
+                let conversation =
+                    self.conversations.get_mut(&id).ok_or(Fault::NoConversation(id))?;
+                conversation.on_frame(frame.request_id, frame.body, &mut self.socket)?;
+                if conversation.is_connected() && self.stranger_bytes.take().is_some() {
+                    self.decoder.limit_calls(None);
+                }
+            }
+            body => return Err(Fault::OutOfPlace(body.kind())),
+        }
+        if last {
+            self.close(None);
+        }
+        Ok(())
+    }
+
+    fn negotiate(&mut self, within: wire::Conversation, offer: &InitialData) -> Result<(), Fault> {
+        let Socket { reactor, caller, outbox, .. } = &mut self.socket;
+        let heard = self.decoder.form();
+        self.rounds += 1;
+        let answer = (caller.admit(&reactor.hub, offer, self.random))
+            .and_then(|terms| Ok(wire::negotiate(offer, heard, self.rounds, &terms)?));
+        let answer = answer.inspect_err(|fault| {
+            outbox.encoder = Encoder::answering(heard);
+            outbox.send_now(&Frame::refusal(within, fault.status_code()));
+        })?;
+        outbox.encoder = Encoder::new(&answer.agreed);
+        let agreed = answer.accepted.then_some(answer.agreed);
+        outbox.send_now(&answer.into_frame(within));
+        if let Some(agreed) = agreed {
+            self.decoder.agree(&agreed);
+            self.agreed = Some(agreed);
+            self.start_conversation(wire::Conversation::FIRST.id());
+            // The heartbeat interval is now known.
+            self.on_alarm()?;
+        }
+        Ok(())
+    }
+
+    fn on_socket_action(&mut self, action: &SocketAction) -> Result<(), Fault> {
+        let id = action.conversation_id;
+        match action.action {
+            Action::START_CONVERSATION => {
+                // A client may start a conversation before it has told us of the end of another.
+                let allowed =
+                    self.agreed.as_ref().map_or(0, |agreed| 2 * agreed.conversations as usize);
+                if self.conversations.len() >= allowed || self.conversations.contains_key(&id) {
+                    return Err(Fault::ConversationRefused(id));
+                }
+                self.start_conversation(id);
+                let started =
+                    Body::SocketAction(SocketAction::new(Action::CONVERSATION_STARTED, id));
+                let frame = Frame::new(wire::Conversation::Shared(id), 0, started);
+                self.socket.outbox.send_now(&Frame { flags: Flags::empty(), ..frame });
+            }
+            Action::END_CONVERSATION => {
+                self.decoder.forget(wire::Conversation::Shared(id));
+                if let Some(mut conversation) = self.conversations.remove(&id) {
+                    conversation.abandon(&mut self.socket);
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn start_conversation(&mut self, id: u32) {
+        let shared = self.agreed.as_ref().is_some_and(Agreed::is_shared);
+        let route = if shared { wire::Conversation::Shared(id) } else { wire::Conversation::Plain };
+        let address = Address { mailbox: Arc::clone(&self.mailbox), conversation: id };
+        self.conversations.insert(id, Conversation::new(route, address));
+    }
+
+    fn on_event(&mut self, event: Event) {
+        match event {
+            Event::Conversation(id, news) => {
+                if let Some(conversation) = self.conversations.get_mut(&id) {
+                    conversation.on_news(news, &mut self.socket);
+                }
+            }
+            Event::Phase(Phase::Running) => {}
+            Event::Phase(Phase::Quiescing) if self.is_connected() && !self.socket.reconnectable => {
+                self.tell(Action::QUEUE_MANAGER_QUIESCING);
+            }
+            // One that can reconnect would take any failure as its cue to, unless it is told not to.
+            Event::Phase(phase) => {
+                if self.socket.reconnectable && phase != (Phase::Ending { reconnect: true }) {
+                    self.tell(Action::RECONNECT);
+                }
+                self.close(None);
+            }
+        }
+    }
+
+    /// Sends news of the whole socket. A plain socket has no way to carry it.
+    fn tell(&mut self, action: Action) {
+        if self.agreed.as_ref().is_some_and(Agreed::is_shared) {
+            let body = Body::SocketAction(SocketAction::new(action, 0));
+            self.socket.outbox.send_now(&Frame::new(wire::Conversation::Socket, 0, body));
+        }
+    }
+
+    fn is_connected(&self) -> bool {
+        self.conversations.values().any(Conversation::is_connected)
+    }
+
+    fn is_mid_transmission(&self) -> bool {
+        !self.partial.is_empty() || self.decoder.has_unfinished()
+    }
+
+    /// The peer closed its end. Only an untidy end is worth a line in the log.
+    fn on_end_of_input(&mut self) {
+        let truncated = self.is_mid_transmission().then_some(Fault::Truncated);
+        self.close(truncated.or(self.is_connected().then_some(Fault::Vanished)));
+    }
+
+    /// Backs out all work and stops reading. Replies that are already due are still sent.
+    fn close(&mut self, fault: Option<Fault>) {
+        if self.closing.is_some() {
+            return;
+        }
+        self.closing = Some(self.socket.now + liveness::FLUSH_TIMEOUT);
+        self.socket.wake_by(self.socket.now + liveness::FLUSH_TIMEOUT);
+        if let Some(fault) = fault {
+            let caller = &self.socket.caller;
+            let line = format_args!("The connection from {caller} was ended: {fault}.");
+            self.socket.reactor.hub.log.write(fault.message_id(), line);
+        }
+        for mut conversation in std::mem::take(&mut self.conversations).into_values() {
+            conversation.abandon(&mut self.socket);
+        }
+    }
+}
+
+impl Drop for Link {
+    fn drop(&mut self) {
+        self.close(None);
+        self.socket.reactor.hub.sockets.send_if_modified(|sockets| {
+            sockets.mailboxes.remove(self.registration);
+            sockets.phase != Phase::Running
+        });
+    }
+}

@@ -1,0 +1,172 @@
+//! What a socket has to send.
+//!
+//! A frame waits here until the log records that it depends on are durable. Each conversation's
+//! frames leave in order, and neither a wait nor a large message holds up another conversation's.
+
+use std::collections::VecDeque;
+
+use engine::Lsn;
+use wire::{Agreed, Conversation, Encoder, Frame, Outgoing};
+
+/// Nothing more is encoded while this much is unsent, so a large message is never copied whole.
+const BUFFER_BYTES: usize = 64 << 10;
+/// An emptied buffer keeps no more than this, since most sockets are idle.
+const IDLE_BYTES: usize = 8 << 10;
+/// With this many frames held, the peer's calls are not read.
+const HELD_MAX: usize = 256;
+
+pub(crate) struct Outbox {
+    pub(super) encoder: Encoder,
+    buffer: Vec<u8>,
+    sent: usize,
+    lanes: Vec<Lane>,
+    /// How much of the log was durable at the last look.
+    durable: Lsn,
+    /// Calls that get no reply are not read on until this is durable.
+    pause: Lsn,
+    /// Whether the socket refused the last write.
+    pub(super) blocked: bool,
+}
+
+/// One conversation's frames that have not been encoded.
+struct Lane {
+    conversation: Conversation,
+    rest: Option<Outgoing>,
+    frames: VecDeque<(Lsn, Frame)>,
+}
+
+impl Outbox {
+    pub(crate) fn new() -> Self {
+        Self {
+            encoder: Encoder::new(&Agreed::default()),
+            buffer: Vec::new(),
+            sent: 0,
+            lanes: Vec::new(),
+            durable: Lsn::default(),
+            pause: Lsn::default(),
+            blocked: false,
+        }
+    }
+
+    /// Sends a small frame that depends on nothing, ahead of any that are held.
+    pub(crate) fn send_now(&mut self, frame: &Frame) {
+        self.encoder.encode(frame, &mut self.buffer);
+    }
+
+    /// Sends a frame after its conversation's earlier ones, once `gate` is durable.
+    pub(crate) fn send(&mut self, frame: Frame, gate: Lsn) {
+        let conversation = frame.conversation;
+        if let Some(lane) = self.lanes.iter_mut().find(|lane| lane.conversation == conversation) {
+            lane.frames.push_back((gate, frame));
+        } else if gate > self.durable || self.buffer.len() >= BUFFER_BYTES {
+            self.lanes.push(Lane {
+                conversation,
+                rest: None,
+                frames: VecDeque::from([(gate, frame)]),
+            });
+        } else if let rest @ Some(_) = self.encoder.begin(&frame, &mut self.buffer) {
+            self.lanes.push(Lane { conversation, rest, frames: VecDeque::new() });
+        }
+    }
+
+    pub(crate) fn pause_until(&mut self, gate: Lsn) {
+        self.pause = self.pause.max(gate);
+    }
+
+    pub(super) fn set_durable(&mut self, durable: Lsn) {
+        self.durable = durable;
+    }
+
+    /// The bytes to write next.
+    pub(super) fn ready(&mut self) -> &[u8] {
+        let mut progress = self.sent == 0;
+        while progress && self.buffer.len() < BUFFER_BYTES {
+            progress = false;
+            for lane in &mut self.lanes {
+                progress |= lane.advance(&self.encoder, self.durable, &mut self.buffer);
+            }
+            self.lanes.retain(|lane| lane.rest.is_some() || !lane.frames.is_empty());
+        }
+        &self.buffer[self.sent..]
+    }
+
+    pub(super) fn written(&mut self, bytes: usize) {
+        self.sent += bytes;
+        if self.sent == self.buffer.len() {
+            self.sent = 0;
+            self.buffer.clear();
+            if self.lanes.is_empty() {
+                self.buffer.shrink_to(IDLE_BYTES);
+            }
+        }
+    }
+
+    /// The earliest point in the log that something here waits for.
+    pub(super) fn next_gate(&self) -> Option<Lsn> {
+        let heads = self.lanes.iter().filter_map(|lane| Some(lane.frames.front()?.0));
+        heads.chain([self.pause]).filter(|&gate| gate > self.durable).min()
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.buffer.is_empty() && self.lanes.is_empty()
+    }
+
+    pub(super) fn is_blocked(&self) -> bool {
+        self.blocked
+    }
+
+    /// Whether to stop reading, so that a peer that does not read cannot fill memory.
+    pub(super) fn is_congested(&self) -> bool {
+        self.pause > self.durable
+            || self.buffer.len() > 4 * BUFFER_BYTES
+            || self.lanes.iter().map(|lane| lane.frames.len()).sum::<usize>() > HELD_MAX
+    }
+}
+
+impl Lane {
+    /// Encodes one segment, if one may go.
+    fn advance(&mut self, encoder: &Encoder, durable: Lsn, buffer: &mut Vec<u8>) -> bool {
+        if let Some(rest) = self.rest.take() {
+            self.rest = rest.advance(buffer);
+        } else if let Some((_, frame)) = self.frames.pop_front_if(|(gate, _)| *gate <= durable) {
+            self.rest = encoder.begin(&frame, buffer);
+        } else {
+            return false;
+        }
+        true
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use wire::Decoder;
+
+    use super::*;
+
+    fn sent(outbox: &mut Outbox) -> Vec<u32> {
+        let bytes = outbox.ready().to_vec();
+        outbox.written(bytes.len());
+        let (mut decoder, mut input) = (Decoder::new(), &bytes[..]);
+        std::iter::from_fn(|| {
+            let (consumed, frame) = decoder.decode(input).unwrap();
+            input = &input[consumed..];
+            Some(frame?.request_id)
+        })
+        .collect()
+    }
+
+    #[test]
+    fn a_frame_waits_for_the_log_and_holds_up_only_its_own_conversation() {
+        let mut outbox = Outbox::new();
+        for (conversation, request_id, gate) in [(1, 10, 5), (1, 11, 0), (3, 30, 0)] {
+            outbox.send(
+                Frame::acknowledgement(Conversation::Shared(conversation), request_id),
+                Lsn(gate),
+            );
+        }
+        outbox.set_durable(Lsn(4));
+        assert_eq!((sent(&mut outbox), outbox.next_gate()), (vec![30], Some(Lsn(5))));
+        outbox.set_durable(Lsn(5));
+        assert_eq!((sent(&mut outbox), outbox.is_empty()), (vec![10, 11], true));
+    }
+}

@@ -1,0 +1,140 @@
+//! A socket's task: it moves bytes, events and time in and out of its [`Link`].
+//!
+//! In the usual turn one call is read and its reply written, with one system call for each.
+
+use std::{
+    cell::RefCell,
+    future::poll_fn,
+    io,
+    pin::{Pin, pin},
+    task::{Context, Poll},
+};
+
+use engine::Lsn;
+use tokio::{
+    io::{AsyncRead, AsyncWrite, ReadBuf},
+    time::{Instant, Sleep, sleep_until},
+};
+
+use super::{Link, Peer};
+use crate::reactor::Reactor;
+
+/// A task that still has work after this many rounds lets the thread's other sockets go first.
+const ROUNDS_A_TURN: usize = 16;
+
+thread_local! {
+    /// All of a thread's sockets are read through this, so an idle one holds no buffer.
+    static SCRATCH: RefCell<Vec<u8>> = RefCell::new(vec![0; 128 << 10]);
+}
+
+struct Pump<'a, S> {
+    stream: S,
+    link: Link,
+    alarm: Pin<&'a mut Sleep>,
+    /// The point in the log at which the gatekeeper will wake this task.
+    awaited: Lsn,
+}
+
+pub(crate) async fn serve<S: AsyncRead + AsyncWrite + Unpin>(
+    stream: S,
+    peer: Peer,
+    reactor: Reactor,
+) {
+    let link = Link::new(peer, reactor);
+    let alarm = pin!(sleep_until(link.socket.alarm));
+    let mut pump = Pump { stream, link, alarm, awaited: Lsn::default() };
+    if let Err(error) = poll_fn(|context| pump.poll(context)).await {
+        // A reset from a peer that has nothing open is as good as a close.
+        let fault = pump.link.is_connected() || pump.link.is_mid_transmission();
+        pump.link.close(fault.then_some(error.into()));
+    }
+}
+
+impl<S: AsyncRead + AsyncWrite + Unpin> Pump<'_, S> {
+    fn poll(&mut self, context: &mut Context) -> Poll<io::Result<()>> {
+        self.link.socket.now = Instant::now();
+        for _ in 0..ROUNDS_A_TURN {
+            let durable = self.link.socket.reactor.gatekeeper.durable();
+            self.link.socket.outbox.set_durable(durable);
+            let mut progress = self.read(context)?;
+            while let Poll::Ready(event) = self.link.mailbox.poll_next(context) {
+                self.link.on_event(event);
+            }
+            progress |= self.ring(context);
+            progress |= self.write(context)?;
+            if let Some(deadline) = self.link.closing
+                && (self.link.socket.outbox.is_empty() || deadline <= self.link.socket.now)
+            {
+                return Poll::Ready(Ok(()));
+            }
+            if !progress && self.await_log(context).is_pending() {
+                return Poll::Pending;
+            }
+        }
+        context.waker().wake_by_ref();
+        Poll::Pending
+    }
+
+    fn read(&mut self, context: &mut Context) -> io::Result<bool> {
+        if self.link.closing.is_some() || self.link.socket.outbox.is_congested() {
+            return Ok(false);
+        }
+        SCRATCH.with_borrow_mut(|scratch| {
+            let mut buffer = ReadBuf::new(scratch);
+            if Pin::new(&mut self.stream).poll_read(context, &mut buffer)?.is_pending() {
+                return Ok(false);
+            }
+            if buffer.filled().is_empty() {
+                self.link.on_end_of_input();
+            } else if let Err(fault) = self.link.receive(buffer.filled()) {
+                self.link.close(Some(fault));
+            }
+            Ok(true)
+        })
+    }
+
+    fn ring(&mut self, context: &mut Context) -> bool {
+        if self.alarm.deadline() != self.link.socket.alarm {
+            self.alarm.as_mut().reset(self.link.socket.alarm);
+        }
+        if self.alarm.as_mut().poll(context).is_pending() {
+            return false;
+        }
+        self.link.socket.now = Instant::now();
+        match self.link.closing {
+            Some(deadline) => self.link.socket.alarm = deadline,
+            None => self.link.on_alarm().unwrap_or_else(|fault| self.link.close(Some(fault))),
+        }
+        true
+    }
+
+    fn write(&mut self, context: &mut Context) -> io::Result<bool> {
+        let outbox = &mut self.link.socket.outbox;
+        let bytes = outbox.ready();
+        if bytes.is_empty() {
+            return Ok(false);
+        }
+        let Poll::Ready(written) = Pin::new(&mut self.stream).poll_write(context, bytes)? else {
+            outbox.blocked = true;
+            return Ok(false);
+        };
+        outbox.written(written);
+        if std::mem::take(&mut outbox.blocked) {
+            // Room in a socket that was full shows that the peer is reading.
+            self.link.liveness.heard(self.link.socket.now);
+        }
+        Ok(true)
+    }
+
+    /// Ready if the outbox has something that the log no longer holds back.
+    fn await_log(&mut self, context: &Context) -> Poll<()> {
+        let socket = &self.link.socket;
+        match socket.outbox.next_gate() {
+            Some(gate) if gate != self.awaited => {
+                self.awaited = gate;
+                socket.reactor.gatekeeper.poll_durable(gate, context)
+            }
+            _ => Poll::Pending,
+        }
+    }
+}

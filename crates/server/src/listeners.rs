@@ -1,0 +1,178 @@
+//! Accepts sockets: on the TCP ports of listeners, and on the Unix socket for local commands.
+
+use std::{
+    collections::BTreeMap,
+    fs, io,
+    net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr},
+    os::unix::fs::{MetadataExt, PermissionsExt},
+    path::Path,
+    sync::Arc,
+    time::Duration,
+};
+
+use mqi::consts::*;
+use objects::Object;
+use parking_lot::Mutex;
+use socket2::{Domain, SockRef, Socket, TcpKeepalive, Type};
+use tokio::{
+    net::{TcpListener, TcpStream, UnixListener, UnixStream},
+    task::AbortHandle,
+};
+
+use crate::{
+    Error,
+    hub::Hub,
+    link::{self, Peer},
+    reactor::{Pool, Reactor},
+};
+
+const DEFAULT_PORT: u16 = 1414;
+/// The kernel lowers this to its own limit.
+const BACKLOG: i32 = 4096;
+/// Finds a dead peer on a channel whose heartbeats cannot.
+const KEEPALIVE_IDLE: Duration = Duration::from_secs(360);
+/// An accept fails when descriptors run out, and would fail again at once.
+const ACCEPT_RETRY: Duration = Duration::from_secs(1);
+
+pub(crate) struct Listeners {
+    /// Where the accepting tasks run.
+    control: Reactor,
+    pool: Arc<Pool>,
+    running: Mutex<BTreeMap<String, Running>>,
+}
+
+struct Running {
+    task: AbortHandle,
+    socket: Arc<TcpListener>,
+}
+
+impl Listeners {
+    pub(crate) fn new(control: &Reactor, pool: Pool) -> Self {
+        Self { control: control.clone(), pool: Arc::new(pool), running: Mutex::default() }
+    }
+
+    pub(crate) fn is_running(&self, name: &str) -> bool {
+        self.running.lock().contains_key(name)
+    }
+
+    /// Starts a listener at the address in its definition.
+    pub(crate) fn start(&self, listener: &Object) -> Result<SocketAddr, Error> {
+        let port = u16::try_from(listener.int(MQIACH_PORT)).ok().filter(|&port| port != 0);
+        let at =
+            |ip: IpAddr| self.start_at(&listener.name, (ip, port.unwrap_or(DEFAULT_PORT)).into());
+        match listener.text(MQCACH_IP_ADDRESS) {
+            "" if Socket::new(Domain::IPV6, Type::STREAM, None).is_ok() => {
+                at(Ipv6Addr::UNSPECIFIED.into())
+            }
+            "" => at(Ipv4Addr::UNSPECIFIED.into()),
+            host if host.eq_ignore_ascii_case("localhost") => at(Ipv4Addr::LOCALHOST.into()),
+            address => at(address.parse().map_err(|_| Error::ListenerAddress {
+                name: listener.name.clone(),
+                address: address.to_owned(),
+            })?),
+        }
+    }
+
+    pub(crate) fn start_at(&self, name: &str, address: SocketAddr) -> Result<SocketAddr, Error> {
+        let _runtime = self.control.runtime.enter();
+        let failed = |cause| Error::Listen { name: name.to_owned(), address, cause };
+        let socket = Arc::new(bind(address).map_err(failed)?);
+        let bound = socket.local_addr().map_err(failed)?;
+        let hub = &self.control.hub;
+        let accepting = accept_tcp(Arc::clone(&socket), Arc::clone(hub), Arc::clone(&self.pool));
+        let task = tokio::spawn(accepting).abort_handle();
+        self.running.lock().insert(name.to_owned(), Running { task, socket });
+        hub.log.write("AMQ5026I", format_args!("The listener '{name}' has started, on {bound}."));
+        Ok(bound)
+    }
+
+    /// Serves the data's owner on the Unix socket.
+    pub(crate) fn start_local(&self, data_dir: &Path) -> Result<(), Error> {
+        let _runtime = self.control.runtime.enter();
+        let bound = client::local::with_socket_path(data_dir, |path| {
+            // We hold the lock, so a socket that is there is a dead predecessor's.
+            _ = fs::remove_file(path);
+            let socket = UnixListener::bind(path)?;
+            fs::set_permissions(path, fs::Permissions::from_mode(0o600))?;
+            Ok((socket, fs::metadata(data_dir)?.uid()))
+        });
+        let (socket, owner) = bound.map_err(Error::file("make the local socket in", data_dir))?;
+        let hub = Arc::clone(&self.control.hub);
+        tokio::spawn(accept_local(socket, owner, hub, Arc::clone(&self.pool)));
+        Ok(())
+    }
+}
+
+impl admin::Host for &Listeners {
+    fn start_listener(&mut self, listener: &Object) -> Result<(), String> {
+        self.start(listener).map(drop).map_err(|error| format!("The {error}."))
+    }
+
+    fn stop_listener(&mut self, name: &str) -> Result<(), String> {
+        let running = self.running.lock().remove(name);
+        let Running { task, socket } =
+            running.ok_or_else(|| format!("Listener {name} is not running."))?;
+        task.abort();
+        // This frees the port now; the task holds the descriptor until it is next scheduled.
+        _ = SockRef::from(&*socket).shutdown(std::net::Shutdown::Both);
+        self.control.hub.log.write("AMQ5027I", format_args!("The listener '{name}' has ended."));
+        Ok(())
+    }
+
+    fn is_listening(&self, name: &str) -> bool {
+        self.is_running(name)
+    }
+}
+
+fn bind(address: SocketAddr) -> io::Result<TcpListener> {
+    let socket = Socket::new(Domain::for_address(address), Type::STREAM, None)?;
+    if address.is_ipv6() {
+        socket.set_only_v6(false)?;
+    }
+    socket.set_reuse_address(true)?;
+    socket.set_nonblocking(true)?;
+    // Accepted sockets inherit these two.
+    socket.set_tcp_nodelay(true)?;
+    socket.set_tcp_keepalive(&TcpKeepalive::new().with_time(KEEPALIVE_IDLE))?;
+    socket.bind(&address.into())?;
+    socket.listen(BACKLOG)?;
+    TcpListener::from_std(socket.into())
+}
+
+async fn accept_tcp(socket: Arc<TcpListener>, hub: Arc<Hub>, pool: Arc<Pool>) {
+    loop {
+        let served = socket.accept().await.and_then(|(stream, from)| {
+            let reactor = pool.next();
+            let _runtime = reactor.runtime.enter();
+            let stream = TcpStream::from_std(stream.into_std()?)?;
+            let peer = Peer::Tcp((from.ip().to_canonical(), from.port()).into());
+            tokio::spawn(link::serve(stream, peer, reactor.clone()));
+            Ok(())
+        });
+        pause_after_failure(&hub, served).await;
+    }
+}
+
+async fn accept_local(socket: UnixListener, owner: u32, hub: Arc<Hub>, pool: Arc<Pool>) {
+    loop {
+        let served = socket.accept().await.and_then(|(stream, _)| {
+            let user = stream.peer_cred()?.uid();
+            let reactor = pool.next();
+            let _runtime = reactor.runtime.enter();
+            let stream = UnixStream::from_std(stream.into_std()?)?;
+            let peer = Peer::Local { user, owner: user == owner || user == 0 };
+            tokio::spawn(link::serve(stream, peer, reactor.clone()));
+            Ok(())
+        });
+        pause_after_failure(&hub, served).await;
+    }
+}
+
+async fn pause_after_failure(hub: &Hub, served: io::Result<()>) {
+    if let Err(error) = served
+        && error.kind() != io::ErrorKind::ConnectionAborted
+    {
+        hub.log.write("AMQ9213E", format_args!("A connection could not be accepted: {error}."));
+        tokio::time::sleep(ACCEPT_RETRY).await;
+    }
+}

@@ -1,0 +1,78 @@
+//! How other tasks and threads reach a socket's task.
+
+use std::{
+    collections::VecDeque,
+    sync::Arc,
+    task::{Context, Poll, Waker},
+};
+
+use engine::{Hobj, Wakeup};
+use mqi::Reason;
+use parking_lot::Mutex;
+
+use crate::hub::{Phase, Supply};
+
+pub(crate) enum Event {
+    /// For the conversation with this id.
+    Conversation(u32, News),
+    Phase(Phase),
+}
+
+pub(crate) enum News {
+    /// A waiting get was answered.
+    Wakeup(Wakeup),
+    /// What a get on this handle needed.
+    Supplied(Hobj, Supply),
+    /// Another connection asks that a waiting get end with this reason.
+    Interrupt(Reason),
+}
+
+#[derive(Default)]
+pub(crate) struct Mailbox(Mutex<(VecDeque<Event>, Option<Waker>)>);
+
+/// Where one conversation's news goes.
+#[derive(Clone)]
+pub(crate) struct Address {
+    pub(crate) mailbox: Arc<Mailbox>,
+    pub(crate) conversation: u32,
+}
+
+impl Mailbox {
+    /// Adds an event. The caller wakes the task, once it holds no lock.
+    #[must_use]
+    pub(crate) fn push(&self, event: Event) -> Option<Waker> {
+        let (events, waker) = &mut *self.0.lock();
+        events.push_back(event);
+        waker.take()
+    }
+
+    pub(crate) fn send(&self, event: Event) {
+        self.push(event).into_iter().for_each(Waker::wake);
+    }
+
+    pub(crate) fn poll_next(&self, context: &Context) -> Poll<Event> {
+        let (events, waker) = &mut *self.0.lock();
+        events.pop_front().map(Poll::Ready).unwrap_or_else(|| {
+            waker.get_or_insert_with(|| context.waker().clone());
+            Poll::Pending
+        })
+    }
+}
+
+impl Address {
+    pub(crate) fn send(&self, news: News) {
+        self.mailbox.send(Event::Conversation(self.conversation, news));
+    }
+
+    /// Takes the conversation's wakeup out of turn. It has at most one.
+    pub(crate) fn take_wakeup(&self) -> Option<Wakeup> {
+        let (events, _) = &mut *self.mailbox.0.lock();
+        let index = events.iter().position(|event| {
+            matches!(event, Event::Conversation(id, News::Wakeup(_)) if *id == self.conversation)
+        })?;
+        match events.remove(index) {
+            Some(Event::Conversation(_, News::Wakeup(wakeup))) => Some(wakeup),
+            _ => None,
+        }
+    }
+}

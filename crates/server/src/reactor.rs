@@ -1,0 +1,84 @@
+//! The threads that serve sockets.
+//!
+//! Each is a single-threaded runtime with its own sockets. A call is read, run and answered on one
+//! thread, and tasks are never stolen, which would cost more than the calls themselves.
+
+use std::{
+    num::NonZero,
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
+    thread::{self, JoinHandle},
+};
+
+use tokio::{runtime, sync::Notify};
+
+use crate::{Error, hub::Hub, storage::Gatekeeper};
+
+/// Beyond this, threads would only wait for the engine's lock.
+const REACTORS_MAX: usize = 16;
+/// For each reactor, the threads that may read pages or judge messages at once.
+const HELPERS_MAX: usize = 4;
+
+/// What a task needs of the thread that it runs on.
+#[derive(Clone)]
+pub(crate) struct Reactor {
+    pub(crate) hub: Arc<Hub>,
+    pub(crate) runtime: runtime::Handle,
+    pub(crate) gatekeeper: Arc<Gatekeeper>,
+}
+
+/// Shares new sockets among reactors.
+pub(crate) struct Pool {
+    reactors: Vec<Reactor>,
+    turn: AtomicUsize,
+}
+
+/// Stops the threads, and with them their tasks, when it is dropped.
+#[derive(Default)]
+pub(crate) struct Threads(Vec<(Arc<Notify>, JoinHandle<()>)>);
+
+impl Reactor {
+    pub(crate) fn start(hub: &Arc<Hub>, name: &str, threads: &mut Threads) -> Result<Self, Error> {
+        let runtime = runtime::Builder::new_current_thread()
+            .enable_all()
+            .max_blocking_threads(HELPERS_MAX)
+            .thread_name("reader")
+            .build()
+            .map_err(Error::system("start a runtime"))?;
+        let gatekeeper = hub.durability.gatekeeper();
+        let reactor = Self { hub: Arc::clone(hub), runtime: runtime.handle().clone(), gatekeeper };
+        runtime.spawn(Arc::clone(&reactor.gatekeeper).run());
+        let stop = Arc::new(Notify::new());
+        let stopped = Arc::clone(&stop);
+        let thread = thread::Builder::new().name(name.to_owned());
+        let thread = thread.spawn(move || runtime.block_on(stopped.notified()));
+        threads.0.push((stop, thread.map_err(Error::system("start a thread"))?));
+        Ok(reactor)
+    }
+}
+
+impl Pool {
+    /// Takes half the cores: the kernel's network work and the log need the others.
+    pub(crate) fn start(hub: &Arc<Hub>, threads: &mut Threads) -> Result<Self, Error> {
+        let cores = thread::available_parallelism().map_or(1, NonZero::get);
+        let reactors = (0..(cores / 2).clamp(1, REACTORS_MAX))
+            .map(|_| Reactor::start(hub, "sockets", threads))
+            .collect::<Result<_, _>>()?;
+        Ok(Self { reactors, turn: AtomicUsize::new(0) })
+    }
+
+    pub(crate) fn next(&self) -> &Reactor {
+        &self.reactors[self.turn.fetch_add(1, Ordering::Relaxed) % self.reactors.len()]
+    }
+}
+
+impl Drop for Threads {
+    fn drop(&mut self) {
+        for (stop, thread) in self.0.drain(..) {
+            stop.notify_one();
+            _ = thread.join();
+        }
+    }
+}
