@@ -83,6 +83,12 @@ pub(crate) fn now() -> Time {
     Time(SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as u64)
 }
 
+pub(crate) fn random<const N: usize>() -> [u8; N] {
+    let mut bytes = [0; N];
+    getrandom::fill(&mut bytes).expect("Linux gives random bytes once it has booted");
+    bytes
+}
+
 impl Hub {
     pub(crate) fn new(engine: Engine, pages: PageReader, log: ErrorLog) -> Self {
         Self {

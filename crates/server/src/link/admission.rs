@@ -4,7 +4,7 @@ use std::{fmt, net::SocketAddr};
 
 use engine::Identity;
 use mqi::{MESSAGE_BYTES_MAX, Name, consts::*};
-use objects::{Kind, Namespace, Object, Value};
+use objects::{Kind, Namespace, Object};
 use wire::{Connect, InitialData, Passwords, Terms, UserId};
 
 use super::Fault;
@@ -12,15 +12,6 @@ use crate::hub::{Hub, Phase};
 
 /// What the owner of the data is called, whatever the account's name.
 pub(crate) const ADMINISTRATOR: &str = "mqm";
-
-/// Channel attributes that protect something, and that cannot be honoured.
-const UNHONOURED: [i32; 5] = [
-    MQCACH_SSL_CIPHER_SPEC,
-    MQCACH_SSL_PEER_NAME,
-    MQCACH_SEC_EXIT_NAME,
-    MQCACH_SEND_EXIT_NAME,
-    MQCACH_RCV_EXIT_NAME,
-];
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Peer {
@@ -34,12 +25,6 @@ pub(crate) struct Caller {
     /// The channel's MCAUSER, which overrides the user that the client claims to be.
     channel_user: String,
     claimed_user: String,
-}
-
-pub(super) fn random() -> [u8; 12] {
-    let mut bytes = [0; 12];
-    getrandom::fill(&mut bytes).expect("the system gave random bytes when the server started");
-    bytes
 }
 
 impl Caller {
@@ -121,12 +106,7 @@ fn check_channel(channel: &Object) -> Result<(), Fault> {
     if channel.kind != Kind::ServerConnection {
         return Err(Fault::WrongChannelType);
     }
-    let is_set = |id: &i32| match channel.get(*id) {
-        Some(Value::Text(text)) => !text.is_empty(),
-        Some(Value::Texts(texts)) => texts.iter().any(|text| !text.is_empty()),
-        _ => false,
-    };
-    match UNHONOURED.iter().find(|id| is_set(id)).and_then(|&id| channel.kind.attribute(id)) {
+    match admin::unhonoured_protections(channel).next() {
         Some(attribute) => Err(Fault::Unhonoured(attribute.keyword)),
         None => Ok(()),
     }
@@ -139,24 +119,5 @@ impl fmt::Display for Caller {
             Peer::Local { user, .. } => write!(formatter, "local user {user}")?,
         }
         self.channel.iter().try_for_each(|channel| write!(formatter, " on channel {channel:?}"))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_channel_whose_protection_cannot_be_honoured_is_refused() {
-        let channel = || Object::new(Kind::ServerConnection, "C");
-        assert!(check_channel(&channel()).is_ok());
-        for (id, value, keyword) in [
-            (MQCACH_SSL_CIPHER_SPEC, "ANY_TLS13".into(), "SSLCIPH"),
-            (MQCACH_SEC_EXIT_NAME, "exit(Check)".into(), "SCYEXIT"),
-            (MQCACH_RCV_EXIT_NAME, Value::Texts(vec!["exit(Decrypt)".into()]), "RCVEXIT"),
-        ] {
-            let refused = check_channel(&channel().with(id, value));
-            assert!(matches!(refused, Err(Fault::Unhonoured(named)) if named == keyword));
-        }
     }
 }

@@ -21,7 +21,7 @@ pub(crate) use pump::serve;
 use self::liveness::Liveness;
 use crate::{
     conversation::{Conversation, Socket},
-    hub::Phase,
+    hub::{self, Phase},
     mailbox::{Address, Event, Mailbox},
     reactor::Reactor,
 };
@@ -65,7 +65,7 @@ impl Link {
             decoder,
             agreed: None,
             rounds: 0,
-            random: admission::random(),
+            random: hub::random(),
             partial: Vec::new(),
             conversations: BTreeMap::new(),
             stranger_bytes: Some(0),
