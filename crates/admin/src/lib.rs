@@ -22,6 +22,7 @@ pub use failure::Failure;
 pub use outcome::{Action, Outcome, Snapshot};
 pub use query::{Filter, Operator, Query, Selection};
 pub use request::{Answer, Reply, Request, escape};
+pub use safeguards::unhonoured_protections;
 
 /// The model from which runmqsc makes its reply queue.
 pub const REPLY_MODEL_QUEUE: &str = "SYSTEM.MQSC.REPLY.QUEUE";

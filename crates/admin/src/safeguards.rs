@@ -1,7 +1,7 @@
 //! Keeps an administrator from being locked out, or from trusting a protection that is not there.
 
 use mqi::consts::*;
-use objects::{Kind, Namespace, Object, Value};
+use objects::{Attribute, Kind, Namespace, Object, Value};
 
 use crate::{COMMAND_QUEUE, Failure, REPLY_MODEL_QUEUE, Settings};
 
@@ -13,7 +13,6 @@ const MESSAGE_BYTES_MIN: i32 = 9000;
 /// runmqsc opens the command queue and its reply queue.
 const HANDLES_MIN: i32 = 2;
 
-/// While one of these is set on a channel, the server refuses connections to it.
 const CHANNEL_PROTECTIONS: [i32; 5] = [
     MQCACH_SSL_CIPHER_SPEC,
     MQCACH_SSL_PEER_NAME,
@@ -63,10 +62,15 @@ fn carries_commands(object: &Object) -> bool {
         && matches!(object.name.as_str(), COMMAND_QUEUE | REPLY_MODEL_QUEUE)
 }
 
+/// The protections that are set on a channel and cannot be honoured. The server must refuse
+/// connections to a channel that has any.
+pub fn unhonoured_protections(channel: &Object) -> impl Iterator<Item = &'static Attribute> {
+    CHANNEL_PROTECTIONS.into_iter().filter_map(|id| if_set(channel, id))
+}
+
 /// Says which protections of `object` cannot be honoured. `given` is what the command itself set.
 pub(crate) fn warnings(object: &Object, given: &Settings) -> Vec<String> {
-    let if_set = |id| object.kind.attribute(id).filter(|_| object.get(id).is_some_and(is_set));
-    let blocking = CHANNEL_PROTECTIONS.into_iter().filter_map(if_set).map(|attribute| {
+    let blocking = unhonoured_protections(object).map(|attribute| {
         format!(
             "Quaymaster cannot honour {} yet, so this channel refuses all connections while it \
              is set.",
@@ -76,15 +80,19 @@ pub(crate) fn warnings(object: &Object, given: &Settings) -> Vec<String> {
     // The queue manager has its two by default, and each ALTER QMGR should not say so again.
     let unkept = (UNKEPT_PROMISES.into_iter())
         .filter(|&(id, _)| object.kind != Kind::QueueManager || given.get(id).is_some())
-        .filter_map(|(id, truth)| Some(format!("{} is stored, but {truth}", if_set(id)?.keyword)));
+        .filter_map(|(id, truth)| {
+            Some(format!("{} is stored, but {truth}", if_set(object, id)?.keyword))
+        });
     blocking.chain(unkept).collect()
 }
 
-fn is_set(value: &Value) -> bool {
-    match value {
+/// An attribute of `object`, unless it is blank or turned off.
+fn if_set(object: &Object, id: i32) -> Option<&'static Attribute> {
+    let is_set = match object.get(id)? {
         Value::Int(number) => *number != 0,
         Value::Text(text) => !text.is_empty(),
         Value::Texts(texts) => texts.iter().any(|text| !text.is_empty()),
         Value::Ints(_) | Value::Bytes(_) => true,
-    }
+    };
+    object.kind.attribute(id).filter(|_| is_set)
 }
