@@ -1,3 +1,53 @@
-//! The `quaymaster` binary.
+//! The `quaymaster` program: it reads a command line, and knows no rule of queuing.
 
-fn main() {}
+mod arguments;
+mod command_client;
+mod control;
+mod dev;
+mod ini;
+mod messages;
+mod queue_manager;
+mod refusal;
+mod root;
+mod runmqsc;
+mod terminal;
+
+use std::{io, process::ExitCode};
+
+use arguments::{Arguments, Command};
+use refusal::Refusal;
+use root::Root;
+
+fn main() -> ExitCode {
+    let Arguments { data, command } = match Arguments::read(std::env::args_os().collect()) {
+        Ok(arguments) => arguments,
+        Err(code) => return code,
+    };
+    let convention = command.convention();
+    Root::locate(data).and_then(|root| run(command, &root)).unwrap_or_else(|error| {
+        let refusal = error.downcast_ref::<Refusal>();
+        // Whoever closed the pipe has seen enough.
+        let cause = error.downcast_ref::<io::Error>();
+        if cause.is_none_or(|cause| cause.kind() != io::ErrorKind::BrokenPipe) {
+            terminal::report(format_args!("{}", refusal::describe(&error)));
+        }
+        convention.failure(refusal)
+    })
+}
+
+fn run(command: Command, root: &Root) -> anyhow::Result<ExitCode> {
+    match command {
+        Command::Dev(arguments) => dev::run(root, &arguments)?,
+        Command::Put(arguments) => messages::put::run(root, &arguments)?,
+        Command::Get(arguments) => return messages::get::run(root, &arguments),
+        Command::Browse(arguments) => messages::browse::run(root, &arguments)?,
+        Command::Crtmqm(arguments) => control::crtmqm::run(root, &arguments)?,
+        Command::Strmqm(arguments) => return control::strmqm::run(root, &arguments),
+        Command::Endmqm(arguments) => control::endmqm::run(root, &arguments)?,
+        Command::Dltmqm(arguments) => control::dltmqm::run(root, &arguments)?,
+        Command::Dspmq(arguments) => control::dspmq::run(root, &arguments)?,
+        Command::Runmqsc(arguments) => return runmqsc::run(root, &arguments),
+        Command::Serve(arguments) => return control::strmqm::serve(root, &arguments),
+    }
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,69 @@
+//! Sends MQSC to a queue manager's command server, as any administration tool would.
+
+use std::time::Duration;
+
+use admin::{COMMAND_QUEUE, Failure, REPLY_MODEL_QUEUE, Reply};
+use anyhow::{Result, bail, ensure};
+use client::{Get, Queue, blocking::Connection};
+use mqi::{CloseOptions, Id, Name, OpenOptions, PutOptions, Reason};
+
+use crate::queue_manager::QueueManager;
+
+const REPLY_TIMEOUT: Duration = Duration::from_secs(60);
+
+pub(crate) struct CommandClient {
+    connection: Connection,
+    commands: Queue,
+    replies: Queue,
+}
+
+impl CommandClient {
+    pub(crate) fn connect(queue_manager: &QueueManager) -> Result<Self> {
+        let mut connection = queue_manager.connect("runmqsc")?;
+        let commands = connection.open(COMMAND_QUEUE, OpenOptions::OUTPUT)?;
+        let replies = connection.open(REPLY_MODEL_QUEUE, OpenOptions::INPUT_EXCLUSIVE)?;
+        Ok(Self { connection, commands, replies })
+    }
+
+    /// Runs one command. An error means that no more can be run, not that this one failed.
+    pub(crate) fn run(&mut self, command: &str) -> Result<Vec<Reply>> {
+        let (mut descriptor, data) = admin::escape(command);
+        descriptor.reply_to_q = Name::new(self.replies.name());
+        let options = PutOptions::NO_SYNCPOINT | PutOptions::NEW_MSG_ID;
+        match self.connection.put(&self.commands, &mut descriptor, options, data.into()) {
+            Ok(()) => self.collect_replies(descriptor.msg_id),
+            Err(error) if matches!(error.reason(), Reason::MSG_TOO_BIG_FOR_Q) => {
+                Ok(vec![Failure::Refused(error.reason()).into()])
+            }
+            Err(error) => bail!(error),
+        }
+    }
+
+    fn collect_replies(&mut self, request: Id) -> Result<Vec<Reply>> {
+        let get = Get { wait: REPLY_TIMEOUT.into(), correl_id: request, ..Get::default() };
+        let mut replies = Vec::new();
+        for sequence in 1.. {
+            let message = self.connection.get(&self.replies, &get)?;
+            let reply = message.map(|got| Reply::decode(&got.descriptor, &got.data)).transpose()?;
+            ensure!(
+                reply.is_some() || sequence > 1,
+                "AMQ8416E: the command server did not answer in {} seconds, and may yet run the \
+                 command",
+                REPLY_TIMEOUT.as_secs()
+            );
+            let Some(reply) = reply.filter(|reply| reply.sequence == sequence) else {
+                bail!("replies were lost; raise the MAXDEPTH of QMODEL({REPLY_MODEL_QUEUE})");
+            };
+            if replies.push_mut(reply).last {
+                break;
+            }
+        }
+        Ok(replies)
+    }
+
+    pub(crate) fn disconnect(mut self) -> Result<()> {
+        // The model may have been altered to make permanent queues.
+        self.connection.close(self.replies, CloseOptions::DELETE_PURGE)?;
+        Ok(self.connection.disconnect()?)
+    }
+}

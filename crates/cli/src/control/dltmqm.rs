@@ -1,0 +1,100 @@
+//! dltmqm: deletes a queue manager, and nothing else.
+//!
+//! `mqs.ini` says `State=Deleting` until the last step, so half a queue manager is never started,
+//! and an interrupted deletion can be repeated.
+
+use std::{
+    fs::{self, File},
+    io,
+    path::Path,
+    sync::Arc,
+};
+
+use anyhow::{Context, Result, bail};
+use store::Layout;
+
+use crate::{
+    ini::Ini,
+    queue_manager::{LOG_OWNER_LINK, QueueManager, Transition},
+    refusal::Refusal,
+    root::{Registry, Root},
+    terminal::{report, say},
+};
+
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    /// The queue manager
+    #[arg(value_name = "QMGR")]
+    name: String,
+}
+
+pub(crate) fn run(root: &Root, arguments: &Arguments) -> Result<()> {
+    let name = &arguments.name;
+    // Locking makes the root, which a mistyped --data should not do.
+    root.choose(Some(name))?;
+    let mut registry = root.lock()?;
+    delete(&mut registry, &root.choose(Some(name))?)?;
+    say(format_args!("Queue manager '{name}' deleted."));
+    Ok(())
+}
+
+/// Deletes a queue manager, or what is left of one.
+pub(super) fn delete(registry: &mut Registry, queue_manager: &QueueManager) -> Result<()> {
+    let path = queue_manager.ini_path();
+    let layout = queue_manager.layout(&Ini::load(&path)?.unwrap_or_else(|| Ini::new(path)));
+    let _lock = match store::lock(Arc::new(store::Disk), &layout) {
+        Ok(lock) => Some(lock),
+        Err(store::Error::Missing { .. }) => None,
+        Err(store::Error::Locked { .. }) => bail!(Refusal::Running(queue_manager.name.clone())),
+        Err(error) => bail!(error),
+    };
+    registry.begin(queue_manager, Transition::Deleting)?;
+    // The log goes first, while `qm.ini` still says where it is.
+    if layout.log_dir == queue_manager.usual_log_dir() {
+        remove_folder(&layout.log_dir)?;
+    } else {
+        remove_distant_log(&layout)
+            .with_context(|| format!("cannot delete the log in {}", layout.log_dir.display()))?;
+    }
+    remove_folder(&layout.data_dir)?;
+    registry.finish_deletion(queue_manager)
+}
+
+/// Removes a folder for good, so that a power cut cannot bring it back once `mqs.ini` has changed.
+fn remove_folder(folder: &Path) -> Result<()> {
+    let removed = fs::remove_dir_all(folder)
+        .and_then(|()| folder.parent().map_or(Ok(()), |parent| File::open(parent)?.sync_all()));
+    match removed {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        other => other.with_context(|| format!("cannot delete {}", folder.display())),
+    }
+}
+
+/// `LogPath` can be edited to name any folder, and a copied `qm.ini` names the original's log. So
+/// only log files go, and only from a folder whose link names this queue manager.
+fn remove_distant_log(layout: &Layout) -> io::Result<()> {
+    let Layout { data_dir, log_dir } = layout;
+    let link = log_dir.join(LOG_OWNER_LINK);
+    if fs::canonicalize(&link).is_ok_and(|owner| fs::canonicalize(data_dir).ok() == Some(owner)) {
+        for entry in fs::read_dir(log_dir)? {
+            let entry = entry?;
+            if entry.file_name().to_str().is_some_and(is_log_file) {
+                fs::remove_file(entry.path())?;
+            }
+        }
+        fs::remove_file(link)?;
+    }
+    if fs::remove_dir(log_dir).is_err() && log_dir.exists() {
+        let folder = log_dir.display();
+        report(format_args!("Warning: {folder} was kept: it is not this queue manager's alone."));
+    }
+    Ok(())
+}
+
+fn is_log_file(name: &str) -> bool {
+    let is_numbered = |stem: &str| {
+        stem.len() >= 12 && stem.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-')
+    };
+    matches!(name, "store.lock" | "segment.new" | "torn.new")
+        || name.strip_suffix(".log").or_else(|| name.strip_suffix(".torn")).is_some_and(is_numbered)
+}

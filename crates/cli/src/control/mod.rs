@@ -1,0 +1,7 @@
+//! The commands that create, start, end, delete and list queue managers, with IBM's flags.
+
+pub(crate) mod crtmqm;
+pub(crate) mod dltmqm;
+pub(crate) mod dspmq;
+pub(crate) mod endmqm;
+pub(crate) mod strmqm;

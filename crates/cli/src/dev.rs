@@ -1,0 +1,151 @@
+//! `quaymaster dev`: an ordinary queue manager in the foreground, with objects to begin with.
+
+use std::{
+    fs,
+    net::{SocketAddr, ToSocketAddrs},
+    path::{Path, PathBuf},
+};
+
+use admin::{
+    Command, Reply,
+    mqsc::{self, Entry, Script, Statement},
+};
+use anyhow::{Context, Result, anyhow};
+
+use crate::{
+    command_client::CommandClient,
+    control::crtmqm::{self, LISTENER},
+    queue_manager::QueueManager,
+    refusal::Refusal,
+    root::Root,
+    terminal::{report, say},
+};
+
+const OBJECTS: &str = include_str!("../data/dev.mqsc");
+const DEAD_LETTER_QUEUE: &str = "DEV.DEAD.LETTER.QUEUE";
+
+/// Where `qm.ini` counts the commands of [`OBJECTS`] that have run.
+const STANZA: &str = "Dev";
+const COMMANDS_RUN: &str = "CommandsRun";
+
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    /// The queue manager's name
+    #[arg(long, value_name = "QMGR", default_value = "QM1")]
+    name: String,
+    /// Where to accept clients. Port 0 takes any free port
+    #[arg(long, value_name = "HOST:PORT", default_value = "127.0.0.1:1414", value_parser = address)]
+    listen: SocketAddr,
+    /// An MQSC script to run at each start, before the port opens. May be repeated
+    #[arg(long, value_name = "FILE")]
+    mqsc: Vec<PathBuf>,
+}
+
+/// A command of a `--mqsc` script.
+struct Step<'a> {
+    path: &'a Path,
+    statement: Statement,
+}
+
+impl Step<'_> {
+    fn starts_listener(&self) -> bool {
+        let command = self.statement.text.as_deref().map(mqsc::parse);
+        matches!(command, Ok(Ok(Command::SetListening { listening: true, .. })))
+    }
+}
+
+/// Prefers IPv4, which is what Java clients try first for `localhost`.
+fn address(text: &str) -> Result<SocketAddr, &'static str> {
+    let addresses = text.to_socket_addrs().into_iter().flatten();
+    addresses.min_by_key(SocketAddr::is_ipv6).ok_or("it must be an address such as 127.0.0.1:1414")
+}
+
+pub(crate) fn run(root: &Root, arguments: &Arguments) -> Result<()> {
+    // A mistyped file name should be found before anything is created.
+    let mut steps = Vec::new();
+    for path in &arguments.mqsc {
+        let script = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+        steps.extend(statements(&script).map(|statement| Step { path, statement }));
+    }
+    // A script's own listener must neither open early nor take the port from ours.
+    let (late, early): (Vec<_>, Vec<_>) = steps.iter().partition(|step| step.starts_listener());
+
+    let queue_manager = find_or_create(root, &arguments.name)?;
+    let server = queue_manager.start(true)?;
+    let mut client = CommandClient::connect(&queue_manager)?;
+    define_objects(&queue_manager, &mut client)?;
+    let mut failures = run_steps(&mut client, &early)?;
+    let address = (server.listen(LISTENER, arguments.listen))
+        .map_err(|error| anyhow!("{error} with --listen"))?;
+    failures += run_steps(&mut client, &late)?;
+    client.disconnect()?;
+    for error in server.start_listeners() {
+        report(format_args!("Warning: {error}"));
+    }
+    if failures > 0 {
+        report(format_args!("Warning: {failures} of {} MQSC commands failed.", steps.len()));
+    }
+    say(format_args!("Listening on {address}"));
+    Ok(server.run()?)
+}
+
+fn find_or_create(root: &Root, name: &str) -> Result<QueueManager> {
+    let arguments = crtmqm::Arguments {
+        name: name.to_owned(),
+        dead_letter_queue: Some(DEAD_LETTER_QUEUE.to_owned()),
+        ..crtmqm::Arguments::default()
+    };
+    match crtmqm::create(root, &arguments) {
+        Ok((created, _)) => {
+            say(format_args!("Queue manager '{name}' created in {}", root.path().display()));
+            Ok(created)
+        }
+        Err(error) if matches!(error.downcast_ref(), Some(Refusal::Exists(_))) => {
+            root.choose(Some(name))
+        }
+        Err(error) => Err(error),
+    }
+}
+
+fn define_objects(queue_manager: &QueueManager, client: &mut CommandClient) -> Result<()> {
+    let mut ini = queue_manager.ini()?;
+    let already_run = ini.number(STANZA, COMMANDS_RUN)?.unwrap_or(0);
+    let statements: Vec<_> = statements(OBJECTS.as_bytes()).collect();
+    if already_run >= statements.len() {
+        return Ok(());
+    }
+    for statement in &statements[already_run..] {
+        // A queue manager that crtmqm made may use one of the names for something else.
+        for reply in replies(client, statement)?.iter().filter(|reply| reply.failure.is_some()) {
+            report(format_args!("Warning: {}", reply.text));
+        }
+    }
+    ini.find_or_add(STANZA, |_| true).set(COMMANDS_RUN, statements.len());
+    ini.save()
+}
+
+/// Counts the commands that fail. They do not stop the start, because a DEFINE without REPLACE
+/// fails at every start but the first.
+fn run_steps(client: &mut CommandClient, steps: &[&Step]) -> Result<usize> {
+    let mut failures = 0;
+    for Step { path, statement } in steps {
+        let replies = replies(client, statement)?;
+        failures += usize::from(replies.iter().any(|reply| reply.failure.is_some()));
+        for reply in replies.iter().filter(|reply| reply.failure.is_some() || reply.has_warning) {
+            report(format_args!("{}:{}: {}", path.display(), statement.line, reply.text));
+        }
+    }
+    Ok(failures)
+}
+
+fn statements(script: &[u8]) -> impl Iterator<Item = Statement> {
+    let entries = Script::new(script).flatten().take_while(|entry| !matches!(entry, Entry::End(_)));
+    entries.filter_map(|entry| if let Entry::Command(found) = entry { Some(found) } else { None })
+}
+
+fn replies(client: &mut CommandClient, statement: &Statement) -> Result<Vec<Reply>> {
+    match &statement.text {
+        Ok(text) => client.run(text),
+        Err(failure) => Ok(vec![failure.clone().into()]),
+    }
+}

@@ -1,0 +1,60 @@
+//! `put`, `get` and `browse`: messages from the shell.
+
+mod body;
+pub(crate) mod browse;
+pub(crate) mod get;
+mod output;
+pub(crate) mod put;
+
+use anyhow::{Result, anyhow};
+use client::{Queue, blocking::Connection};
+use mqi::{OpenOptions, Reason};
+use objects::{Namespace, is_valid_name};
+
+use crate::root::Root;
+
+/// The queue that a command uses.
+#[derive(clap::Args)]
+struct Destination {
+    /// The queue. Case matters
+    #[arg(value_parser = queue_name)]
+    queue: String,
+    /// The queue manager [default: the default one, or the only one]
+    #[arg(short = 'm', value_name = "QMGR")]
+    queue_manager: Option<String>,
+}
+
+fn queue_name(name: &str) -> Result<String, &'static str> {
+    let is_valid = is_valid_name(name, Namespace::Queue.name_length_max());
+    if is_valid { Ok(name.into()) } else { Err("a name is 1 to 48 of A-Z a-z 0-9 . / _ %") }
+}
+
+impl Destination {
+    fn open(&self, root: &Root, verb: &str, options: OpenOptions) -> Result<(Connection, Queue)> {
+        let queue_manager = root.choose(self.queue_manager.as_deref())?;
+        let mut connection = queue_manager.connect(&format!("quaymaster {verb}"))?;
+        let queue = connection.open(&self.queue, options | OpenOptions::FAIL_IF_QUIESCING);
+        Ok((connection, queue.map_err(|error| self.explain(error))?))
+    }
+
+    /// Adds a remedy to the refusals that a newcomer is likely to meet.
+    fn explain(&self, error: client::Error) -> anyhow::Error {
+        let queue = &self.queue;
+        let remedy = match error.reason() {
+            Reason::UNKNOWN_OBJECT_NAME => format!(
+                "No queue has this name, and case matters. To make one, give runmqsc the command \
+                 DEFINE QLOCAL('{queue}')."
+            ),
+            Reason::Q_FULL => "Get some messages, or raise the queue's MAXDEPTH.".into(),
+            Reason::MSG_TOO_BIG_FOR_Q | Reason::MSG_TOO_BIG_FOR_Q_MGR => {
+                "Raise the MAXMSGL of the queue and of the queue manager.".into()
+            }
+            Reason::PUT_INHIBITED => "The queue has PUT(DISABLED).".into(),
+            Reason::GET_INHIBITED => "The queue has GET(DISABLED).".into(),
+            Reason::OBJECT_IN_USE => "Another application has the queue to itself.".into(),
+            Reason::PERSISTENT_NOT_ALLOWED => "A temporary queue needs --non-persistent.".into(),
+            _ => return error.into(),
+        };
+        anyhow!("{error}. {remedy}")
+    }
+}

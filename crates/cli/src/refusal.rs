@@ -1,0 +1,104 @@
+//! The failures that scripts tell apart, with the message ids and exit codes that they expect.
+
+use std::{path::PathBuf, process::ExitCode};
+
+/// Why a command cannot act on a queue manager.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Refusal {
+    #[error("AMQ8110E: Queue manager {0} already exists.")]
+    Exists(String),
+
+    #[error(
+        "AMQ8118E: Queue manager {name} does not exist in {}. `quaymaster dspmq` lists those that \
+         do, and --data chooses another folder.",
+        root.display()
+    )]
+    Unknown { name: String, root: PathBuf },
+
+    #[error(
+        "AMQ8118E: There is no queue manager in {}. Run `quaymaster dev` to make one, or choose \
+         another folder with --data.",
+        .0.display()
+    )]
+    NoneAtAll(PathBuf),
+
+    #[error("AMQ8118E: There is no default queue manager. Name one of these: {}.", .0.join(", "))]
+    NoDefault(Vec<String>),
+
+    #[error("AMQ7048E: '{0}' is not a valid name. Use 1 to 48 of A-Z a-z 0-9 . / _ %")]
+    InvalidName(String),
+
+    #[error("AMQ7048E: No queue manager is named {0}.")]
+    NotListed(String),
+
+    #[error(
+        "AMQ8146E: Queue manager {0} is not running. Start it with strmqm or `quaymaster dev`."
+    )]
+    NotRunning(String),
+
+    #[error("AMQ8041E: Queue manager {0} is running. End it with endmqm first.")]
+    Running(String),
+
+    #[error("AMQ8156E: Queue manager {0} is ending. Wait until dspmq shows that it has ended.")]
+    Ending(String),
+
+    #[error(
+        "AMQ8041E: Queue manager {0} is being created or deleted. If that was interrupted, run \
+         crtmqm or dltmqm again."
+    )]
+    Incomplete(String),
+
+    #[error("AMQ7005E: {0}")]
+    Argument(String),
+}
+
+/// A family of exit codes.
+#[derive(Clone, Copy)]
+pub(crate) enum Convention {
+    /// Quaymaster's own commands.
+    Unix,
+    /// crtmqm and its kin, which share one numbering.
+    Control,
+    /// runmqsc, which says only how much of the script ran.
+    Runmqsc,
+}
+
+impl Convention {
+    /// The exit code for a command line that makes no sense.
+    pub(crate) fn misuse(self) -> ExitCode {
+        ExitCode::from(match self {
+            Self::Unix => 2,
+            Self::Control => 36,
+            Self::Runmqsc => 20,
+        })
+    }
+
+    /// The exit code for a refusal, or for any other error.
+    pub(crate) fn failure(self, refusal: Option<&Refusal>) -> ExitCode {
+        use Refusal::*;
+        ExitCode::from(match (self, refusal) {
+            (Self::Unix, _) => 1,
+            (Self::Runmqsc, _) => 20,
+            (Self::Control, Some(Incomplete(_))) => 3,
+            (Self::Control, Some(Running(_))) => 5,
+            (Self::Control, Some(Exists(_))) => 8,
+            (Self::Control, Some(Unknown { .. } | NoneAtAll(_) | NoDefault(_))) => 16,
+            (Self::Control, Some(Argument(_))) => 36,
+            (Self::Control, Some(NotRunning(_))) => 40,
+            (Self::Control, Some(Ending(_))) => 49,
+            (Self::Control, None) => 71,
+            (Self::Control, Some(InvalidName(_) | NotListed(_))) => 72,
+        })
+    }
+}
+
+/// An error and its causes on one line. A cause that its effect has already quoted is left out.
+pub(crate) fn describe(error: &anyhow::Error) -> String {
+    let mut text = error.to_string();
+    for cause in error.chain().skip(1).map(ToString::to_string) {
+        if !text.contains(&cause) {
+            text = format!("{text}: {cause}");
+        }
+    }
+    if error.is::<Refusal>() { text } else { format!("Error: {text}") }
+}
