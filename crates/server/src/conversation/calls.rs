@@ -95,7 +95,7 @@ impl Conversation {
     }
 
     fn open(&mut self, id: ConnectionId, open: &mut Open, socket: &mut Socket) -> Answer {
-        let opened = open_request(&open.object, open.options).and_then(|request| {
+        let opened = open_request(&open.object, open.effective_options()).and_then(|request| {
             self.engine(id, socket, |engine, now| engine.open(now, id, &request))
         });
         match opened {
