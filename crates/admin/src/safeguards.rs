@@ -22,7 +22,7 @@ const CHANNEL_PROTECTIONS: [i32; 5] = [
 ];
 
 const NO_CHECKS: &str = "Quaymaster does not check users or their authority yet. Any program on \
-                         this machine can connect and do anything; other machines cannot connect.";
+                         this machine can connect and use the queues; others cannot connect.";
 
 /// Attributes that promise something, are stored, and stop nothing.
 const UNKEPT_PROMISES: [(i32, &str); 4] = [

@@ -160,6 +160,10 @@ impl<'a> Lexer<'a> {
             '+' | '-' => format!("{character} continues a command only at the end of a line."),
             '(' => "Either a ) is missing before this, or the value needs single quotes.".into(),
             _ if character.is_ascii_graphic() => format!("A keyword cannot hold {character}"),
+            _ if character.is_alphanumeric() => {
+                format!("{character} needs single quotes round it.")
+            }
+            '\u{a0}' => "This is a non-breaking space. Type an ordinary one.".into(),
             _ => format!("The character U+{:04X} is not allowed here.", u32::from(character)),
         })
     }

@@ -100,7 +100,7 @@ impl<R: BufRead> Script<R> {
             }
             let Some(next) = self.read_line()? else {
                 // The script may have been cut short, and half a definition can do harm.
-                let problem = "the script ends here, but the command's last line ends in + or -";
+                let problem = "the script ends here, but its last command ends in + or -";
                 failure = failure.or(Some(self.failure(problem.to_owned())));
                 break;
             };

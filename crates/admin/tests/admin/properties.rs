@@ -101,7 +101,9 @@ fn command() -> impl Strategy<Value = Command> {
     let existing = select(&[Existing::Fail, Existing::Keep, Existing::Replace][..]);
     prop_oneof![
         3 => (definition(named), option::of(NAME), existing)
-            .prop_map(|(definition, like, existing)| Command::Define { definition, like, existing }),
+            .prop_map(|(definition, like, existing)| {
+                Command::Define { definition, like, existing }
+            }),
         3 => definition(Kind::ALL).prop_map(Command::Alter),
         3 => select(named).prop_flat_map(query).prop_map(Command::Display),
         1 => NAME.prop_map(Command::Clear),

@@ -66,9 +66,7 @@ fn lines_and_commands_have_limits() {
 fn a_command_that_is_cut_short_is_not_run() {
     check(
         "DEF QL(A) REPLACE +\n",
-        &[
-            "line 1 of the script: the script ends here, but the command's last line ends in + or -.",
-        ],
+        &["line 1 of the script: the script ends here, but its last command ends in + or -."],
     );
 }
 

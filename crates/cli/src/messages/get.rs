@@ -3,6 +3,7 @@
 use std::{process::ExitCode, time::Duration};
 
 use anyhow::{Context, Result};
+use clap::value_parser;
 use client::{Get, Wait};
 use mqi::{GetOptions, OpenOptions};
 
@@ -16,7 +17,7 @@ pub(crate) struct Arguments {
     #[command(flatten)]
     destination: Destination,
     /// Get at most this many messages
-    #[arg(short = 'n', long, default_value_t = 1, value_parser = clap::value_parser!(u64).range(1..))]
+    #[arg(short = 'n', long, default_value_t = 1, value_parser = value_parser!(u64).range(1..))]
     count: u64,
     /// Get messages until there are none
     #[arg(long, conflicts_with = "count")]
