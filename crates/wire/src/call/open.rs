@@ -118,6 +118,8 @@ impl Protection {
 
 impl Open {
     const FOPA_BYTES: usize = 28;
+    /// The private options that save a message's identity context and its origin context.
+    const SAVE_CONTEXT: i32 = 0x01 | 0x02;
 
     /// An MQOPEN that asks for the queue's defaults.
     pub fn new(object: ObjectDescriptor, options: OpenOptions) -> Self {
@@ -129,6 +131,18 @@ impl Open {
             private_options: 0,
             defaults,
             protection: None,
+        }
+    }
+
+    /// `options`, with what the private options add. A JMS consumer asks only there for context to
+    /// be saved, which it then passes on when it moves a poison message.
+    pub fn effective_options(&self) -> OpenOptions {
+        let input =
+            OpenOptions::INPUT_AS_Q_DEF | OpenOptions::INPUT_SHARED | OpenOptions::INPUT_EXCLUSIVE;
+        if self.private_options & Self::SAVE_CONTEXT != 0 && self.options.intersects(input) {
+            self.options | OpenOptions::SAVE_ALL_CONTEXT
+        } else {
+            self.options
         }
     }
 
