@@ -139,10 +139,11 @@ fn finish(output: &mut Vec<u8>, start: usize, padded: bool) {
     Header::finish(&mut output[start..]);
 }
 
-/// A reply is never padded: on a plain socket, clients would take the padding for data.
+/// On a plain socket, clients would take a reply's padding for data. On a shared one it is needed:
+/// the Java client can misread a segment that follows one of uneven length.
 fn is_padded(frame: &Frame) -> bool {
     match frame.body {
-        Body::Call(_) => frame.conversation != Conversation::Plain,
+        Body::Call(_) | Body::Reply(_) => frame.conversation != Conversation::Plain,
         Body::AsyncMessage(_) | Body::Credentials(_) | Body::SecurityData(_) => true,
         _ => false,
     }

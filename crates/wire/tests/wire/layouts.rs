@@ -69,13 +69,15 @@ fn a_refusal_is_little_endian_in_the_callers_character_set() {
 }
 
 #[test]
-fn only_a_call_on_a_shared_socket_is_padded() {
+fn calls_and_replies_are_padded_only_on_a_shared_socket() {
     let put = Verb::Put(Put::new(Descriptor::default(), Default::default(), "x".into()));
     let call = Body::Call(Call { handle: 2, verb: put });
     let size = |frame: Frame| encode(&frame, &agreed()).len();
     assert_eq!(size(Frame::new(Conversation::FIRST, 0, call.clone())), 36 + 512 + 4);
     assert_eq!(size(Frame::new(Conversation::Plain, 0, call)), 28 + 512 + 1);
     assert_eq!(size(reply(Status::OK, got(b"x", 1))), 28 + 456 + 1);
+    let shared = Frame { conversation: Conversation::FIRST, ..reply(Status::OK, got(b"x", 1)) };
+    assert_eq!(size(shared), 36 + 456 + 4);
 }
 
 #[test]
