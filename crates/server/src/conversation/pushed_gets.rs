@@ -294,6 +294,16 @@ impl Conversation {
         any
     }
 
+    /// Tells the gets that wait. From the socket's own notice they would conclude that it is the
+    /// channel that quiesces, and fail with the wrong reason.
+    pub(crate) fn warn_of_quiescing(&self, socket: &mut Socket) {
+        for (hobj, request) in &self.gets.pushed.standing {
+            if request.flags.contains(RequestFlags::APPLICATION_WAITS) {
+                self.notify(*hobj, Notice::QUIESCING, 0, socket);
+            }
+        }
+    }
+
     pub(super) fn on_pushed_alarm(&mut self, socket: &mut Socket) {
         let (pushed, now) = (&mut self.gets.pushed, socket.now);
         let failed: Vec<_> =

@@ -206,6 +206,9 @@ impl Link {
             }
             Event::Phase(Phase::Running) => {}
             Event::Phase(Phase::Quiescing) if self.is_connected() && !self.socket.reconnectable => {
+                for conversation in self.conversations.values() {
+                    conversation.warn_of_quiescing(&mut self.socket);
+                }
                 self.tell(Action::QUEUE_MANAGER_QUIESCING);
             }
             // One that can reconnect would take any failure as its cue to, unless it is told not to.
