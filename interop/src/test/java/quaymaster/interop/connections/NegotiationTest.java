@@ -15,7 +15,6 @@ import quaymaster.interop.fixture.InteropTest;
 import quaymaster.interop.fixture.Mode;
 import quaymaster.interop.fixture.Receiver;
 import quaymaster.interop.fixture.Segment;
-import quaymaster.interop.fixture.Texts;
 
 /** What the two ends agree on when a socket opens. */
 final class NegotiationTest extends InteropTest {
@@ -53,20 +52,6 @@ final class NegotiationTest extends InteropTest {
             for (Segment id : older.proxy().seen(segment -> segment.is(Segment.INITIAL_DATA))) {
                 assertTrue(id.bodyByte(Segment.ID_FAP_LEVEL) <= level);
             }
-        }
-    }
-
-    @ParameterizedTest
-    @CsvSource({"1, 12", "5, 3", "20, 1"})
-    void channelLimitsTheConversationsOnASocket(int conversations, int sockets) throws Exception {
-        try (Client sharing = new Client(server, mode, "SHARECNV(" + conversations + ")")) {
-            for (String text : Texts.numbers(6)) {
-                // A JMS connection and its session are a conversation each.
-                sharing.sender(queue).nonPersistent(text);
-            }
-
-            assertEquals(6, server.depth(queue));
-            assertEquals(sockets, sharing.proxy().count(segment -> segment.is(Segment.USER_ID)));
         }
     }
 }

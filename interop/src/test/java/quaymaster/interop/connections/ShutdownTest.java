@@ -4,6 +4,7 @@ import static com.ibm.mq.constants.CMQC.MQGMO_FAIL_IF_QUIESCING;
 import static com.ibm.mq.constants.CMQC.MQPMO_FAIL_IF_QUIESCING;
 import static com.ibm.mq.constants.CMQC.MQPMO_SYNCPOINT;
 import static com.ibm.mq.constants.CMQC.MQRC_CONNECTION_BROKEN;
+import static com.ibm.mq.constants.CMQC.MQRC_CONNECTION_QUIESCING;
 import static com.ibm.mq.constants.CMQC.MQRC_Q_MGR_NOT_AVAILABLE;
 import static com.ibm.mq.constants.CMQC.MQRC_Q_MGR_QUIESCING;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -40,8 +41,10 @@ final class ShutdownTest {
             server.command("endmqm", Server.NAME);
 
             assertFails(MQRC_Q_MGR_QUIESCING, waiting::result);
-            assertFails(MQRC_Q_MGR_QUIESCING, () -> worker.get(MQGMO_FAIL_IF_QUIESCING));
             assertFails(MQRC_Q_MGR_QUIESCING, () -> worker.put(MQPMO_FAIL_IF_QUIESCING, "refused"));
+            // Once told, the client fails a new pushed get by itself, and blames the connection.
+            int getReason = mode == Mode.PUSH ? MQRC_CONNECTION_QUIESCING : MQRC_Q_MGR_QUIESCING;
+            assertFails(getReason, () -> worker.get(MQGMO_FAIL_IF_QUIESCING));
             assertFails(MQRC_Q_MGR_NOT_AVAILABLE, () -> server.endpoint().connect(Server.NAME));
 
             worker.put(MQPMO_SYNCPOINT, "after");
