@@ -6,9 +6,11 @@ mod chars;
 pub mod charset;
 pub mod codec;
 mod descriptor;
+pub mod headers;
 mod id;
 mod options;
 pub mod pcf;
+pub mod properties;
 mod reason;
 mod structures;
 
