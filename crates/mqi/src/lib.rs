@@ -5,6 +5,7 @@
 mod chars;
 pub mod charset;
 pub mod codec;
+mod convert;
 mod descriptor;
 pub mod headers;
 mod id;
@@ -15,6 +16,7 @@ mod reason;
 mod structures;
 
 pub use chars::{Chars, Format, Name};
+pub use convert::convert;
 pub use descriptor::Descriptor;
 pub use id::{Id, Token};
 pub use options::{

@@ -1,5 +1,7 @@
 //! Tests of what this crate does to the data of messages.
 
+mod code_pages;
+mod conversion;
 mod headers;
 mod properties;
 mod sample;
