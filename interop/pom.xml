@@ -59,10 +59,14 @@
           <!-- IBM's client writes its logs into the working directory. -->
           <workingDirectory>${project.build.directory}</workingDirectory>
           <failIfNoTests>true</failIfNoTests>
+          <!-- Counts for each class come out wrong when classes run concurrently. The totals are right. -->
+          <statelessTestsetInfoReporter>
+            <disable>true</disable>
+          </statelessTestsetInfoReporter>
           <systemPropertyVariables>
-            <client.newest>${client.newest}</client.newest>
-            <client.version>${client.version}</client.version>
-            <quaymaster.binary>${quaymaster.binary}</quaymaster.binary>
+            <interop.binary>${quaymaster.binary}</interop.binary>
+            <interop.client>${client.version}</interop.client>
+            <interop.client.newest>${client.newest}</interop.client.newest>
           </systemPropertyVariables>
         </configuration>
       </plugin>

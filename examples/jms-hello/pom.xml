@@ -9,9 +9,6 @@
   <version>0</version>
 
   <properties>
-    <exec.mainClass>Hello</exec.mainClass>
-    <!-- IBM's client keeps threads of its own, which end with Maven. -->
-    <exec.cleanupDaemonThreads>false</exec.cleanupDaemonThreads>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
   </properties>
@@ -45,6 +42,18 @@
         <groupId>org.codehaus.mojo</groupId>
         <artifactId>exec-maven-plugin</artifactId>
         <version>3.6.3</version>
+        <configuration>
+          <mainClass>Hello</mainClass>
+          <!-- IBM's client keeps threads of its own, which end with Maven. -->
+          <cleanupDaemonThreads>false</cleanupDaemonThreads>
+          <systemProperties>
+            <!-- Otherwise it leaves a log file in the current directory. -->
+            <systemProperty>
+              <key>com.ibm.msg.client.commonservices.log.status</key>
+              <value>OFF</value>
+            </systemProperty>
+          </systemProperties>
+        </configuration>
       </plugin>
     </plugins>
   </build>

@@ -49,8 +49,14 @@ struct Interop {
     properties: Vec<String>,
 }
 
-fn main() -> Result<ExitCode> {
-    let task = Task::parse();
+fn main() -> ExitCode {
+    run(Task::parse()).unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        ExitCode::FAILURE
+    })
+}
+
+fn run(task: Task) -> Result<ExitCode> {
     if !matches!(task, Task::Rust) {
         java::require_tools()?;
     }

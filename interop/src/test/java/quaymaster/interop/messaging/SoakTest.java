@@ -17,7 +17,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import quaymaster.interop.fixture.Await;
 import quaymaster.interop.fixture.Background;
-import quaymaster.interop.fixture.EachSharingMode;
+import quaymaster.interop.fixture.EachMode;
 import quaymaster.interop.fixture.InteropTest;
 import quaymaster.interop.fixture.Mode;
 import quaymaster.interop.fixture.Receiver;
@@ -25,7 +25,7 @@ import quaymaster.interop.fixture.Sender;
 import quaymaster.interop.fixture.Texts;
 
 /** A producer runs beside the consumer, with pauses, so that messages often cross requests, stops and timeouts. */
-@EachSharingMode
+@EachMode
 final class SoakTest extends InteropTest {
     private static final List<String> SENT = Texts.numbers(Integer.getInteger("soak.messages", 300));
 
