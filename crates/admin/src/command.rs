@@ -119,5 +119,9 @@ pub(crate) fn noun(namespace: Namespace) -> &'static str {
         Namespace::Queue => "Queue",
         Namespace::Channel => "Channel",
         Namespace::Listener => "Listener",
+        Namespace::Topic => "Topic",
+        Namespace::Subscription => "Subscription",
+        Namespace::Process => "Process",
+        Namespace::Namelist => "Namelist",
     }
 }

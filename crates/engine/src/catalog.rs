@@ -25,6 +25,8 @@ pub(crate) struct Entry {
 pub(crate) struct Limits {
     pub(crate) ccsid: i32,
     pub(crate) message_bytes: usize,
+    pub(crate) property_bytes: usize,
+    pub(crate) trigger_interval_ms: u64,
     pub(crate) handles: usize,
     pub(crate) uncommitted: usize,
     /// How long a co-operative browse mark lasts; `None` is for ever.
@@ -36,6 +38,9 @@ impl Limits {
         Self {
             ccsid: queue_manager.int(MQIA_CODED_CHAR_SET_ID),
             message_bytes: queue_manager.int(MQIA_MAX_MSG_LENGTH) as usize,
+            property_bytes: usize::try_from(queue_manager.int(MQIA_MAX_PROPERTIES_LENGTH))
+                .unwrap_or(usize::MAX),
+            trigger_interval_ms: queue_manager.int(MQIA_TRIGGER_INTERVAL) as u64,
             handles: queue_manager.int(MQIA_MAX_HANDLES) as usize,
             uncommitted: queue_manager.int(MQIA_MAX_UNCOMMITTED_MSGS) as usize,
             mark_ms: u64::try_from(queue_manager.int(MQIA_MSG_MARK_BROWSE_INTERVAL)).ok(),
@@ -58,6 +63,12 @@ impl Catalog {
 
     pub(crate) fn queue(&self, name: &str) -> Option<QueueId> {
         self.get(Namespace::Queue, name)?.queue
+    }
+
+    pub(crate) fn local_queue(&self, name: &str) -> Option<QueueId> {
+        self.get(Namespace::Queue, name)
+            .filter(|entry| entry.object.kind == Kind::LocalQueue)?
+            .queue
     }
 
     pub(crate) fn starting_with<'a>(

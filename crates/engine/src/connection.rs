@@ -1,9 +1,16 @@
 //! What the engine keeps for each connected application.
 
-use mqi::{Chars, Id, Name, Reason, Status};
+use std::collections::BTreeSet;
+
+use mqi::{Chars, Completion, Id, Name, Reason, Status, Xid};
 use slab::Slab;
 
-use crate::{Hobj, Lsn, handle::Handle, unit::UnitId};
+use crate::{
+    Hobj, Lsn,
+    calls::Orders,
+    handle::{Handle, Target},
+    unit::UnitId,
+};
 
 /// Names a connection from [`connect`](crate::Engine::connect) until it is disconnected or
 /// abandoned. The number is small and is then used again, so it suits a table.
@@ -40,6 +47,20 @@ pub struct AsyncPuts {
     pub failed: i32,
 }
 
+impl AsyncPuts {
+    pub(crate) fn add(&mut self, status: Status, object: Name) {
+        let count = match status.completion {
+            Completion::Ok => &mut self.succeeded,
+            Completion::Warning => &mut self.warned,
+            Completion::Failed => &mut self.failed,
+        };
+        *count = count.saturating_add(1);
+        if status.completion as i32 > self.status.completion as i32 {
+            (self.status, self.object) = (status, object);
+        }
+    }
+}
+
 pub(crate) struct Connection {
     pub(crate) id: Id,
     pub(crate) identity: Identity,
@@ -51,6 +72,14 @@ pub(crate) struct Connection {
     pub(crate) unit: Option<UnitId>,
     /// A persistent put in the unit of work failed unseen, so the unit must not commit.
     pub(crate) doomed: bool,
+    /// Where handles stood in their groups before the unit of work moved them on.
+    pub(crate) orders_at_start: Vec<(Hobj, Orders)>,
+    /// Whether a transaction manager is using the connection.
+    pub(crate) xa_open: bool,
+    /// The branch that `unit` belongs to.
+    pub(crate) branch: Option<Xid>,
+    /// The unprepared branches that it has worked on.
+    pub(crate) branches: BTreeSet<Xid>,
     pub(crate) async_puts: AsyncPuts,
     /// The last record that this connection's answers have depended on.
     pub(crate) gate: Lsn,
@@ -66,9 +95,34 @@ impl Connection {
             waiting: Vec::new(),
             unit: None,
             doomed: false,
+            orders_at_start: Vec::new(),
+            xa_open: false,
+            branch: None,
+            branches: BTreeSet::new(),
             async_puts: AsyncPuts::default(),
             gate: Lsn::default(),
         }
+    }
+
+    pub(crate) fn add(&mut self, handle: Handle) -> Hobj {
+        Hobj::of_slot(self.handles.insert(handle))
+    }
+
+    /// Removes a handle that is known to be open, and its companion.
+    pub(crate) fn remove(&mut self, hobj: Hobj) -> Handle {
+        self.orders_at_start.retain(|&(saved, _)| saved != hobj);
+        let handle = self.handles.remove(hobj.slot().expect("the handle is open"));
+        // The client may have closed the companion after all, and its number been used again.
+        let is_companion =
+            |other: &Handle| matches!(other.target, Target::Subscription { counted: false, .. });
+        if let Some(slot) = handle
+            .companion
+            .and_then(Hobj::slot)
+            .filter(|&slot| self.handles.get(slot).is_some_and(is_companion))
+        {
+            self.handles.remove(slot);
+        }
+        handle
     }
 
     pub(crate) fn handle(&self, hobj: Hobj) -> Result<&Handle, Reason> {

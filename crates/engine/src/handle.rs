@@ -1,11 +1,24 @@
 //! An open object.
 
-use mqi::{Descriptor, OpenOptions};
+use std::{collections::BTreeMap, sync::Arc};
+
+use mqi::{Chars, Descriptor, Id, Name, OpenOptions};
+use objects::Namespace;
+use selector::Selector;
 
 use crate::{
-    ConnectionId, GetRequest, QueueId,
+    ConnectionId, GetRequest, Message,
+    calls::{Cursor, Orders},
     queue::{Position, Ticket},
+    routing::{Destination, Route},
 };
+
+pub(crate) const INPUT: OpenOptions = OpenOptions::INPUT_AS_Q_DEF
+    .union(OpenOptions::INPUT_SHARED)
+    .union(OpenOptions::INPUT_EXCLUSIVE);
+/// The options that reach messages, rather than only a definition.
+pub(crate) const MESSAGE_ACCESS: OpenOptions =
+    INPUT.union(OpenOptions::BROWSE).union(OpenOptions::OUTPUT);
 
 /// An object handle, as applications see it: 2, 4, 6 and so on within each connection.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -34,51 +47,58 @@ pub(crate) struct Handle {
     pub(crate) options: OpenOptions,
     /// Whether this open made the queue from a model.
     pub(crate) created: bool,
-    /// The last message browsed. It may have gone since.
-    pub(crate) cursor: Option<Position>,
+    pub(crate) selector: Option<Arc<Selector>>,
+    pub(crate) alternate_user: Option<Chars<12>>,
+    /// Another handle that closes with this one, since its client never closes it.
+    pub(crate) companion: Option<Hobj>,
+    pub(crate) cursor: Option<Cursor>,
     pub(crate) locked: Option<Position>,
+    pub(crate) orders: Orders,
+    /// The segments that a get has read so far, while it waits for a page.
+    pub(crate) gathered: BTreeMap<Position, Arc<Message>>,
     /// The descriptor of the last message got, if the handle saves context.
     pub(crate) context: Option<Box<Descriptor>>,
     pub(crate) waiting: Option<(Ticket, GetRequest)>,
 }
 
-#[derive(Clone, Copy, Debug)]
 pub(crate) enum Target {
-    QueueManager,
-    Queue(Route),
-}
-
-/// The definitions that a name led through when it was opened.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Route {
-    /// The one that was named. It gives the defaults, and MQINQ and MQSET act on it.
-    pub(crate) first: QueueId,
-    /// The one that holds the messages.
-    pub(crate) last: QueueId,
-    /// The sum of their revisions at the open.
-    pub(crate) revision: u64,
-}
-
-impl Route {
-    /// Each definition once.
-    pub(crate) fn queues(self) -> impl Iterator<Item = QueueId> {
-        [Some(self.first), (self.last != self.first).then_some(self.last)].into_iter().flatten()
-    }
+    /// A queue or a topic.
+    Messages(Destination),
+    /// An object that can only be inquired on.
+    Definition(Namespace, Name),
+    Subscription {
+        id: Id,
+        /// Whether the handle is one of the subscription's users.
+        counted: bool,
+    },
 }
 
 impl Handle {
-    pub(crate) fn new(target: Target, options: OpenOptions, created: bool) -> Self {
-        Self { target, options, created, cursor: None, locked: None, context: None, waiting: None }
+    pub(crate) fn new(target: Target, options: OpenOptions) -> Self {
+        Self {
+            target,
+            options,
+            created: false,
+            selector: None,
+            alternate_user: None,
+            companion: None,
+            cursor: None,
+            locked: None,
+            orders: Orders::default(),
+            gathered: BTreeMap::new(),
+            context: None,
+            waiting: None,
+        }
     }
 
     pub(crate) fn is_input(&self) -> bool {
-        self.options.intersects(OpenOptions::INPUT_SHARED | OpenOptions::INPUT_EXCLUSIVE)
+        self.options.intersects(INPUT)
     }
 
     pub(crate) fn route(&self) -> Option<Route> {
-        match self.target {
-            Target::Queue(route) => Some(route),
-            Target::QueueManager => None,
+        match &self.target {
+            Target::Messages(destination) => destination.route(),
+            _ => None,
         }
     }
 }

@@ -15,37 +15,46 @@ mod calls;
 mod catalog;
 mod connection;
 mod durable;
+mod follow_up;
 mod handle;
 mod ids;
 mod message;
 mod paging;
+mod private;
+mod pubsub;
 mod queue;
+mod routing;
 mod time;
 mod timers;
 mod unit;
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use slab::Slab;
 
 pub use calls::{
-    Delivery, GetRequest, Got, Inquired, Need, OpenRequest, Opened, PutRequest, Sent, Wakeup,
+    Defaults, Delivery, GetRequest, Got, InDoubt, Inquired, Need, OpenRequest, Opened, PutRequest,
+    Sent, SubscribeRequest, Subscribed, Wakeup, XaEnd, XaError, XaStart,
 };
 pub use connection::{AsyncPuts, ConnectionId, Identity};
 pub use durable::{Corrupt, Lsn, NewPage, Record, Snapshot};
 pub use handle::Hobj;
-pub use message::Message;
+pub use message::{Message, Note};
 pub use paging::{Page, PageId};
+pub use private::full_topic;
 pub use queue::{Candidates, Criteria, Position, QueueId, Summary, Verdicts};
 pub use time::Time;
-pub use timers::Sweep;
+pub use timers::{Stalled, Sweep};
 
 use crate::{
+    calls::Branch,
     catalog::Catalog,
     connection::Connection,
     durable::Journal,
+    follow_up::FollowUp,
     ids::IdSource,
     paging::PageCache,
+    pubsub::{Subscriptions, Topics},
     queue::Queue,
     time::Stamps,
     timers::Timers,
@@ -63,6 +72,11 @@ pub struct Engine {
     catalog: Catalog,
     queues: Map<QueueId, Queue>,
     units: Map<UnitId, Unit>,
+    branches: BTreeMap<mqi::Xid, Branch>,
+    topics: Topics,
+    subscriptions: Subscriptions,
+    /// The queues whose trigger is on.
+    triggered_queues: BTreeSet<QueueId>,
     counters: durable::Counters,
     journal: Journal,
     cache: PageCache,
@@ -70,8 +84,7 @@ pub struct Engine {
     ids: IdSource,
     stamps: Stamps,
     timers: Timers,
-    /// Messages that became available on queues with waiting gets, during the current call.
-    arrivals: VecDeque<(QueueId, Position)>,
+    follow_ups: VecDeque<FollowUp>,
     wakeups: Vec<Wakeup>,
     quiescing: bool,
     tuning: Tuning,
@@ -102,6 +115,10 @@ impl Engine {
             catalog: Catalog::default(),
             queues: Map::default(),
             units: Map::default(),
+            branches: BTreeMap::new(),
+            topics: Topics::default(),
+            subscriptions: Subscriptions::default(),
+            triggered_queues: BTreeSet::new(),
             counters: durable::Counters::default(),
             journal: Journal::default(),
             cache: PageCache::default(),
@@ -109,17 +126,20 @@ impl Engine {
             ids: IdSource::default(),
             stamps: Stamps::default(),
             timers: Timers::default(),
-            arrivals: VecDeque::new(),
+            follow_ups: VecDeque::new(),
             wakeups: Vec::new(),
             quiescing: false,
             tuning,
         }
     }
 
-    /// Begins a run after recovery. Work that the last run left uncommitted is backed out.
+    /// Begins a run after recovery. Work that the last run left uncommitted is backed out,
+    /// unless it was prepared.
     pub fn start(&mut self, now: Time) {
         self.record(Record::Start { run: self.counters.run + 1 });
         self.begin_ids(now);
+        self.delete_abandoned_queues();
+        self.settle(now);
     }
 
     /// A queue that an invariant says is there.

@@ -1,10 +1,12 @@
 //! A message as it is stored.
 
+use std::sync::Arc;
+
 use borsh::{BorshDeserialize, BorshSerialize};
 use bytes::Bytes;
-use mqi::{Descriptor, consts::MQEI_UNLIMITED};
+use mqi::{Descriptor, Name, consts::MQEI_UNLIMITED};
 
-use crate::Time;
+use crate::{QueueId, Time};
 
 /// A message. It never changes once it is put, so it is shared by reference.
 #[derive(Clone, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
@@ -14,6 +16,21 @@ pub struct Message {
     pub(crate) expires_at: Time,
     /// Its headers and body.
     pub data: Bytes,
+    /// It is for a queue that a restart deletes, so it is not logged even if it is persistent.
+    #[borsh(skip)]
+    pub(crate) volatile: bool,
+}
+
+/// What a queue knows of one of its messages even while that is only on disk.
+///
+/// This is part of the disk format: add variants at the end.
+#[derive(Clone, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
+#[allow(missing_docs, reason = "each variant's comment covers its fields")]
+pub enum Note {
+    /// It is the retained publication of this topic.
+    Retained { topic: Arc<str> },
+    /// It is due on `target` at this time. If that queue has gone, it goes to `name` if there is one.
+    Delayed { until: Time, target: QueueId, name: Option<Name> },
 }
 
 impl Message {
@@ -22,7 +39,11 @@ impl Message {
             Ok(tenths) => now.after_ms(tenths * 100),
             Err(_) => Time::NEVER,
         };
-        Self { descriptor, expires_at, data }
+        Self { descriptor, expires_at, data, volatile: false }
+    }
+
+    pub(crate) fn is_durable(&self) -> bool {
+        self.descriptor.is_persistent() && !self.volatile
     }
 
     /// The tenths of a second that it has left; never 0, which no put would accept.

@@ -11,6 +11,13 @@ const STEPS_MAX: usize = 512;
 pub(crate) enum Timer {
     /// A co-operative browse mark lapses.
     Unmark(QueueId, Position),
+    /// A delayed message is due.
+    Deliver(QueueId, Position),
+    /// A message that was backed out has rested.
+    Redeliver(QueueId, Position),
+    MovePoison(QueueId, Position),
+    LoadRetained,
+    EndSubscription(mqi::Id),
 }
 
 #[derive(Default)]
@@ -18,13 +25,22 @@ pub(crate) struct Timers(BTreeSet<(Time, Timer)>);
 
 impl Timers {
     pub(crate) fn set(&mut self, due: Time, timer: Timer) {
-        self.0.insert((due, timer));
+        if due != Time::NEVER {
+            self.0.insert((due, timer));
+        }
     }
 
     fn pop_due(&mut self, now: Time) -> Option<Timer> {
         self.0.first().filter(|(due, _)| *due <= now)?;
         self.0.pop_first().map(|(_, timer)| timer)
     }
+}
+
+/// A timer that needs a page. Load it, and give this to [`Engine::resume`].
+pub struct Stalled {
+    /// The page.
+    pub page: PageId,
+    timer: Timer,
 }
 
 /// How far [`Engine::sweep`] got.
@@ -45,18 +61,38 @@ impl Engine {
     }
 
     /// Does some or all of what is due.
-    pub fn tick(&mut self, now: Time) {
+    pub fn tick(&mut self, now: Time) -> Option<Stalled> {
+        let mut stalled = None;
         for _ in 0..STEPS_MAX {
-            match self.timers.pop_due(now) {
-                Some(Timer::Unmark(id, position)) => {
-                    if self.queues.get_mut(&id).is_some_and(|q| q.claims.lapse(position, now)) {
-                        self.announce(id, position);
-                    }
-                }
-                None => break,
+            let Some(timer) = self.timers.pop_due(now) else { break };
+            if let Err(page) = self.ring(now, timer) {
+                stalled = Some(Stalled { page, timer });
+                break;
             }
         }
-        self.serve_waiters(now);
+        self.settle(now);
+        stalled
+    }
+
+    /// Makes a timer whose page has been loaded the first that the next tick deals with.
+    pub fn resume(&mut self, stalled: Stalled) {
+        self.timers.set(Time(0), stalled.timer);
+    }
+
+    fn ring(&mut self, now: Time, timer: Timer) -> Result<(), PageId> {
+        match timer {
+            Timer::Unmark(id, position) => {
+                if self.queues.get_mut(&id).is_some_and(|q| q.claims.lapse(position, now)) {
+                    self.announce(id, position);
+                }
+            }
+            Timer::Deliver(queue, position) => self.end_delay(now, queue, position)?,
+            Timer::Redeliver(queue, position) => self.end_rest(queue, position),
+            Timer::MovePoison(queue, position) => _ = self.move_if_poison(now, queue, position)?,
+            Timer::LoadRetained => self.retained_page_needed().map_or(Ok(()), Err)?,
+            Timer::EndSubscription(id) => self.expire_subscription(now, &id),
+        }
+        Ok(())
     }
 
     /// The queues that may hold expired messages.
@@ -70,14 +106,14 @@ impl Engine {
         let mut progress = Sweep::More;
         for _ in 0..STEPS_MAX {
             match self.queues.get(&id).and_then(|queue| queue.messages.expired(now)) {
-                Some(Ok(position)) => self.expire(id, position),
+                Some(Ok(position)) => self.expire(now, id, position),
                 other => {
                     progress = other.and_then(Result::err).map_or(Sweep::Done, Sweep::Need);
                     break;
                 }
             }
         }
-        self.serve_waiters(now);
+        self.settle(now);
         progress
     }
 }

@@ -18,6 +18,10 @@ pub(crate) struct Unit {
     pub(crate) steps: Vec<Step>,
     /// Whether the log knows of it, because some message in it is persistent.
     pub(crate) logged: bool,
+    /// The queues to trigger when it ends, and whether to do so even on a backout.
+    pub(crate) triggers: Vec<(QueueId, bool)>,
+    /// Once it is prepared, its branch.
+    pub(crate) prepared: Option<mqi::Xid>,
 }
 
 pub(crate) struct Step {
@@ -35,14 +39,19 @@ pub(crate) enum Action {
 }
 
 impl Step {
-    pub(crate) fn is_persistent(&self) -> bool {
-        self.message.as_ref().is_none_or(|message| message.descriptor.is_persistent())
+    pub(crate) fn is_durable(&self) -> bool {
+        self.message.as_ref().is_none_or(|message| message.is_durable())
     }
 }
 
 impl Unit {
+    /// What MAXUMSGS limits.
+    pub(crate) fn size(&self) -> usize {
+        self.steps.len() + self.triggers.len()
+    }
+
     pub(crate) fn push(&mut self, step: Step) {
-        self.logged |= step.is_persistent();
+        self.logged |= step.is_durable();
         self.steps.push(step);
     }
 }

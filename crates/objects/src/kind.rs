@@ -15,6 +15,10 @@ pub enum Namespace {
     Queue = 1,
     Channel = 2,
     Listener = 3,
+    Topic = 4,
+    Subscription = 5,
+    Process = 6,
+    Namelist = 7,
 }
 
 impl Namespace {
@@ -22,6 +26,7 @@ impl Namespace {
     pub fn name_length_max(self) -> usize {
         match self {
             Self::Channel => 20,
+            Self::Subscription => 10_240,
             _ => 48,
         }
     }
@@ -31,6 +36,10 @@ impl Namespace {
     pub fn attributes(self) -> impl Iterator<Item = &'static Attribute> + Clone {
         let sections: &[&str] = match self {
             Self::QueueManager => &["QMGR"],
+            Self::Topic => &["TOPIC"],
+            Self::Subscription => &["SUB"],
+            Self::Process => &["PROCESS"],
+            Self::Namelist => &["NAMELIST"],
             Self::Queue => &["QLOCAL", "QMODEL", "QALIAS", "QREMOTE", "QCLUSTER"],
             Self::Channel => &[
                 "CHANNEL/SVRCONN",
@@ -63,6 +72,10 @@ pub enum Kind {
     RemoteQueue = 4,
     ServerConnection = 5,
     Listener = 6,
+    Topic = 7,
+    Subscription = 8,
+    Process = 9,
+    Namelist = 10,
 }
 
 impl Kind {
@@ -75,6 +88,10 @@ impl Kind {
         Self::RemoteQueue,
         Self::ServerConnection,
         Self::Listener,
+        Self::Topic,
+        Self::Subscription,
+        Self::Process,
+        Self::Namelist,
     ];
 
     /// The kinds that it shares its names with.
@@ -108,6 +125,10 @@ impl Kind {
             Self::RemoteQueue => (Queue, "QREMOTE", Some("SYSTEM.DEFAULT.REMOTE.QUEUE")),
             Self::ServerConnection => (Channel, "CHANNEL/SVRCONN", Some("SYSTEM.DEF.SVRCONN")),
             Self::Listener => (Listener, "LISTENER", Some("SYSTEM.DEFAULT.LISTENER.TCP")),
+            Self::Topic => (Topic, "TOPIC", Some("SYSTEM.DEFAULT.TOPIC")),
+            Self::Subscription => (Subscription, "SUB", Some("SYSTEM.DEFAULT.SUB")),
+            Self::Process => (Process, "PROCESS", Some("SYSTEM.DEFAULT.PROCESS")),
+            Self::Namelist => (Namelist, "NAMELIST", Some("SYSTEM.DEFAULT.NAMELIST")),
         }
     }
 }

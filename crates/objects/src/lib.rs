@@ -4,6 +4,7 @@
 //! is also its MQINQ selector.
 
 mod attribute;
+pub mod extensions;
 mod kind;
 mod object;
 mod table;

@@ -69,6 +69,14 @@ impl Object {
         }
     }
 
+    /// Takes from an earlier definition the values that the engine keeps under negative ids,
+    /// unless this one has its own.
+    pub fn keep_private_values(&mut self, earlier: &Self) {
+        for (&id, value) in earlier.values.range(..0) {
+            self.values.entry(id).or_insert_with(|| value.clone());
+        }
+    }
+
     /// [`set`](Self::set), for building a definition in one expression.
     pub fn with(mut self, id: i32, value: impl Into<Value>) -> Self {
         self.set(id, value);

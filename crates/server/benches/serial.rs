@@ -73,7 +73,7 @@ impl Workload {
         let persistence = if self.persistent { MQPER_PERSISTENT } else { MQPER_NOT_PERSISTENT };
         let descriptor = &mut Descriptor { persistence, correl_id, ..Descriptor::default() };
         let options = if self.persistent { PutOptions::SYNCPOINT } else { PutOptions::empty() };
-        let request = PutRequest { descriptor, options, context: Hobj(0), data: self.body.clone() };
+        let request = PutRequest::new(descriptor, options, self.body.clone());
         self.call(party, |engine| {
             assert!(engine.put(NOW, party.connection, party.output, request).is_ok())
         });

@@ -120,12 +120,7 @@ impl CommandServer {
                 correl_id: if pass_correl_id { asked.correl_id } else { asked.msg_id },
                 ..Descriptor::default()
             };
-            let put = PutRequest {
-                descriptor,
-                options: PutOptions::empty(),
-                context: Hobj(0),
-                data: reply.into(),
-            };
+            let put = PutRequest::new(descriptor, PutOptions::empty(), reply.into());
             hub.call(|engine, now| engine.put1(now, self.connection, &target, put))?;
         }
         Ok(())

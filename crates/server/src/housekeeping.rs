@@ -13,12 +13,34 @@ const SWEEP_INTERVAL: Duration = Duration::from_secs(300);
 const SLEEP_MAX: Duration = Duration::from_secs(60);
 
 pub(crate) async fn run_timers(hub: Arc<Hub>) {
+    let mut supplied = None;
     loop {
-        let wait_ms = hub.call(|engine, now| {
-            engine.tick(now);
-            engine.next_timer().0.saturating_sub(now.0)
+        let (stalled, wait_ms) = hub.call(|engine, now| {
+            // A timer whose page is damaged is dropped. Its message stays where it is.
+            if let Some((stalled, supply)) = supplied.take()
+                && Supply::give_to(supply, engine).is_ok()
+            {
+                engine.resume(stalled);
+            }
+            (engine.tick(now), engine.next_timer().0.saturating_sub(now.0))
         });
+        if let Some(stalled) = stalled {
+            let supply = hub.meet(Need::Page(stalled.page));
+            supplied = Some((stalled, supply));
+            tokio::task::yield_now().await;
+            continue;
+        }
         _ = timeout(Duration::from_millis(wait_ms).min(SLEEP_MAX), hub.timer_set.notified()).await;
+    }
+}
+
+/// Reads the retained publications, which must be in memory before anybody subscribes.
+pub(crate) fn load_retained(hub: &Hub) {
+    while let Some(page) = hub.call(|engine, _| engine.retained_page_needed()) {
+        let supply = hub.meet(Need::Page(page));
+        if hub.call(|engine, _| supply.give_to(engine)).is_err() {
+            return;
+        }
     }
 }
 

@@ -77,6 +77,7 @@ impl Server {
             log.write("AMQ7229W", torn);
         }
         let hub = Arc::new(Hub::new(engine, opened.pages, log));
+        housekeeping::load_retained(&hub);
         let writer = Writer::start(&hub, opened.log, opened.checkpointer)?;
 
         let mut threads = Threads::default();

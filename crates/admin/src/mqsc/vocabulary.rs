@@ -90,6 +90,10 @@ pub(crate) fn type_keyword(kind: Kind) -> &'static str {
         Kind::RemoteQueue => "QREMOTE",
         Kind::ServerConnection => "SVRCONN",
         Kind::Listener => "LISTENER",
+        Kind::Topic => "TOPIC",
+        Kind::Subscription => "SUB",
+        Kind::Process => "PROCESS",
+        Kind::Namelist => "NAMELIST",
     }
 }
 
@@ -100,6 +104,10 @@ pub(super) fn namespace_keyword(namespace: Namespace) -> &'static str {
         Namespace::Queue => "QUEUE",
         Namespace::Channel => "CHANNEL",
         Namespace::Listener => "LISTENER",
+        Namespace::Topic => "TOPIC",
+        Namespace::Subscription => "SUB",
+        Namespace::Process => "PROCESS",
+        Namespace::Namelist => "NAMELIST",
     }
 }
 

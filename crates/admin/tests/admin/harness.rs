@@ -81,16 +81,12 @@ impl QueueManager {
         match action.split_once(' ') {
             Some(("open", queue)) => _ = engine.open(NOW, connection, &output(queue)).unwrap(),
             Some((verb @ ("put" | "put-uncommitted"), queue)) => {
-                let request = PutRequest {
-                    descriptor: &mut Descriptor::default(),
-                    options: if verb == "put" {
-                        PutOptions::empty()
-                    } else {
-                        PutOptions::SYNCPOINT
-                    },
-                    context: Default::default(),
-                    data: "text".into(),
-                };
+                let mut descriptor = Descriptor::default();
+                let request = PutRequest::new(
+                    &mut descriptor,
+                    if verb == "put" { PutOptions::empty() } else { PutOptions::SYNCPOINT },
+                    "text".into(),
+                );
                 engine.put1(NOW, connection, &output(queue), request).unwrap();
             }
             None if action == "disconnect" => {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use mqi::{OpenOptions, Reason, consts::*};
+use mqi::{Name, OpenOptions, Reason, consts::*};
 use objects::{Access, Attribute, Kind, Namespace, Object, Shape, Value};
 
 use crate::{ConnectionId, Engine, Hobj, Time, handle::Target};
@@ -44,9 +44,14 @@ impl Engine {
         let queue = || Some(&self.queues[&self.catalog.queue(&object.name)?]);
         let count = |count: usize| i32::try_from(count).unwrap_or(i32::MAX).into();
         Some(match id {
-            MQIA_CURRENT_Q_DEPTH => count(queue()?.depth),
+            MQIA_CURRENT_Q_DEPTH => count(queue()?.depth.total()),
             MQIA_OPEN_INPUT_COUNT => count(queue()?.opens.input),
             MQIA_OPEN_OUTPUT_COUNT => count(queue()?.opens.output),
+            MQIA_NAME_COUNT => count(if let Value::Texts(names) = object.get(MQCA_NAMES)? {
+                names.len()
+            } else {
+                0
+            }),
             MQIA_COMMAND_LEVEL => COMMAND_LEVEL.into(),
             MQCA_VERSION => VERSION.into(),
             MQIA_ADVANCED_CAPABILITY
@@ -78,6 +83,9 @@ impl Engine {
                 Some(Value::Text(text)) => {
                     answer.characters.extend(text.bytes());
                     answer.characters.resize(width, b' ');
+                }
+                Some(Value::Texts(names)) => {
+                    answer.characters.extend(names.iter().flat_map(|name| Name::new(name).0))
                 }
                 _ if attribute.shape == Shape::Text => answer.characters.resize(width, b'*'),
                 _ => answer.integers.push(MQIAV_NOT_APPLICABLE),
@@ -135,9 +143,12 @@ impl Engine {
         if selectors.len() > SELECTORS_MAX {
             return Err(Reason::SELECTOR_LIMIT_EXCEEDED);
         }
-        Ok(Arc::clone(match handle.target {
-            Target::QueueManager => &self.catalog.queue_manager,
-            Target::Queue(route) => &self.follow(route)?.0.object,
+        Ok(Arc::clone(match (&handle.target, handle.route()) {
+            (Target::Definition(namespace, name), _) => {
+                self.object(*namespace, &name.text()).ok_or(Reason::OBJECT_CHANGED)?
+            }
+            (_, Some(route)) => &self.follow(route)?.0.object,
+            (_, None) => return Err(Reason::SELECTOR_ERROR),
         }))
     }
 }

@@ -26,6 +26,7 @@ impl Engine {
     /// MQDISC, which commits. Returns what to answer, and what must be durable first.
     pub fn disconnect(&mut self, now: Time, connection: ConnectionId) -> (Status, Lsn) {
         self.withdraw(connection);
+        self.leave_branches(now, connection);
         let status = self.commit(now, connection);
         (status, self.abandon(now, connection))
     }
@@ -33,11 +34,12 @@ impl Engine {
     /// Ends a connection whose application has gone, backing out its work.
     pub fn abandon(&mut self, now: Time, connection: ConnectionId) -> Lsn {
         self.withdraw(connection);
+        self.leave_branches(now, connection);
         self.backout(now, connection);
         let handles = self.connections[connection.0].handles.iter();
         for hobj in handles.map(|(slot, _)| Hobj::of_slot(slot)).collect::<Vec<_>>() {
-            let closed = self.close(now, connection, hobj, CloseOptions::empty());
-            closed.expect("a close with no options always succeeds");
+            // It fails only for a handle that went with its companion.
+            _ = self.close(now, connection, hobj, CloseOptions::empty());
         }
         let gate = self.gate(connection);
         self.connections.remove(connection.0);
@@ -50,7 +52,7 @@ impl Engine {
         for queue in self.queues.keys().copied().collect::<Vec<_>>() {
             self.retry_waiters(now, queue);
         }
-        self.serve_waiters(now);
+        self.settle(now);
     }
 
     pub(super) fn check_quiescing(&self, fail_if_quiescing: bool) -> Result<(), Reason> {

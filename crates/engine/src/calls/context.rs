@@ -2,7 +2,7 @@
 
 use mqi::{Chars, Descriptor, OpenOptions, PutOptions, Reason};
 
-use crate::{ConnectionId, Engine, Hobj, Time};
+use crate::{ConnectionId, Engine, PutRequest, Time};
 
 pub(super) const CONTEXT_OPTIONS: PutOptions = PutOptions::DEFAULT_CONTEXT
     .union(PutOptions::NO_CONTEXT)
@@ -30,15 +30,16 @@ pub(super) fn check_opened_for(open: OpenOptions, put: PutOptions) -> Result<(),
 }
 
 impl Engine {
-    /// Fills in the context as the put's option says. `source` is the handle to pass it from.
+    /// Fills in the context as the put's option says.
     pub(super) fn fill_context(
         &mut self,
         now: Time,
         connection: ConnectionId,
-        options: PutOptions,
-        source: Hobj,
-        descriptor: &mut Descriptor,
+        alternate_user: Option<Chars<12>>,
+        request: &mut PutRequest,
     ) -> Result<(), Reason> {
+        let (options, source, descriptor) =
+            (request.options, request.context, &mut *request.descriptor);
         let caller = &self.connections[connection.0];
         let saved = || {
             let handle = caller.handle(source).ok();
@@ -59,7 +60,7 @@ impl Engine {
             PutOptions::PASS_IDENTITY_CONTEXT => copy_identity(saved()?, descriptor),
             PutOptions::SET_IDENTITY_CONTEXT => {}
             _ => {
-                descriptor.user_identifier = caller.user;
+                descriptor.user_identifier = alternate_user.unwrap_or(caller.user);
                 descriptor.accounting_token = caller.identity.accounting_token;
                 descriptor.appl_identity_data = Chars::BLANK;
             }

@@ -5,7 +5,11 @@ use std::sync::Arc;
 use mqi::{Reason, consts::*};
 use objects::{Kind, Namespace, Object};
 
-use crate::{Engine, QueueId, Record, Time, queue::Queue};
+use crate::{
+    Engine, QueueId, Record, Time,
+    pubsub::subscription_id,
+    queue::{Queue, Settings},
+};
 
 impl Engine {
     /// The queue manager's own definition.
@@ -31,7 +35,36 @@ impl Engine {
     ///
     /// A change that would mislead open handles needs `force`, and they then fail with
     /// [`Reason::OBJECT_CHANGED`].
-    pub fn define(&mut self, now: Time, mut object: Object, force: bool) -> Result<(), Reason> {
+    pub fn define(&mut self, now: Time, object: Object, force: bool) -> Result<(), Reason> {
+        match object.kind {
+            Kind::Subscription => self.define_subscription(now, object)?,
+            Kind::Topic => {
+                self.check_topic(&object).and_then(|()| self.define_object(now, object, force))?
+            }
+            _ => self.define_object(now, object, force)?,
+        }
+        self.settle(now);
+        Ok(())
+    }
+
+    /// A topic object keeps its string, and shares it with no other.
+    fn check_topic(&self, topic: &Object) -> Result<(), Reason> {
+        let string = topic.text(MQCA_TOPIC_STRING);
+        match self.object(Namespace::Topic, &topic.name) {
+            Some(old) if old.text(MQCA_TOPIC_STRING) != string => Err(Reason::TOPIC_NOT_ALTERABLE),
+            None if !string.is_empty() && self.topics.object_at(string).is_some() => {
+                Err(Reason::CF_TOPICSTR_ALREADY_EXISTS)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub(crate) fn define_object(
+        &mut self,
+        now: Time,
+        mut object: Object,
+        force: bool,
+    ) -> Result<(), Reason> {
         let old = self.catalog.get(object.kind.namespace(), &object.name).cloned();
         if old.as_ref().is_some_and(|old| old.object.kind != object.kind) {
             return Err(Reason::CF_OBJECT_WRONG_TYPE);
@@ -46,13 +79,24 @@ impl Engine {
         stamp(now, &mut object, old.as_ref().map(|old| &*old.object));
         let is_queue = object.kind.namespace() == Namespace::Queue;
         let queue = existing.or(is_queue.then_some(QueueId(self.counters.queues + 1)));
+        let before = existing.map(|id| Settings::of(&self.queues[&id].object));
         self.record(Record::Define { object: Arc::new(object), queue });
+        if let Some((id, before)) = existing.zip(before) {
+            let after = &self.queues[&id].settings;
+            let opened_up = before.put_inhibited && !after.put_inhibited
+                || before.get_inhibited && !after.get_inhibited;
+            if before.trigger != after.trigger || before.get_inhibited && !after.get_inhibited {
+                self.trigger_for_backlog(now, id);
+            }
+            if opened_up {
+                self.trigger_for_monitor(now, id);
+            }
+        }
         // Gets that wait on it, or through it, may now be inhibited.
         let base = old.and_then(|old| self.catalog.queue(old.object.text(MQCA_BASE_OBJECT_NAME)));
         for queue in existing.into_iter().chain(base) {
             self.retry_waiters(now, queue);
         }
-        self.serve_waiters(now);
         Ok(())
     }
 
@@ -61,9 +105,17 @@ impl Engine {
         let entry = self.catalog.get(namespace, name).ok_or(Reason::UNKNOWN_OBJECT_NAME)?;
         if let Some(queue) = entry.queue.map(|id| &self.queues[&id]) {
             check_idle(queue)?;
-            if queue.depth > 0 && !purge {
+            if queue.settings.managed {
+                return Err(Reason::OBJECT_IN_USE);
+            } else if queue.depth.total() > 0 && !purge {
                 return Err(Reason::Q_NOT_EMPTY);
             }
+        } else if let Some(subscription) = self.subscriptions.get(&subscription_id(&entry.object)) {
+            if !subscription.users.is_empty() {
+                return Err(Reason::SUBSCRIPTION_IN_USE);
+            }
+            self.end_subscription(&{ subscription.id });
+            return Ok(());
         }
         self.remove_object(namespace, name.to_owned());
         Ok(())
@@ -81,7 +133,7 @@ impl Engine {
     }
 
     /// Deletes an object whatever is using it.
-    pub(super) fn remove_object(&mut self, namespace: Namespace, name: String) {
+    pub(crate) fn remove_object(&mut self, namespace: Namespace, name: String) {
         let queue = self.catalog.get(namespace, &name).and_then(|entry| entry.queue);
         for waiter in queue.map(|id| self.queues[&id].waiters.all()).unwrap_or_default() {
             self.wake(waiter, Err(Reason::Q_DELETED));
@@ -112,12 +164,12 @@ fn disturbs(queue: &Queue, new: &Object) -> bool {
         MQIA_USAGE,
     ];
     queue.opens.all > 0 && routing.into_iter().any(changes)
-        || queue.depth > 0 && changes(MQIA_USAGE)
+        || queue.depth.total() > 0 && changes(MQIA_USAGE)
         || queue.opens.input > 1 && changes(MQIA_SHAREABILITY)
 }
 
 /// Sets the attributes that the queue manager keeps, whatever the new definition says.
-fn stamp(now: Time, object: &mut Object, old: Option<&Object>) {
+pub(crate) fn stamp(now: Time, object: &mut Object, old: Option<&Object>) {
     let (date, time) = now.date_and_time();
     let identifier = format!("{}_{date}_{time}", &object.name[..object.name.len().min(28)]);
     let fixed = [
@@ -132,6 +184,9 @@ fn stamp(now: Time, object: &mut Object, old: Option<&Object>) {
     }
     if let Some(old) = old.filter(|old| old.kind == Kind::LocalQueue) {
         object.set(MQIA_DEFINITION_TYPE, old.int(MQIA_DEFINITION_TYPE));
+    }
+    if let Some(old) = old {
+        object.keep_private_values(old);
     }
     object.set(MQCA_ALTERATION_DATE, date.as_str());
     object.set(MQCA_ALTERATION_TIME, time.as_str());

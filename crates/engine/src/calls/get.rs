@@ -1,16 +1,13 @@
-//! MQGET, destructive or browsing.
+//! MQGET, destructive or browsing, as far as finding the message.
 
-use std::sync::Arc;
-
-use mqi::{Descriptor, GetOptions, Name, OpenOptions, Reason, Token};
+use mqi::{GetOptions, OpenOptions, Reason};
 
 use super::get_options::{self, BROWSE, UNDER_CURSOR, UNMARK};
 use crate::{
-    Candidates, ConnectionId, Criteria, Engine, Hobj, Message, PageId, QueueId, Record, Time,
+    Candidates, ConnectionId, Criteria, Delivery, Engine, Hobj, PageId, Position, QueueId, Time,
     Verdicts,
     handle::{Handle, HandleId},
-    queue::{Found, Marker, Position, Search},
-    timers::Timer,
+    queue::{Found, Search, Wholeness},
 };
 
 /// What a get asks for.
@@ -26,6 +23,8 @@ pub struct GetRequest {
     /// If false, a message that would be got under syncpoint is left and the get ends with
     /// [`Got::Withheld`]. For a client that is still busy with the last such message.
     pub may_syncpoint: bool,
+    /// The application's MQMD is of version 1, so the later fields must travel in the data.
+    pub short_descriptor: bool,
 }
 
 impl GetRequest {
@@ -36,6 +35,7 @@ impl GetRequest {
             criteria: Criteria::default(),
             buffer_bytes: usize::MAX,
             may_syncpoint: true,
+            short_descriptor: false,
         }
     }
 }
@@ -64,29 +64,6 @@ pub enum Need {
     Verdicts(Box<Candidates>),
 }
 
-/// A message as one get sees it.
-#[derive(Clone, Debug)]
-pub struct Delivery {
-    /// The message as it was put.
-    pub message: Arc<Message>,
-    /// Finds it again while it is on the queue.
-    pub token: Token,
-    /// The queue that it was on.
-    pub queue: Name,
-    /// A truncation warning, or [`Reason::NONE`].
-    pub warning: Reason,
-    backout_count: i32,
-    expiry: i32,
-}
-
-impl Delivery {
-    /// The descriptor to return, with the backout count and the time left.
-    pub fn descriptor(&self) -> Descriptor {
-        let Self { backout_count, expiry, .. } = *self;
-        Descriptor { backout_count, expiry, ..self.message.descriptor.clone() }
-    }
-}
-
 impl Engine {
     /// MQGET. It replaces any get that is waiting on the same handle.
     pub fn get(
@@ -106,7 +83,7 @@ impl Engine {
             self.start_waiting(id, request.clone());
             result = Ok(Got::Waiting);
         }
-        self.serve_waiters(now);
+        self.settle(now);
         result
     }
 
@@ -152,9 +129,9 @@ impl Engine {
                 Found::Message(position) => position,
                 Found::Nothing => return Err(self.found_nothing(id, options)),
                 Found::Cold(page) => return Ok(Got::Need(Need::Page(page))),
-                Found::Unjudged(messages) => {
-                    let criteria = request.criteria.clone();
-                    let candidates = Candidates { queue, handle: id, criteria, messages };
+                Found::Unjudged(batch) => {
+                    let selector = self.handle(id).selector.clone();
+                    let candidates = Candidates { queue, handle: id, selector, batch };
                     return Ok(Got::Need(Need::Verdicts(Box::new(candidates))));
                 }
             };
@@ -178,24 +155,59 @@ impl Engine {
         queue: QueueId,
         request: &GetRequest,
     ) -> Result<Found, Reason> {
-        let (options, handle) = (request.options, self.handle(id));
-        let cursor = handle.cursor;
+        let handle = self.connections[id.connection.0].handle(id.hobj)?;
+        let (options, logical) =
+            (request.options, request.options.contains(GetOptions::LOGICAL_ORDER));
+        let queue = self.queues.get_mut(&queue).expect("the route was followed");
+        let cursor = handle.cursor.filter(|_| options.contains(GetOptions::BROWSE_NEXT));
+        let open = if options.intersects(BROWSE) {
+            cursor.and_then(|cursor| cursor.open)
+        } else {
+            handle.orders.getting
+        };
+        let complete = options.contains(GetOptions::COMPLETE_MSG);
+        let whole_message = complete || options.contains(GetOptions::ALL_SEGMENTS_AVAILABLE);
         let mut search = Search {
             handle: id,
-            criteria: &request.criteria,
+            criteria: &Criteria::default(),
+            selector: None,
             from: Position::MIN,
             unmarked: options.contains(GetOptions::UNMARKED_BROWSE_MSG),
             co_op: handle.options.contains(OpenOptions::CO_OP),
+            wholeness: Wholeness::default(),
         };
-        if options.intersects(UNDER_CURSOR) {
-            let search = Search { criteria: &Criteria::default(), ..search };
-            let found = cursor.and_then(|at| self.queues[&queue].examine(&search, at));
+        if cursor.is_some_and(|cursor| cursor.logical != logical) {
+            return Err(Reason::INCONSISTENT_BROWSE);
+        } else if complete && let Some(page) = queue.messages.page_to_index() {
+            return Ok(Found::Cold(page));
+        } else if options.intersects(UNDER_CURSOR) {
+            let found = handle.cursor.and_then(|cursor| queue.examine(&search, cursor.at));
             return found.ok_or(Reason::NO_MSG_UNDER_CURSOR);
+        } else if let Some(open) = open.filter(|_| logical) {
+            let criteria = &open.criteria();
+            let wholeness = Wholeness {
+                whole_message: whole_message && criteria.offset == Some(0),
+                ..search.wholeness
+            };
+            let found = queue.find(&Search { criteria, wholeness, ..search });
+            search.criteria = &request.criteria;
+            return match found {
+                Found::Message(at) if queue.examine(&search, at).is_none() => {
+                    Err(Reason::MATCH_OPTIONS_ERROR)
+                }
+                found => Ok(found),
+            };
         }
-        if let Some(cursor) = cursor.filter(|_| options.contains(GetOptions::BROWSE_NEXT)) {
-            search.from = cursor.plus(1);
-        }
-        Ok(self.queue_mut(queue).find(&search))
+        search.criteria = &request.criteria;
+        search.selector = handle.selector.as_deref();
+        search.from = cursor.map_or(Position::MIN, |cursor| cursor.anchor.plus(1));
+        search.wholeness = Wholeness {
+            starts_group: logical,
+            starts_message: complete,
+            whole_group: options.contains(GetOptions::ALL_MSGS_AVAILABLE),
+            whole_message,
+        };
+        Ok(queue.find(&search))
     }
 
     fn found_nothing(&mut self, id: HandleId, options: GetOptions) -> Reason {
@@ -208,129 +220,11 @@ impl Engine {
         Reason::NO_MSG_AVAILABLE
     }
 
-    /// Gets or browses a resident message. Returns `None` if it had expired.
-    fn deliver(
-        &mut self,
-        now: Time,
-        id: HandleId,
-        queue: QueueId,
-        position: Position,
-        request: &GetRequest,
-    ) -> Result<Option<Got>, Reason> {
-        let (options, holder) = (request.options, &self.queues[&queue]);
-        let entry = holder.messages.get(position).and_then(Result::ok).expect("it was just found");
-        let message = &entry.message;
-        if message.expires_at <= now {
-            self.expire(queue, position);
-            return Ok(None);
-        }
-        let syncpoint = options.contains(GetOptions::SYNCPOINT)
-            || options.contains(GetOptions::SYNCPOINT_IF_PERSISTENT)
-                && message.descriptor.is_persistent();
-        if syncpoint && !request.may_syncpoint {
-            return Ok(Some(Got::Withheld));
-        }
-        let delivery = Delivery {
-            message: Arc::clone(message),
-            token: position.token(queue),
-            queue: holder.name,
-            warning: truncation(message, request),
-            backout_count: holder.messages.backouts.get(&position).copied().unwrap_or(0),
-            expiry: message.expiry_left(now),
-        };
-        self.connections[id.connection.0].wait_for(entry.visible_at);
-        if delivery.warning == Reason::TRUNCATED_MSG_FAILED {
-            // The application will ask again, perhaps with BROWSE_NEXT, and must see this message.
-            if options.contains(GetOptions::BROWSE_FIRST) {
-                self.handle_mut(id).cursor = None;
-            }
-        } else if options.intersects(BROWSE) {
-            self.browse(now, id, queue, position, options);
-        } else {
-            let unit = self.join_unit(id.connection, syncpoint)?;
-            let lsn = self.record(Record::Get { queue, position, unit });
-            self.connections[id.connection.0].wait_for(lsn);
-            let handle = self.handle_mut(id);
-            if handle.options.contains(OpenOptions::SAVE_ALL_CONTEXT) {
-                handle.context = Some(Box::new(delivery.message.descriptor.clone()));
-            }
-        }
-        Ok(Some(Got::Message(delivery)))
-    }
-
-    fn browse(
-        &mut self,
-        now: Time,
-        id: HandleId,
-        queue: QueueId,
-        at: Position,
-        options: GetOptions,
-    ) {
-        self.unlock(id);
-        self.unmark(id, queue, at, options);
-        let handle = self.handle_mut(id);
-        (handle.cursor, handle.context) = (Some(at), None);
-        if options.contains(GetOptions::LOCK) {
-            handle.locked = Some(at);
-            self.queue_mut(queue).claims.lock(at, id);
-        }
-        if options.contains(GetOptions::MARK_BROWSE_HANDLE) {
-            self.queue_mut(queue).claims.mark(at, Marker::Handle(id), Time::NEVER);
-        } else if options.contains(GetOptions::MARK_BROWSE_CO_OP) {
-            let until = self.catalog.limits.mark_ms.map_or(Time::NEVER, |ms| now.after_ms(ms));
-            self.queue_mut(queue).claims.mark(at, Marker::CoOp, until);
-            if until != Time::NEVER {
-                self.timers.set(until, Timer::Unmark(queue, at));
-            }
-        }
-    }
-
-    /// Removes the mark that `options` names, if any.
-    fn unmark(&mut self, id: HandleId, queue: QueueId, at: Position, options: GetOptions) {
-        let marker = match options & UNMARK {
-            GetOptions::UNMARK_BROWSE_CO_OP => Marker::CoOp,
-            GetOptions::UNMARK_BROWSE_HANDLE => Marker::Handle(id),
-            _ => return,
-        };
-        if self.queue_mut(queue).claims.unmark(at, marker) {
-            self.announce(queue, at);
-        }
-    }
-
-    /// Frees a handle's lock, and returns whether it had one.
-    pub(super) fn unlock(&mut self, id: HandleId) -> bool {
-        let handle = self.handle_mut(id);
-        let Some((position, route)) = handle.locked.take().zip(handle.route()) else {
-            return false;
-        };
-        let held = self.queues.get_mut(&route.last).is_some_and(|q| q.claims.unlock(position, id));
-        if held {
-            self.announce(route.last, position);
-        }
-        held
-    }
-
-    /// Discards a resident message whose time is up. The caller need not wait for the record: if a
-    /// crash loses it, the message is still expired.
-    pub(crate) fn expire(&mut self, queue: QueueId, position: Position) {
-        self.record(Record::Get { queue, position, unit: None });
-    }
-
     pub(super) fn handle(&self, id: HandleId) -> &Handle {
         self.connections[id.connection.0].handle(id.hobj).expect("the handle was checked")
     }
 
     pub(super) fn handle_mut(&mut self, id: HandleId) -> &mut Handle {
         self.connections[id.connection.0].handle_mut(id.hobj).expect("the handle was checked")
-    }
-}
-
-fn truncation(message: &Message, request: &GetRequest) -> Reason {
-    if message.data.len() <= request.buffer_bytes {
-        Reason::NONE
-    } else if request.options.contains(GetOptions::ACCEPT_TRUNCATED_MSG) {
-        Reason::TRUNCATED_MSG_ACCEPTED
-    } else {
-        Reason::TRUNCATED_MSG_FAILED
     }
 }

@@ -9,6 +9,11 @@ pub(super) const BROWSE: G =
     G::BROWSE_FIRST.union(G::BROWSE_NEXT).union(G::BROWSE_MSG_UNDER_CURSOR);
 pub(super) const UNDER_CURSOR: G = G::BROWSE_MSG_UNDER_CURSOR.union(G::MSG_UNDER_CURSOR);
 pub(super) const UNMARK: G = G::UNMARK_BROWSE_CO_OP.union(G::UNMARK_BROWSE_HANDLE);
+/// With these, the arrival of any message may make another one suitable.
+pub(super) const GROUPWISE: G = G::LOGICAL_ORDER
+    .union(G::COMPLETE_MSG)
+    .union(G::ALL_MSGS_AVAILABLE)
+    .union(G::ALL_SEGMENTS_AVAILABLE);
 const MARK: G = G::MARK_BROWSE_CO_OP.union(G::MARK_BROWSE_HANDLE);
 const SYNCPOINT: G = G::SYNCPOINT.union(G::SYNCPOINT_IF_PERSISTENT);
 const PROPERTIES: G = G::PROPERTIES_FORCE_MQRFH2
@@ -33,11 +38,8 @@ pub(super) fn check(options: G, handle: &Handle) -> Result<(), Reason> {
     {
         return Err(Reason::OPTIONS_ERROR);
     }
-    let unbuilt =
-        G::LOGICAL_ORDER | G::COMPLETE_MSG | G::ALL_MSGS_AVAILABLE | G::ALL_SEGMENTS_AVAILABLE;
-    if options.intersects(unbuilt) {
-        Err(Reason::FUNCTION_NOT_SUPPORTED)
-    } else if options.intersects(BROWSE | UNDER_CURSOR | UNMARK | G::UNLOCK)
+    mqi::properties::View::check(options)?;
+    if options.intersects(BROWSE | UNDER_CURSOR | UNMARK | G::UNLOCK)
         && !handle.options.contains(OpenOptions::BROWSE)
     {
         Err(Reason::NOT_OPEN_FOR_BROWSE)

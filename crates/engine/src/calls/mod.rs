@@ -3,22 +3,35 @@
 //! Each checks everything first and then records its change, so a call that fails changes nothing.
 
 mod attributes;
+mod browse;
 mod close;
 mod connect;
 mod context;
 mod define;
+mod delivery;
 mod get;
 mod get_options;
 mod open;
+mod order;
 mod put;
+mod subscribe;
 mod syncpoint;
+mod take;
 mod wait;
+mod xa;
 
 pub use attributes::Inquired;
-pub use get::{Delivery, GetRequest, Got, Need};
-pub use open::{OpenRequest, Opened};
+pub(crate) use browse::Cursor;
+pub(crate) use define::stamp;
+pub use delivery::Delivery;
+pub use get::{GetRequest, Got, Need};
+pub use open::{Defaults, OpenRequest, Opened};
+pub(crate) use order::Orders;
 pub use put::{PutRequest, Sent};
+pub use subscribe::{SubscribeRequest, Subscribed};
 pub use wait::Wakeup;
+pub(crate) use xa::{Branch, Stage};
+pub use xa::{InDoubt, XaEnd, XaError, XaStart};
 
 /// Whether more than one of a word's bits is set.
 fn several(bits: i32) -> bool {

@@ -1,20 +1,19 @@
 //! MQOPEN: from a name to a handle.
 
-use mqi::{Name, OpenOptions, Reason, consts::*};
-use objects::{Kind, Object, is_valid_name};
+use std::sync::Arc;
+
+use mqi::{Chars, Name, OpenOptions, Reason, consts::*};
+use objects::{Kind, Namespace, Object, is_valid_name};
+use selector::Selector;
 
 use super::several;
 use crate::{
-    COMMAND_QUEUE, ConnectionId, Engine, Hobj, QueueId, Time,
-    handle::{Handle, Route, Target},
+    ConnectionId, Engine, Hobj, QueueId, Time,
+    handle::{Handle, INPUT, MESSAGE_ACCESS, Target},
     queue::Queue,
+    routing::{Destination, Route},
 };
 
-const INPUT: OpenOptions = OpenOptions::INPUT_AS_Q_DEF
-    .union(OpenOptions::INPUT_SHARED)
-    .union(OpenOptions::INPUT_EXCLUSIVE);
-/// The options that reach messages, rather than only a definition.
-const MESSAGES: OpenOptions = INPUT.union(OpenOptions::BROWSE).union(OpenOptions::OUTPUT);
 /// A final `*` in a dynamic queue's name stands for this many hex digits.
 const DYNAMIC_DIGITS: usize = 16;
 
@@ -29,6 +28,12 @@ pub struct OpenRequest {
     pub queue_manager: Name,
     /// The name to give a queue that is made from a model.
     pub dynamic_name: Name,
+    /// For a topic, what follows the object's own string.
+    pub topic_string: String,
+    /// Limits the messages that the handle gets.
+    pub selector: Option<Arc<Selector>>,
+    /// Who to act as, if an option asks for that.
+    pub alternate_user: Chars<12>,
     /// What the handle is for.
     pub options: OpenOptions,
 }
@@ -41,6 +46,9 @@ impl OpenRequest {
             name: Name::new(name),
             queue_manager: Name::BLANK,
             dynamic_name: Name::literal("AMQ.*"),
+            topic_string: String::new(),
+            selector: None,
+            alternate_user: Chars::BLANK,
             options,
         }
     }
@@ -55,8 +63,23 @@ pub struct Opened {
     pub created: Option<Name>,
     /// The queue that holds the messages; blank unless the handle puts, gets or browses.
     pub resolved: Name,
-    /// The definition that was named, whose defaults a client applies by itself.
-    pub object: std::sync::Arc<Object>,
+    /// The whole topic string, if the handle publishes.
+    pub topic: Option<Arc<str>>,
+    /// For a queue or a topic.
+    pub defaults: Option<Defaults>,
+}
+
+/// The attributes that a client applies by itself.
+#[derive(Clone, Copy, Debug)]
+pub struct Defaults {
+    /// DEFPSIST.
+    pub persistence: i32,
+    /// DEFPRESP.
+    pub put_response: i32,
+    /// DEFREADA.
+    pub read_ahead: i32,
+    /// PROPCTL.
+    pub property_control: i32,
 }
 
 impl Engine {
@@ -69,53 +92,105 @@ impl Engine {
     ) -> Result<Opened, Reason> {
         let options = checked(request.options)?;
         self.check_quiescing(options.contains(OpenOptions::FAIL_IF_QUIESCING))?;
-        if self.connections[connection.0].handles.len() >= self.catalog.limits.handles {
-            return Err(Reason::HANDLE_NOT_AVAILABLE);
+        self.check_handles(connection, 1)?;
+        if request.selector.is_some() && !options.intersects(INPUT | OpenOptions::BROWSE) {
+            return Err(Reason::SELECTOR_INVALID_FOR_TYPE);
         }
-        let handle = match request.object_type {
+        let mut handle = match request.object_type {
             MQOT_Q => self.open_queue(now, connection, request, options)?,
-            MQOT_Q_MGR => self.open_queue_manager(request, options)?,
-            MQOT_TOPIC | MQOT_NAMELIST | MQOT_PROCESS => Err(Reason::FUNCTION_NOT_SUPPORTED)?,
+            MQOT_TOPIC if options & (MESSAGE_ACCESS | OpenOptions::SET) == OpenOptions::OUTPUT => {
+                Handle::new(Target::Messages(self.topic(request)?), options)
+            }
+            MQOT_TOPIC => Err(Reason::OPTION_NOT_VALID_FOR_TYPE)?,
+            MQOT_Q_MGR => self.open_definition(Namespace::QueueManager, request, options)?,
+            MQOT_NAMELIST => self.open_definition(Namespace::Namelist, request, options)?,
+            MQOT_PROCESS => self.open_definition(Namespace::Process, request, options)?,
             _ => Err(Reason::OBJECT_TYPE_ERROR)?,
         };
-        let (object, resolved) = match handle.route() {
-            Some(route) => (&self.queues[&route.first].object, self.queues[&route.last].name),
-            None => (&self.catalog.queue_manager, Name::BLANK),
-        };
-        Ok(Opened {
-            created: handle.created.then_some(resolved),
-            resolved: if options.intersects(MESSAGES) { resolved } else { Name::BLANK },
-            object: object.clone(),
-            hobj: Hobj::of_slot(self.connections[connection.0].handles.insert(handle)),
-        })
+        handle.selector = request.selector.clone();
+        handle.alternate_user = options
+            .contains(OpenOptions::ALTERNATE_USER_AUTHORITY)
+            .then_some(request.alternate_user);
+        let mut opened = self.describe(&handle);
+        opened.hobj = self.connections[connection.0].add(handle);
+        self.settle(now);
+        Ok(opened)
     }
 
-    /// The definition that a handle named and the queue that it leads to, if they still stand.
-    pub(super) fn follow(&self, route: Route) -> Result<(&Queue, &Queue), Reason> {
-        let first = self.queues.get(&route.first).ok_or(Reason::Q_DELETED)?;
-        let last = match route.last == route.first {
-            true => first,
-            false => self.queues.get(&route.last).ok_or(Reason::Q_DELETED)?,
-        };
-        if first.revision + last.revision != route.revision {
-            return Err(Reason::OBJECT_CHANGED);
-        }
-        Ok((first, last))
-    }
-
-    fn open_queue_manager(
+    pub(super) fn check_handles(
         &self,
+        connection: ConnectionId,
+        wanted: usize,
+    ) -> Result<(), Reason> {
+        match self.connections[connection.0].handles.len() + wanted > self.catalog.limits.handles {
+            true => Err(Reason::HANDLE_NOT_AVAILABLE),
+            false => Ok(()),
+        }
+    }
+
+    pub(super) fn topic(&self, request: &OpenRequest) -> Result<Destination, Reason> {
+        if !self.catalog.is_here(&request.queue_manager) {
+            return Err(Reason::UNKNOWN_OBJECT_Q_MGR);
+        }
+        let string = self.topic_string(&request.name.text(), &request.topic_string)?.into();
+        Ok(Destination::Topic { string, alias: None })
+    }
+
+    fn describe(&self, handle: &Handle) -> Opened {
+        let mut opened = Opened {
+            hobj: Hobj::default(),
+            created: None,
+            resolved: Name::BLANK,
+            topic: None,
+            defaults: None,
+        };
+        match &handle.target {
+            Target::Messages(Destination::Queue(route)) => {
+                let name = self.queues[&route.last].name;
+                opened.created = handle.created.then_some(name);
+                if handle.options.intersects(MESSAGE_ACCESS) {
+                    opened.resolved = name;
+                }
+            }
+            Target::Messages(Destination::Topic { string, .. }) => {
+                let settings = self.topics.settings(string);
+                opened.topic = Some(Arc::clone(string));
+                opened.defaults = Some(Defaults {
+                    persistence: settings.default_persistence,
+                    put_response: settings.default_put_response,
+                    read_ahead: MQREADA_NO,
+                    property_control: MQPROP_COMPATIBILITY,
+                });
+            }
+            Target::Definition(..) | Target::Subscription { .. } => {}
+        }
+        if let Some(named) = handle.route().map(|route| &self.queues[&route.first].object) {
+            opened.defaults = Some(Defaults {
+                persistence: named.int(MQIA_DEF_PERSISTENCE),
+                put_response: named.int(MQIA_DEF_PUT_RESPONSE_TYPE),
+                read_ahead: named.int(MQIA_DEF_READ_AHEAD),
+                property_control: named.int(MQIA_PROPERTY_CONTROL),
+            });
+        }
+        opened
+    }
+
+    fn open_definition(
+        &self,
+        namespace: Namespace,
         request: &OpenRequest,
         options: OpenOptions,
     ) -> Result<Handle, Reason> {
+        let own = namespace == Namespace::QueueManager && request.name.is_blank();
+        let name = if own { self.catalog.name } else { request.name };
         if !self.catalog.is_here(&request.queue_manager) {
             Err(Reason::UNKNOWN_OBJECT_Q_MGR)
-        } else if !self.catalog.is_here(&request.name) {
+        } else if self.object(namespace, &name.text()).is_none() {
             Err(Reason::UNKNOWN_OBJECT_NAME)
-        } else if options.intersects(MESSAGES | OpenOptions::SET) {
+        } else if options.intersects(MESSAGE_ACCESS | OpenOptions::SET) {
             Err(Reason::OPTION_NOT_VALID_FOR_TYPE)
         } else {
-            Ok(Handle::new(Target::QueueManager, options, false))
+            Ok(Handle::new(Target::Definition(namespace, name), options))
         }
     }
 
@@ -126,13 +201,15 @@ impl Engine {
         request: &OpenRequest,
         mut options: OpenOptions,
     ) -> Result<Handle, Reason> {
-        let mut first = self.named_queue(request)?;
+        let mut first = self.named_queue(&request.name, &request.queue_manager)?;
         let created = self.queues[&first].object.kind == Kind::ModelQueue;
         if created {
             first = self.create_dynamic_queue(now, first, &request.dynamic_name)?;
         }
-        let route = self.resolve(connection, first, options)?;
-        let queue = &self.queues[&route.last];
+        let administrator = self.connections[connection.0].identity.administrator;
+        let destination = self.resolve(first, options, administrator)?;
+        let queue = &self.queues[&destination.route().expect("a queue was named").last];
+        let (id, first_reader) = (queue.id, queue.opens.input == 0);
         if options.intersects(INPUT) {
             let exclusive = options.contains(OpenOptions::INPUT_EXCLUSIVE)
                 || queue.object.int(MQIA_SHAREABILITY) == MQQA_NOT_SHAREABLE
@@ -145,50 +222,12 @@ impl Engine {
             options |=
                 if exclusive { OpenOptions::INPUT_EXCLUSIVE } else { OpenOptions::INPUT_SHARED };
         }
-        let handle = Handle::new(Target::Queue(route), options, created);
+        let handle = Handle { created, ..Handle::new(Target::Messages(destination), options) };
         self.count_open(&handle, 1);
+        if handle.is_input() && first_reader {
+            self.trigger_for_monitor(now, id);
+        }
         Ok(handle)
-    }
-
-    pub(super) fn named_queue(&self, request: &OpenRequest) -> Result<QueueId, Reason> {
-        if !self.catalog.is_here(&request.queue_manager) {
-            return Err(Reason::UNKNOWN_REMOTE_Q_MGR);
-        }
-        self.catalog.queue(&request.name.text()).ok_or(Reason::UNKNOWN_OBJECT_NAME)
-    }
-
-    /// Follows an alias. MQINQ and MQSET need no target, so a handle only for them stops short.
-    pub(super) fn resolve(
-        &self,
-        connection: ConnectionId,
-        first: QueueId,
-        options: OpenOptions,
-    ) -> Result<Route, Reason> {
-        let named = &self.queues[&first];
-        let mut last = named;
-        if named.object.kind == Kind::AliasQueue && options.intersects(MESSAGES) {
-            if named.object.int(MQIA_BASE_TYPE) == MQOT_TOPIC {
-                return Err(Reason::FUNCTION_NOT_SUPPORTED);
-            }
-            let target = self.catalog.queue(named.object.text(MQCA_BASE_OBJECT_NAME));
-            last = &self.queues[&target.ok_or(Reason::UNKNOWN_ALIAS_BASE_Q)?];
-            if matches!(last.object.kind, Kind::AliasQueue | Kind::ModelQueue) {
-                return Err(Reason::ALIAS_BASE_Q_TYPE_ERROR);
-            }
-        }
-        if last.object.kind == Kind::RemoteQueue && options.intersects(MESSAGES) {
-            return Err(match options & MESSAGES {
-                OpenOptions::OUTPUT => Reason::FUNCTION_NOT_SUPPORTED,
-                _ => Reason::OPTION_NOT_VALID_FOR_TYPE,
-            });
-        }
-        if last.object.name == COMMAND_QUEUE
-            && options.intersects(MESSAGES | OpenOptions::SET)
-            && !self.connections[connection.0].identity.administrator
-        {
-            return Err(Reason::NOT_AUTHORIZED);
-        }
-        Ok(Route { first, last: last.id, revision: named.revision + last.revision })
     }
 
     fn create_dynamic_queue(
@@ -214,7 +253,7 @@ impl Engine {
             _ => MQQDT_PERMANENT_DYNAMIC,
         };
         let queue = Object::like(Kind::LocalQueue, &name, model);
-        self.define(now, queue.with(MQIA_DEFINITION_TYPE, definition_type), false)?;
+        self.define_object(now, queue.with(MQIA_DEFINITION_TYPE, definition_type), false)?;
         self.catalog.queue(&name).ok_or(Reason::UNEXPECTED_ERROR)
     }
 
@@ -248,7 +287,7 @@ fn checked(mut options: OpenOptions) -> Result<OpenOptions, Reason> {
         | O::SET_ALL_CONTEXT;
     let lacks = |given: O, needed: O| options.intersects(given) && !options.intersects(needed);
     if !O::all().contains(options)
-        || !options.intersects(MESSAGES | O::INQUIRE | O::SET)
+        || !options.intersects(MESSAGE_ACCESS | O::INQUIRE | O::SET)
         || [INPUT, binds, O::READ_AHEAD | O::NO_READ_AHEAD]
             .into_iter()
             .any(|choices| several((options & choices).bits()))

@@ -1,41 +1,71 @@
 //! MQPUT, MQPUT1 and MQSTAT.
 
-use std::sync::Arc;
-
 use bytes::Bytes;
 use mqi::{
-    Completion, Descriptor, MessageFlags, Name, OpenOptions, PutOptions, Reason, Status, consts::*,
+    Chars, Completion, Descriptor, Name, OpenOptions, PutOptions, Reason, Status, consts::*,
 };
-use objects::Kind;
 
 use super::{
     context::{CONTEXT_OPTIONS, check_opened_for},
+    order::{Call, Progress},
     several,
 };
 use crate::{
-    AsyncPuts, ConnectionId, Engine, Hobj, Message, OpenRequest, Record, Time, handle::Route,
+    AsyncPuts, ConnectionId, Engine, Hobj, OpenRequest, Time,
+    handle::Target,
+    routing::{Destination, Plan, Report},
 };
 
 /// A message to put.
 #[derive(Debug)]
 pub struct PutRequest<'a> {
-    /// A put that succeeds fills in the ids and the context.
+    /// A put fills in the ids and the context.
     pub descriptor: &'a mut Descriptor,
     /// The put's options.
     pub options: PutOptions,
-    /// The input handle whose context is passed on, if an option asks for that.
-    pub context: Hobj,
     /// The headers and body.
     pub data: Bytes,
+    /// The input handle whose context is passed on, if an option asks for that.
+    pub context: Hobj,
+    /// The size of its properties, or a fault. The caller examines the data, with no lock held.
+    pub examined: Result<usize, Reason>,
+    /// How long to keep the message from getters.
+    pub delay_ms: u64,
+    /// The highest level of subscription that a publication is for.
+    pub level: i32,
+}
+
+impl<'a> PutRequest<'a> {
+    /// A put with no delay, whose properties are taken to be sound.
+    pub fn new(descriptor: &'a mut Descriptor, options: PutOptions, data: Bytes) -> Self {
+        Self {
+            descriptor,
+            options,
+            data,
+            context: Hobj(MQHO_NONE),
+            examined: Ok(0),
+            delay_ms: 0,
+            level: 9,
+        }
+    }
 }
 
 /// The result of a put.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Sent {
-    /// The queue that holds the message.
+    /// The queue that holds the message; blank for a publication.
     pub resolved: Name,
     /// A warning, or [`Reason::NONE`].
     pub warning: Reason,
+}
+
+/// Where a put goes, and what its handle adds.
+struct Output {
+    destination: Destination,
+    /// `None` for MQPUT1.
+    hobj: Option<Hobj>,
+    open: Option<Progress>,
+    alternate_user: Option<Chars<12>>,
 }
 
 impl Engine {
@@ -45,12 +75,10 @@ impl Engine {
         now: Time,
         connection: ConnectionId,
         hobj: Hobj,
-        mut request: PutRequest,
+        request: PutRequest,
     ) -> Result<Sent, Reason> {
-        let route = self.output_route(connection, hobj, request.options);
-        let result = route.and_then(|route| self.put_to(now, connection, route, &mut request));
-        self.note_async_put(connection, route.ok(), None, &request, &result);
-        result
+        let output = self.handle_output(connection, hobj, request.options);
+        self.put_and_note(now, connection, output, Name::BLANK, request)
     }
 
     /// MQPUT1. The options of `target` are not used.
@@ -59,12 +87,10 @@ impl Engine {
         now: Time,
         connection: ConnectionId,
         target: &OpenRequest,
-        mut request: PutRequest,
+        request: PutRequest,
     ) -> Result<Sent, Reason> {
-        let route = self.put1_route(connection, target);
-        let result = route.and_then(|route| self.put_to(now, connection, route, &mut request));
-        self.note_async_put(connection, route.ok(), Some(target.name), &request, &result);
-        result
+        let output = self.named_output(connection, target, request.options);
+        self.put_and_note(now, connection, output, target.name, request)
     }
 
     /// MQSTAT: how the asynchronous puts since the last such call ended.
@@ -72,110 +98,123 @@ impl Engine {
         std::mem::take(&mut self.connections[connection.0].async_puts)
     }
 
-    fn output_route(
+    fn handle_output(
         &self,
         connection: ConnectionId,
         hobj: Hobj,
         options: PutOptions,
-    ) -> Result<Route, Reason> {
+    ) -> Result<Output, Reason> {
         let handle = self.connections[connection.0].handle(hobj)?;
-        let route = handle.route().filter(|_| handle.options.contains(OpenOptions::OUTPUT));
-        let route = route.ok_or(Reason::NOT_OPEN_FOR_OUTPUT)?;
+        let (Target::Messages(destination), true) =
+            (&handle.target, handle.options.contains(OpenOptions::OUTPUT))
+        else {
+            return Err(Reason::NOT_OPEN_FOR_OUTPUT);
+        };
         if options.contains(PutOptions::ALTERNATE_USER_AUTHORITY) {
             return Err(Reason::OPTIONS_ERROR);
         }
         check_opened_for(handle.options, options)?;
-        Ok(route)
+        let (open, alternate_user) = (handle.orders.putting, handle.alternate_user);
+        Ok(Output { destination: destination.clone(), hobj: Some(hobj), open, alternate_user })
     }
 
-    fn put1_route(&self, connection: ConnectionId, target: &OpenRequest) -> Result<Route, Reason> {
-        match target.object_type {
-            MQOT_Q => {}
-            MQOT_TOPIC => return Err(Reason::FUNCTION_NOT_SUPPORTED),
+    fn named_output(
+        &self,
+        connection: ConnectionId,
+        target: &OpenRequest,
+        options: PutOptions,
+    ) -> Result<Output, Reason> {
+        let administrator = self.connections[connection.0].identity.administrator;
+        let destination = match target.object_type {
+            _ if options.contains(PutOptions::LOGICAL_ORDER) => return Err(Reason::OPTIONS_ERROR),
+            MQOT_Q => self.destination(&target.name, &target.queue_manager, administrator)?,
+            MQOT_TOPIC => self.topic(target)?,
             _ => return Err(Reason::OBJECT_TYPE_ERROR),
+        };
+        let alternate_user =
+            options.contains(PutOptions::ALTERNATE_USER_AUTHORITY).then_some(target.alternate_user);
+        Ok(Output { destination, hobj: None, open: None, alternate_user })
+    }
+
+    fn put_and_note(
+        &mut self,
+        now: Time,
+        connection: ConnectionId,
+        output: Result<Output, Reason>,
+        name: Name,
+        mut request: PutRequest,
+    ) -> Result<Sent, Reason> {
+        let result = output
+            .as_ref()
+            .map_err(|&reason| reason)
+            .and_then(|output| self.put_to(now, connection, output, &mut request));
+        if request.options.contains(PutOptions::ASYNC_RESPONSE) {
+            self.note_async_put(
+                connection,
+                output.ok().map(|output| output.destination),
+                name,
+                request,
+                &result,
+            );
         }
-        let first = self.named_queue(target)?;
-        if self.queues[&first].object.kind == Kind::ModelQueue {
-            return Err(Reason::Q_TYPE_ERROR);
-        }
-        self.resolve(connection, first, OpenOptions::OUTPUT)
+        result
     }
 
     fn put_to(
         &mut self,
         now: Time,
         connection: ConnectionId,
-        route: Route,
+        output: &Output,
         request: &mut PutRequest,
     ) -> Result<Sent, Reason> {
-        let options = request.options;
+        let (options, length) = (request.options, request.data.len());
         check_options(options)?;
-        let warning = check_descriptor(request.descriptor)?;
+        let priority_warning = check_descriptor(request.descriptor)?;
+        if request.examined? > self.catalog.limits.property_bytes {
+            return Err(Reason::PROPERTIES_TOO_BIG);
+        }
         self.check_quiescing(options.contains(PutOptions::FAIL_IF_QUIESCING))?;
-        let persistent = self.check_room(route, request)?;
-        self.fill_context(now, connection, options, request.context, request.descriptor)?;
-        let unit = self.join_unit(connection, options.contains(PutOptions::SYNCPOINT))?;
-        self.fill_ids(options, request.descriptor);
-
-        let (first, queue) = self.follow(route)?;
-        let mut stored = request.descriptor.clone();
-        stored.persistence = if persistent { MQPER_PERSISTENT } else { MQPER_NOT_PERSISTENT };
-        stored.backout_count = 0;
-        if stored.priority == MQPRI_PRIORITY_AS_Q_DEF {
-            stored.priority = first.settings.default_priority;
-        }
-        if stored.ccsid == MQCCSI_Q_MGR {
-            stored.ccsid = self.catalog.limits.ccsid;
-        }
-        if stored.reply_to_q_mgr.is_blank() {
-            stored.reply_to_q_mgr = self.catalog.name;
-        }
-        for cap in [first, queue].into_iter().filter_map(|queue| queue.settings.expiry_max) {
-            stored.expiry = if stored.expiry < 0 { cap } else { stored.expiry.min(cap) };
-        }
-        let settings = &queue.settings;
-        let priority = if settings.fifo { settings.default_priority } else { stored.priority };
-        let position = queue.messages.next_position(priority, self.counters.run);
-        let resolved = queue.name;
-        let message = Arc::new(Message::new(now, stored, std::mem::take(&mut request.data)));
-        let lsn = self.record(Record::Put { queue: route.last, position, unit, message });
-        self.connections[connection.0].wait_for(lsn);
-        self.serve_waiters(now);
-        Ok(Sent { resolved, warning })
-    }
-
-    /// Checks that the queue takes this message, and returns whether it is persistent.
-    fn check_room(&self, route: Route, request: &PutRequest) -> Result<bool, Reason> {
-        let (first, queue) = self.follow(route)?;
-        let persistent = match request.descriptor.persistence {
-            MQPER_PERSISTENCE_AS_Q_DEF => first.settings.default_persistence == MQPER_PERSISTENT,
-            given => given == MQPER_PERSISTENT,
+        let call = Call {
+            logical: options.contains(PutOptions::LOGICAL_ORDER),
+            syncpoint: options.contains(PutOptions::SYNCPOINT),
         };
-        if first.settings.put_inhibited || queue.settings.put_inhibited {
-            Err(Reason::PUT_INHIBITED)
-        } else if persistent && queue.settings.temporary {
-            Err(Reason::PERSISTENT_NOT_ALLOWED)
-        } else if request.data.len() > queue.settings.message_bytes_max {
-            Err(Reason::MSG_TOO_BIG_FOR_Q)
-        } else if request.data.len() > self.catalog.limits.message_bytes {
-            Err(Reason::MSG_TOO_BIG_FOR_Q_MGR)
-        } else if queue.depth >= queue.settings.depth_max {
-            Err(Reason::Q_FULL)
-        } else {
-            Ok(persistent)
-        }
-    }
-
-    fn fill_ids(&mut self, options: PutOptions, descriptor: &mut Descriptor) {
-        if options.contains(PutOptions::NEW_MSG_ID) || descriptor.msg_id.is_none() {
-            descriptor.msg_id = self.new_message_id();
+        self.check_room_in_unit(connection, call.syncpoint)?;
+        self.fill_context(now, connection, output.alternate_user, request)?;
+        self.number_item(request.descriptor, length, call.logical, output.open.as_ref())?;
+        if options.contains(PutOptions::NEW_MSG_ID) || request.descriptor.msg_id.is_none() {
+            request.descriptor.msg_id = self.new_message_id();
         }
         if options.contains(PutOptions::NEW_CORREL_ID) {
-            descriptor.correl_id = self.new_message_id();
+            request.descriptor.correl_id = self.new_message_id();
         }
-        if descriptor.flags().intersects(MessageFlags::all()) && descriptor.group_id.is_none() {
-            descriptor.group_id = self.new_message_id();
+
+        let mut stored = request.descriptor.clone();
+        self.apply_defaults(&output.destination, &mut stored)?;
+        let order_warning =
+            output.open.map_or(Ok(Reason::NONE), |open| open.check_put(&stored, call))?;
+        let progress = Progress::after(&stored, length, call);
+        let mut plan = Plan::new(now);
+        plan.manner.options = options;
+        plan.manner.publisher = Some(connection);
+        plan.manner.level = request.level;
+        plan.manner.delay_until = (request.delay_ms > 0).then(|| now.after_ms(request.delay_ms));
+        let data = std::mem::take(&mut request.data);
+        let delivery_warning = self.plan_resolved(&mut plan, &output.destination, stored, data)?;
+
+        self.carry_out_for(connection, plan, call.syncpoint);
+        if let Some(hobj) = output.hobj.filter(|_| progress != output.open) {
+            self.advance(connection, hobj, call.syncpoint, |orders| orders.putting = progress);
         }
+        let resolved = match output.destination {
+            Destination::Queue(route) => self.queues[&route.last].name,
+            Destination::Topic { .. } => Name::BLANK,
+        };
+        self.settle(now);
+        let warnings = [order_warning, delivery_warning, priority_warning];
+        Ok(Sent {
+            resolved,
+            warning: warnings.into_iter().find(|&w| w != Reason::NONE).unwrap_or_default(),
+        })
     }
 
     /// Keeps the outcome of a put that gets no answer. If it was a persistent one under syncpoint
@@ -183,34 +222,26 @@ impl Engine {
     fn note_async_put(
         &mut self,
         connection: ConnectionId,
-        route: Option<Route>,
-        name: Option<Name>,
-        request: &PutRequest,
+        destination: Option<Destination>,
+        name: Name,
+        request: PutRequest,
         result: &Result<Sent, Reason>,
     ) {
-        if !request.options.contains(PutOptions::ASYNC_RESPONSE) {
-            return;
+        let status = result
+            .as_ref()
+            .map_or_else(|&reason| Status::failed(reason), |sent| Status::warning(sent.warning));
+        let failed = status.completion == Completion::Failed;
+        if let Some(destination) = destination.as_ref().filter(|_| failed) {
+            // If the default cannot be had, the message is taken to have mattered.
+            _ = self.apply_defaults(destination, request.descriptor);
         }
-        let named = route.and_then(|route| self.queues.get(&route.first));
+        let named = destination.and_then(|found| self.queues.get(&found.route()?.first));
         let caller = &mut self.connections[connection.0];
-        let puts = &mut caller.async_puts;
-        let (status, count) = match result {
-            Ok(sent) if sent.warning == Reason::NONE => (Status::OK, &mut puts.succeeded),
-            Ok(sent) => (Status::warning(sent.warning), &mut puts.warned),
-            Err(reason) => (Status::failed(*reason), &mut puts.failed),
-        };
-        *count = count.saturating_add(1);
-        if status.completion as i32 > puts.status.completion as i32 {
-            puts.status = status;
-            puts.object = named.map(|queue| queue.name).or(name).unwrap_or_default();
-        }
-        let persistence = match (request.descriptor.persistence, named) {
-            (MQPER_PERSISTENCE_AS_Q_DEF, Some(queue)) => queue.settings.default_persistence,
-            (given, _) => given,
-        };
-        caller.doomed |= status.completion == Completion::Failed
+        caller.async_puts.add(status, named.map_or(name, |queue| queue.name));
+        caller.doomed |= failed
             && request.options.contains(PutOptions::SYNCPOINT)
-            && persistence != MQPER_NOT_PERSISTENT;
+            && request.descriptor.persistence != MQPER_NOT_PERSISTENT
+            && (caller.branch.is_some() || !caller.xa_open);
     }
 }
 
@@ -218,25 +249,24 @@ fn check_options(options: PutOptions) -> Result<(), Reason> {
     use PutOptions as P;
     let choices =
         [P::SYNCPOINT | P::NO_SYNCPOINT, P::ASYNC_RESPONSE | P::SYNC_RESPONSE, CONTEXT_OPTIONS];
-    if !P::all().contains(options) || choices.into_iter().any(|c| several((options & c).bits())) {
-        Err(Reason::OPTIONS_ERROR)
-    } else if options.contains(P::LOGICAL_ORDER) {
-        Err(Reason::FUNCTION_NOT_SUPPORTED)
-    } else {
-        Ok(())
+    match P::all().contains(options)
+        && !choices.into_iter().any(|choices| several((options & choices).bits()))
+    {
+        true => Ok(()),
+        false => Err(Reason::OPTIONS_ERROR),
     }
 }
 
 /// Returns a warning, or [`Reason::NONE`].
 fn check_descriptor(descriptor: &Descriptor) -> Result<Reason, Reason> {
-    const REPORTS: i32 = MQRO_EXCEPTION_WITH_FULL_DATA
-        | MQRO_EXPIRATION_WITH_FULL_DATA
-        | MQRO_COA_WITH_FULL_DATA
-        | MQRO_COD_WITH_FULL_DATA
-        | MQRO_PAN
-        | MQRO_NAN;
+    const ANSWERS: i32 = Report::ALL | MQRO_PAN | MQRO_NAN;
+    const KNOWN: i32 = ANSWERS
+        | MQRO_ACTIVITY
+        | MQRO_PASS_MSG_ID
+        | MQRO_PASS_CORREL_ID
+        | MQRO_DISCARD_MSG
+        | MQRO_PASS_DISCARD_AND_EXPIRY;
     let &Descriptor { msg_type, expiry, feedback, priority, persistence, report, .. } = descriptor;
-    let wants_answer = msg_type == MQMT_REQUEST || report & REPORTS != 0;
     if !(MQMT_SYSTEM_FIRST..=MQMT_APPL_LAST).contains(&msg_type) {
         Err(Reason::MSG_TYPE_ERROR)
     } else if expiry <= 0 && expiry != MQEI_UNLIMITED {
@@ -245,12 +275,18 @@ fn check_descriptor(descriptor: &Descriptor) -> Result<Reason, Reason> {
         Err(Reason::FEEDBACK_ERROR)
     } else if !(MQPER_NOT_PERSISTENT..=MQPER_PERSISTENCE_AS_Q_DEF).contains(&persistence) {
         Err(Reason::PERSISTENCE_ERROR)
-    } else if wants_answer && descriptor.reply_to_q.is_blank() {
+    } else if report & !KNOWN & (MQRO_REJECT_UNSUP_MASK | MQRO_ACCEPT_UNSUP_IF_XMIT_MASK) != 0 {
+        Err(Reason::REPORT_OPTIONS_ERROR)
+    } else if (msg_type == MQMT_REQUEST || report & ANSWERS != 0)
+        && descriptor.reply_to_q.is_blank()
+    {
         Err(Reason::MISSING_REPLY_TO_Q)
     } else if priority < MQPRI_PRIORITY_AS_Q_DEF {
         Err(Reason::PRIORITY_ERROR)
     } else if priority > 9 {
         Ok(Reason::PRIORITY_EXCEEDS_MAXIMUM)
+    } else if report & !KNOWN != 0 {
+        Ok(Reason::UNKNOWN_REPORT_OPTION)
     } else {
         Ok(Reason::NONE)
     }

@@ -2,48 +2,85 @@
 
 use mqi::{Reason, Status};
 
-use crate::{ConnectionId, Engine, Record, Time, unit::UnitId};
+use crate::{
+    ConnectionId, Engine, Record, Time,
+    routing::Plan,
+    unit::{Unit, UnitId},
+};
 
 impl Engine {
     /// MQCMIT. It backs out instead if a persistent asynchronous put in the unit failed.
     pub fn commit(&mut self, now: Time, connection: ConnectionId) -> Status {
-        if self.connections[connection.0].doomed {
-            self.backout(now, connection);
-            return Status::warning(Reason::BACKED_OUT);
+        let doomed = self.connections[connection.0].doomed;
+        match self.end_work(now, connection, !doomed) {
+            Ok(()) if doomed => Status::warning(Reason::BACKED_OUT),
+            result => result.into(),
         }
-        self.end_work(now, connection, |unit| Record::Commit { unit });
-        Status::OK
     }
 
     /// MQBACK.
-    pub fn backout(&mut self, now: Time, connection: ConnectionId) {
-        self.connections[connection.0].doomed = false;
-        self.end_work(now, connection, |unit| Record::Backout { unit });
+    pub fn backout(&mut self, now: Time, connection: ConnectionId) -> Status {
+        self.end_work(now, connection, false).into()
     }
 
-    fn end_work(&mut self, now: Time, connection: ConnectionId, end: fn(UnitId) -> Record) {
-        let Some(unit) = self.connections[connection.0].unit.take() else { return };
-        let lsn = self.record(end(unit));
-        self.connections[connection.0].wait_for(lsn);
-        self.serve_waiters(now);
-    }
-
-    /// The unit of work that the next put or get joins, if it is under syncpoint. The caller must
-    /// go on to record that step, since a unit begins with its first.
-    pub(super) fn join_unit(
+    fn end_work(
         &mut self,
+        now: Time,
+        connection: ConnectionId,
+        commit: bool,
+    ) -> Result<(), Reason> {
+        let caller = &mut self.connections[connection.0];
+        if caller.branch.is_some() {
+            return Err(Reason::ENVIRONMENT_ERROR);
+        }
+        caller.doomed = false;
+        while let Some((hobj, orders)) = caller.orders_at_start.pop() {
+            if !commit {
+                caller.handle_mut(hobj)?.orders = orders;
+            }
+        }
+        if let Some(unit) = caller.unit.take() {
+            let lsn = self.record(if commit {
+                Record::Commit { unit }
+            } else {
+                Record::Backout { unit }
+            });
+            self.connections[connection.0].wait_for(lsn);
+            self.settle(now);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn begin_unit(&mut self) -> UnitId {
+        self.counters.units += 1;
+        let unit = UnitId(self.counters.units);
+        self.units.insert(unit, Unit::default());
+        unit
+    }
+
+    /// Checks that a put or a get may join the connection's unit of work, if it asks to.
+    pub(super) fn check_room_in_unit(
+        &self,
         connection: ConnectionId,
         syncpoint: bool,
-    ) -> Result<Option<UnitId>, Reason> {
-        if !syncpoint {
-            return Ok(None);
-        }
-        let unit = &mut self.connections[connection.0].unit;
-        match *unit {
-            Some(open) if self.units[&open].steps.len() >= self.catalog.limits.uncommitted => {
+    ) -> Result<(), Reason> {
+        let caller = &self.connections[connection.0];
+        match caller.unit {
+            _ if !syncpoint => Ok(()),
+            None if caller.xa_open => Err(Reason::SYNCPOINT_NOT_AVAILABLE),
+            Some(unit) if self.units[&unit].size() >= self.catalog.limits.uncommitted => {
                 Err(Reason::SYNCPOINT_LIMIT_REACHED)
             }
-            _ => Ok(Some(*unit.get_or_insert(UnitId(self.counters.units + 1)))),
+            _ => Ok(()),
         }
+    }
+
+    /// Carries out a connection's plan, in its unit of work or at once.
+    pub(super) fn carry_out_for(&mut self, connection: ConnectionId, plan: Plan, syncpoint: bool) {
+        if syncpoint && self.connections[connection.0].unit.is_none() {
+            self.connections[connection.0].unit = Some(self.begin_unit());
+        }
+        let lsn = self.carry_out(plan, self.connections[connection.0].unit.filter(|_| syncpoint));
+        self.connections[connection.0].wait_for(lsn);
     }
 }

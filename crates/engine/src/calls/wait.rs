@@ -5,7 +5,7 @@
 
 use mqi::{GetOptions, Reason};
 
-use super::get_options::BROWSE;
+use super::get_options::{BROWSE, GROUPWISE};
 use crate::{
     ConnectionId, Engine, GetRequest, Got, Hobj, Lsn, QueueId, Time,
     handle::HandleId,
@@ -42,7 +42,9 @@ impl Engine {
     pub(super) fn start_waiting(&mut self, id: HandleId, request: GetRequest) {
         let route = self.handle(id).route().expect("a get that found nothing has a queue");
         let queue = self.queue_mut(route.last);
-        let key = queue.messages.keys.of_criteria(&request.criteria).into_iter().flatten().next();
+        let keys = queue.messages.keys.of_criteria(&request.criteria);
+        let key =
+            keys.into_iter().flatten().next().filter(|_| !request.options.intersects(GROUPWISE));
         let browses =
             request.options.intersects(BROWSE) && !request.options.contains(GetOptions::LOCK);
         let ticket = queue.waiters.add(browses, key, id);
@@ -59,23 +61,9 @@ impl Engine {
         self.connections[id.connection.0].waiting.retain(|&hobj| hobj != id.hobj);
     }
 
-    /// Notes that a message may now suit a waiting get. Waiters are served when the call's other
-    /// changes are made, so that one who is woken by a commit sees all of it.
-    pub(crate) fn announce(&mut self, queue: QueueId, position: Position) {
-        if !self.queues[&queue].waiters.is_empty() {
-            self.arrivals.push_back((queue, position));
-        }
-    }
-
-    pub(crate) fn serve_waiters(&mut self, now: Time) {
-        while let Some((queue, position)) = self.arrivals.pop_front() {
-            self.offer(now, queue, position);
-        }
-    }
-
     /// Offers a message to those who would take it and then to browsers; among each, first to
     /// those who asked for one of its ids.
-    fn offer(&mut self, now: Time, id: QueueId, position: Position) {
+    pub(crate) fn offer(&mut self, now: Time, id: QueueId, position: Position) {
         let Some(queue) = self.queues.get(&id) else { return };
         let keys = match queue.messages.get(position) {
             Some(Ok(entry)) => queue.messages.keys.of_message(&entry.message.descriptor),

@@ -2,12 +2,17 @@
 
 use std::sync::Arc;
 
-use objects::{Namespace, Object};
+use objects::{Kind, Namespace, Object};
 
 use super::{Corrupt, Lsn, Record};
 use crate::{
-    Engine, Message, QueueId, catalog,
+    Engine, Message, Note, QueueId,
+    calls::{Branch, Stage},
+    catalog,
+    follow_up::FollowUp,
+    pubsub::subscription_id,
     queue::{Entry, Keys, Position, Queue, Settings},
+    timers::Timer,
     unit::{Action, Step, UnitId},
 };
 
@@ -25,10 +30,10 @@ impl Engine {
             Record::Delete { namespace, name } => (self.catalog.get(*namespace, name))
                 .is_some_and(|entry| !Settings::is_temporary(&entry.object)),
             Record::Clear { queue } => is_permanent(queue),
-            Record::Put { message, .. } => message.descriptor.is_persistent(),
+            Record::Put { message, .. } => message.is_durable(),
             Record::Get { queue, position, .. } => match self.queues[queue].messages.get(*position)
             {
-                Some(Ok(entry)) => entry.message.descriptor.is_persistent(),
+                Some(Ok(entry)) => entry.message.is_durable(),
                 _ => true,
             },
             Record::Commit { unit } | Record::Backout { unit } => self.units[unit].logged,
@@ -41,12 +46,15 @@ impl Engine {
         match record {
             Record::Start { run } => {
                 self.counters.run = run;
-                let mut open: Vec<_> = self.units.keys().copied().collect();
+                let mut open: Vec<_> =
+                    (self.units.iter().filter(|(_, work)| work.prepared.is_none()))
+                        .map(|(&unit, _)| unit)
+                        .collect();
                 open.sort_unstable();
                 return open.into_iter().try_for_each(|unit| self.end_unit(unit, Action::Get, lsn));
             }
             Record::LeaseIds { below_block } => self.counters.id_blocks = below_block,
-            Record::Define { object, queue } => self.apply_define(object, queue),
+            Record::Define { object, queue } => self.apply_define(object, queue)?,
             Record::Delete { namespace, name } => self.apply_delete(namespace, &name)?,
             Record::Clear { queue } => self.apply_clear(queue)?,
             Record::Put { queue, position, unit, message } => {
@@ -58,7 +66,9 @@ impl Engine {
             Record::Counters(counters) => self.counters = counters,
             Record::Page { queue, summary } => {
                 let queue = self.recorded_queue(queue)?;
-                queue.depth += queue.messages.restore_page(summary).ok_or(POSITION_USED)?;
+                let restored = queue.messages.restore_page(summary.clone());
+                restored.then_some(()).ok_or(POSITION_USED)?;
+                summary.positions().for_each(|position| queue.depth.add(position));
             }
             Record::PagedPut { queue, position, unit } => {
                 self.recorded_queue(queue)?.messages.take(position).ok_or(NO_MESSAGE)?;
@@ -67,27 +77,68 @@ impl Engine {
             Record::Backouts { queue, position, count } => {
                 self.recorded_queue(queue)?.messages.backouts.insert(position, count);
             }
+            Record::Unit { unit } => self.units.entry(unit).or_default().logged = true,
+            Record::Note { queue, position, note } => {
+                let holder = self.recorded_queue(queue)?;
+                holder.notes.insert(position, note);
+                if holder.messages.get(position).is_some() {
+                    self.heed_note(queue, position);
+                }
+            }
+            Record::Prepare { unit, xid } => {
+                // The log has not heard of a unit whose messages are all non-persistent.
+                self.counters.units = self.counters.units.max(unit.0);
+                let work = self.units.entry(unit).or_default();
+                (work.logged, work.prepared) = (true, Some(xid.clone()));
+                self.branches.insert(xid, Branch { unit, stage: Stage::Prepared });
+            }
+            Record::Resolve { unit, xid, committed } => {
+                self.end_unit(unit, if committed { Action::Put } else { Action::Get }, lsn)?;
+                self.branches.insert(xid, Branch { unit, stage: Stage::Heuristic { committed } });
+            }
+            Record::Forget { xid } => _ = self.branches.remove(&xid),
         }
         Ok(())
     }
 
-    fn apply_define(&mut self, object: Arc<Object>, queue: Option<QueueId>) {
+    fn apply_define(&mut self, object: Arc<Object>, queue: Option<QueueId>) -> Result<(), Corrupt> {
+        match object.kind {
+            Kind::Topic => self.topics.define(&object),
+            Kind::Subscription => self
+                .index_subscription(&object)
+                .map_err(|_| Corrupt::Inconsistent("a topic or a selector that cannot be read"))?,
+            _ => {}
+        }
         if let Some(id) = queue {
             self.counters.queues = self.counters.queues.max(id.0);
             let keys = Keys { seed: self.tuning.seed };
             (self.queues.entry(id))
                 .and_modify(|queue| queue.redefine(Arc::clone(&object)))
                 .or_insert_with(|| Queue::new(id, Arc::clone(&object), keys));
+            match self.queues[&id].settings.trigger {
+                Some(_) => self.triggered_queues.insert(id),
+                None => self.triggered_queues.remove(&id),
+            };
         }
         self.catalog.insert(catalog::Entry { object, queue });
+        Ok(())
     }
 
     fn apply_delete(&mut self, namespace: Namespace, name: &str) -> Result<(), Corrupt> {
         let entry = self.catalog.remove(namespace, name);
         let entry = entry.ok_or(Corrupt::Inconsistent("an object that does not exist"))?;
-        if let Some(queue) = entry.queue {
-            self.apply_clear(queue)?;
-            self.queues.remove(&queue);
+        match entry.object.kind {
+            Kind::Topic => self.topics.delete(&entry.object),
+            Kind::Subscription => _ = self.subscriptions.remove(&subscription_id(&entry.object)),
+            _ => {}
+        }
+        if let Some(id) = entry.queue {
+            self.apply_clear(id)?;
+            self.triggered_queues.remove(&id);
+            // A temporary or a managed queue can be deleted under uncommitted work.
+            if self.queues.remove(&id).is_some_and(|queue| queue.uncommitted > 0) {
+                self.units.values_mut().for_each(|unit| unit.steps.retain(|step| step.queue != id));
+            }
         }
         Ok(())
     }
@@ -97,7 +148,11 @@ impl Engine {
         queue.messages.summaries().for_each(|page| self.cache.remove(page.id));
         queue.messages.clear();
         queue.claims = Default::default();
-        queue.depth = 0;
+        queue.depth = Default::default();
+        queue.resting.clear();
+        for (position, note) in std::mem::take(&mut queue.notes) {
+            self.drop_note(position, &note);
+        }
         Ok(())
     }
 
@@ -113,7 +168,7 @@ impl Engine {
         if !queue.messages.reserve(position) {
             return Err(POSITION_USED);
         }
-        queue.depth += 1;
+        queue.depth.add(position);
         let message = Some(message);
         match unit {
             Some(unit) => {
@@ -133,7 +188,7 @@ impl Engine {
         let queue = self.recorded_queue(id)?;
         let message = queue.messages.take(position).ok_or(NO_MESSAGE)?;
         queue.claims.release(position);
-        queue.depth -= 1;
+        queue.depth.remove(position);
         match unit {
             Some(unit) => {
                 self.enlist(unit, Step { action: Action::Get, queue: id, position, message })
@@ -152,16 +207,28 @@ impl Engine {
     /// Ends a unit of work. The messages of the steps that are `kept` become available, and the
     /// others are gone: a commit keeps the puts, and a backout the gets.
     fn end_unit(&mut self, unit: UnitId, kept: Action, lsn: Lsn) -> Result<(), Corrupt> {
-        for step in self.units.remove(&unit).ok_or(NO_UNIT)?.steps {
-            // A temporary queue can be deleted under uncommitted work.
-            let Some(queue) = self.queues.get_mut(&step.queue) else { continue };
+        let unit = self.units.remove(&unit).ok_or(NO_UNIT)?;
+        if let Some(xid) = &unit.prepared {
+            self.branches.remove(xid);
+        }
+        let due = unit.triggers.into_iter().filter(|&(_, always)| always || kept == Action::Put);
+        self.follow_ups.extend(due.map(|(queue, _)| FollowUp::Trigger(queue)));
+        for step in unit.steps {
+            let queue = self.queues.get_mut(&step.queue).ok_or(NO_QUEUE)?;
             queue.uncommitted -= 1;
             match (kept, step.action) {
-                (Action::Get, Action::Put) => queue.depth -= 1,
+                (Action::Get, Action::Put) => queue.depth.remove(step.position),
                 (Action::Get, Action::Get) => {
-                    queue.depth += 1;
+                    queue.depth.add(step.position);
                     let count = queue.messages.backouts.entry(step.position).or_default();
                     *count = count.saturating_add(1);
+                    let settings = &queue.settings;
+                    if settings.backouts_before_move.is_some()
+                        || settings.backout_delay_ms.is_some()
+                    {
+                        // Ahead of every offer, or a waiting get would have the message first.
+                        self.follow_ups.push_front(FollowUp::BackedOut(step.queue, step.position));
+                    }
                 }
                 (Action::Put, _) => {}
             }
@@ -174,7 +241,7 @@ impl Engine {
         Ok(())
     }
 
-    fn release(
+    pub(crate) fn release(
         &mut self,
         id: QueueId,
         position: Position,
@@ -184,12 +251,35 @@ impl Engine {
         let entry = message.map(|message| Entry { message, visible_at: lsn });
         self.queue_mut(id).release(position, entry);
         self.announce(id, position);
+        self.heed_note(id, position);
+    }
+
+    /// Acts on the note, if any, of a message that is available.
+    fn heed_note(&mut self, id: QueueId, position: Position) {
+        match self.queues[&id].notes.get(&position) {
+            Some(Note::Retained { .. }) => {
+                self.follow_ups.push_back(FollowUp::Retain(id, position))
+            }
+            Some(&Note::Delayed { until, .. }) => {
+                self.timers.set(until, Timer::Deliver(id, position))
+            }
+            None => {}
+        }
+    }
+
+    fn drop_note(&mut self, position: Position, note: &Note) {
+        if let Note::Retained { topic } = note
+            && self.topics.retained.get(topic) == Some(&position)
+        {
+            self.topics.retained.remove(topic);
+        }
     }
 
     fn forget(&mut self, id: QueueId, position: Position) {
-        if let Some(page) = self.queue_mut(id).messages.forget(position) {
-            self.cache.remove(page);
-        }
+        let queue = self.queue_mut(id);
+        let (page, note) = (queue.messages.forget(position), queue.notes.remove(&position));
+        page.into_iter().for_each(|page| self.cache.remove(page));
+        note.into_iter().for_each(|note| self.drop_note(position, &note));
     }
 
     fn recorded_queue(&mut self, id: QueueId) -> Result<&mut Queue, Corrupt> {

@@ -29,7 +29,10 @@ impl Journal {
         let wait = match &record {
             Record::Put { unit: Some(_), message, .. } => self.defer(message.bytes()),
             Record::Get { unit: Some(_), .. } => self.defer(size_of::<Record>()),
-            Record::Put { .. }
+            // It follows its put, in a unit of work.
+            Record::Note { .. } => false,
+            Record::Prepare { .. }
+            | Record::Put { .. }
             | Record::Get { .. }
             | Record::Commit { .. }
             | Record::Backout { .. } => true,
@@ -44,6 +47,10 @@ impl Journal {
         }
         (self.forced, self.unforced_bytes) = (self.last, 0);
         self.last
+    }
+
+    pub(crate) fn raise_barrier(&mut self, lsn: Lsn) {
+        self.barrier = self.barrier.max(lsn);
     }
 
     fn defer(&mut self, bytes: usize) -> bool {
@@ -79,7 +86,11 @@ impl Engine {
     /// Makes a change, logging it if it must survive a restart. Returns what to wait for before
     /// telling anybody of it.
     pub(crate) fn record(&mut self, record: Record) -> Lsn {
-        let lsn = if self.is_durable(&record) { self.journal.push(record.clone()) } else { Lsn(0) };
+        self.record_if(self.is_durable(&record), record)
+    }
+
+    pub(crate) fn record_if(&mut self, durable: bool, record: Record) -> Lsn {
+        let lsn = if durable { self.journal.push(record.clone()) } else { Lsn::default() };
         self.apply(record, lsn).expect("a call checks its change before it records it");
         lsn
     }

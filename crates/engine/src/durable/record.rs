@@ -3,11 +3,12 @@
 use std::{io, sync::Arc};
 
 use borsh::{BorshDeserialize, BorshSerialize};
+use mqi::Xid;
 use objects::{Namespace, Object};
 
 use super::{Corrupt, Counters};
 use crate::{
-    Message, QueueId,
+    Message, Note, QueueId,
     queue::{Position, Summary},
     unit::UnitId,
 };
@@ -18,7 +19,7 @@ use crate::{
 #[derive(Clone, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
 #[allow(missing_docs, reason = "each variant's comment covers its fields")]
 pub enum Record {
-    /// The queue manager started, and backed out every open unit of work.
+    /// The queue manager started, and backed out every unit of work that was not prepared.
     Start { run: u64 },
     /// Ids from blocks below this one may have been issued.
     LeaseIds { below_block: u64 },
@@ -44,6 +45,16 @@ pub enum Record {
     PagedPut { queue: QueueId, position: Position, unit: UnitId },
     /// In a checkpoint: how often a message was backed out.
     Backouts { queue: QueueId, position: Position, count: i32 },
+    /// In a checkpoint: a unit of work that later records may end.
+    Unit { unit: UnitId },
+    /// Something to know of a message without reading it.
+    Note { queue: QueueId, position: Position, note: Note },
+    /// A unit of work became a prepared XA branch.
+    Prepare { unit: UnitId, xid: Xid },
+    /// An administrator ended a prepared branch, which is remembered until it is forgotten.
+    Resolve { unit: UnitId, xid: Xid, committed: bool },
+    /// Such a branch was forgotten.
+    Forget { xid: Xid },
 }
 
 impl Record {

@@ -10,6 +10,7 @@ use borsh::BorshSerialize;
 use super::{Corrupt, Record};
 use crate::{
     Engine, Map, Message, Page, PageId, QueueId,
+    calls::Stage,
     queue::{Position, Settings, Summary},
     unit::Action,
 };
@@ -76,14 +77,32 @@ impl Engine {
                 }
             }
         }
-        for (&unit, work) in &self.units {
-            for step in work.steps.iter().filter(|step| step.is_persistent()) {
+        for (&unit, work) in self.units.iter().filter(|(_, work)| work.logged) {
+            records.push(Record::Unit { unit });
+            for step in work.steps.iter().filter(|step| step.is_durable()) {
                 let (queue, position) = (step.queue, step.position);
                 records.push(match step.action {
                     Action::Put => Record::PagedPut { queue, position, unit },
                     Action::Get => Record::Get { queue, position, unit: Some(unit) },
                 });
             }
+            records.extend(work.prepared.clone().map(|xid| Record::Prepare { unit, xid }));
+        }
+        for (xid, branch) in &self.branches {
+            if let Stage::Heuristic { committed } = branch.stage {
+                let (unit, xid) = (branch.unit, xid.clone());
+                records.extend([Record::Unit { unit }, Record::Resolve { unit, xid, committed }]);
+            }
+        }
+        // These come last, so that they find each message in a unit of work or not, as it is now.
+        for (&queue, holder) in &self.queues {
+            let kept =
+                holder.notes.iter().filter(|&(&position, _)| holder.messages.has_page(position));
+            records.extend(kept.map(|(&position, note)| Record::Note {
+                queue,
+                position,
+                note: note.clone(),
+            }));
         }
         Snapshot { records, new_pages }
     }
@@ -120,6 +139,12 @@ impl Engine {
         for queue in self.queues.values_mut() {
             let mut survivors = queue.messages.take_unpaged();
             survivors.extend(uncommitted.remove(&queue.id).unwrap_or_default());
+            for (&position, message) in &queue.resting {
+                let unpaged = message
+                    .as_ref()
+                    .filter(|m| m.is_durable() && !queue.messages.has_page(position));
+                survivors.extend(unpaged.map(|message| (position, Arc::clone(message))));
+            }
             survivors.sort_by_key(|&(position, _)| position);
             for messages in split(survivors, self.tuning.page_bytes) {
                 self.counters.pages += 1;
@@ -136,7 +161,7 @@ impl Engine {
     fn unpaged_in_units(&self) -> Map<QueueId, Survivors> {
         let mut unpaged = Map::<_, Survivors>::default();
         for step in self.units.values().flat_map(|unit| &unit.steps) {
-            if let Some(message) = step.message.as_ref().filter(|_| step.is_persistent())
+            if let Some(message) = step.message.as_ref().filter(|_| step.is_durable())
                 && !self.queues[&step.queue].messages.has_page(step.position)
             {
                 unpaged.entry(step.queue).or_default().push((step.position, Arc::clone(message)));

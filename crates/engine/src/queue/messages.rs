@@ -8,7 +8,7 @@ use std::{
     sync::Arc,
 };
 
-use super::{Key, Keys, Position, Summary, pages::Pages, position::LANES};
+use super::{Key, Keys, Position, Summary, items::Items, pages::Pages, position::LANES};
 use crate::{Lsn, Message, PageId, Time, paging::Address};
 
 pub(crate) struct Entry {
@@ -26,6 +26,10 @@ pub(crate) struct Messages {
     /// queue for an id, so a deep queue that is read in order costs no index.
     index_cold: bool,
     pub(crate) keys: Keys,
+    /// Kept for the same messages as `index`.
+    pub(crate) items: Items,
+    /// Once a message is in memory it stays there.
+    pinned: bool,
     /// Of resident messages.
     expiries: BTreeSet<(Time, Position)>,
     /// Only counts above zero.
@@ -37,7 +41,7 @@ pub(crate) struct Messages {
 }
 
 impl Messages {
-    pub(super) fn new(keys: Keys) -> Self {
+    pub(super) fn new(keys: Keys, pinned: bool) -> Self {
         let starts = std::array::from_fn(|lane| Position::first(lane, 0));
         Self {
             resident: BTreeMap::new(),
@@ -45,6 +49,8 @@ impl Messages {
             index: BTreeSet::new(),
             index_cold: false,
             keys,
+            items: Items::default(),
+            pinned,
             expiries: BTreeSet::new(),
             backouts: BTreeMap::new(),
             next: starts,
@@ -71,6 +77,7 @@ impl Messages {
         for key in self.keys.of_message(&entry.message.descriptor).into_iter().flatten() {
             self.index.insert((key, position));
         }
+        self.items.insert(position, &entry.message.descriptor, entry.message.data.len());
         if entry.message.expires_at != Time::NEVER {
             self.expiries.insert((entry.message.expires_at, position));
         }
@@ -80,8 +87,9 @@ impl Messages {
     /// Hides a message from getters. Returns `None` if it was not available, and otherwise the
     /// message unless it can be read from a page.
     pub(crate) fn take(&mut self, position: Position) -> Option<Option<Arc<Message>>> {
+        self.items.remove(position);
         match self.remove_resident(position, false) {
-            Some(message) => Some((!self.pages.is_on_disk(position)).then_some(message)),
+            Some(message) => Some((!self.is_on_disk(position)).then_some(message)),
             None => self.pages.warm(position).then_some(None),
         }
     }
@@ -93,7 +101,22 @@ impl Messages {
     }
 
     pub(crate) fn clear(&mut self) {
-        *self = Self { next: self.next, paged_below: self.next, ..Self::new(self.keys) };
+        *self =
+            Self { next: self.next, paged_below: self.next, ..Self::new(self.keys, self.pinned) };
+    }
+
+    pub(crate) fn backout_count(&self, position: Position) -> i32 {
+        self.backouts.get(&position).copied().unwrap_or(0)
+    }
+
+    /// A page to load before `items` knows of every message. From now on it will not forget them.
+    pub(crate) fn page_to_index(&mut self) -> Option<PageId> {
+        self.index_cold = true;
+        self.pages.cold_page(self.pages.next_unindexed(Position::MIN)?)
+    }
+
+    pub(crate) fn first_cold_page(&self) -> Option<PageId> {
+        self.pages.cold_page(self.pages.next_cold(Position::MIN)?)
     }
 
     /// An available message, or the page to load for it.
@@ -130,6 +153,7 @@ impl Messages {
     fn remove_resident(&mut self, position: Position, keep_keys: bool) -> Option<Arc<Message>> {
         let message = self.resident.remove(&position)?.message;
         if !keep_keys {
+            self.items.remove(position);
             for key in self.keys.of_message(&message.descriptor).into_iter().flatten() {
                 self.index.remove(&(key, position));
             }
@@ -151,8 +175,9 @@ impl Messages {
         self.pages.is_live(position)
     }
 
+    /// Whether the message may be dropped from memory and read again.
     pub(crate) fn is_on_disk(&self, position: Position) -> bool {
-        self.pages.is_on_disk(position)
+        !self.pinned && self.pages.is_on_disk(position)
     }
 
     /// The resident persistent messages that have no page. The caller gives them one.
@@ -160,7 +185,7 @@ impl Messages {
         let lanes = std::mem::replace(&mut self.paged_below, self.next).into_iter().zip(self.next);
         lanes
             .flat_map(|(from, to)| self.resident.range(from..to))
-            .filter(|(_, entry)| entry.message.descriptor.is_persistent())
+            .filter(|(_, entry)| entry.message.is_durable())
             .map(|(&position, entry)| (position, Arc::clone(&entry.message)))
             .collect()
     }
@@ -169,16 +194,14 @@ impl Messages {
         self.pages.add(summary);
     }
 
-    /// Takes back a page from a checkpoint. Returns its count, or `None` if it is out of order.
-    pub(crate) fn restore_page(&mut self, summary: Summary) -> Option<usize> {
-        let mut count = 0;
-        for position in summary.positions() {
-            self.reserve(position).then_some(())?;
-            count += 1;
+    /// Takes back a page from a checkpoint. Returns false if it is out of order.
+    pub(crate) fn restore_page(&mut self, summary: Summary) -> bool {
+        if !summary.positions().all(|position| self.reserve(position)) {
+            return false;
         }
         self.paged_below = self.next;
         self.pages.restore(summary);
-        Some(count)
+        true
     }
 
     /// Notes that a page is on disk. Returns whether it is live and is the first of the queue.
@@ -209,7 +232,7 @@ impl Messages {
 
     /// Makes a written page's resident messages cold.
     pub(crate) fn evict(&mut self, address: Address) {
-        let Some(summary) = self.pages.summary(address) else { return };
+        let Some(summary) = self.pages.summary(address).filter(|_| !self.pinned) else { return };
         let positions: Vec<_> = summary.positions().collect();
         for position in positions {
             if let Some(message) = self.remove_resident(position, self.index_cold) {

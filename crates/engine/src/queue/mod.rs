@@ -2,6 +2,7 @@
 
 mod claims;
 mod criteria;
+mod items;
 mod messages;
 mod pages;
 mod position;
@@ -10,7 +11,7 @@ mod search;
 mod settings;
 mod waiters;
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use borsh::{BorshDeserialize, BorshSerialize};
 use mqi::Name;
@@ -19,6 +20,7 @@ use objects::Object;
 pub(crate) use claims::Marker;
 pub use criteria::Criteria;
 pub(crate) use criteria::{Key, Keys};
+pub(crate) use items::Wholeness;
 pub(crate) use messages::Entry;
 pub use pages::Summary;
 pub use position::Position;
@@ -28,7 +30,7 @@ pub(crate) use settings::Settings;
 pub(crate) use waiters::Ticket;
 
 use self::{claims::Claims, messages::Messages, scan::Scan, waiters::Waiters};
-use crate::{Map, handle::HandleId};
+use crate::{Map, Message, Note, Time, handle::HandleId, pubsub::RETAINED_QUEUE};
 
 /// Names a queue for its whole life. One defined again under the same name has another id.
 #[derive(
@@ -45,13 +47,41 @@ pub(crate) struct Queue {
     /// Rises with each forced change, which invalidates the handles that are open.
     pub(crate) revision: u64,
     pub(crate) opens: Opens,
-    /// CURDEPTH: it counts uncommitted puts, and not uncommitted gets.
-    pub(crate) depth: usize,
+    pub(crate) depth: Depth,
     pub(crate) uncommitted: usize,
     pub(crate) messages: Messages,
+    pub(crate) notes: BTreeMap<Position, Note>,
+    /// Messages that were backed out and may not be got again yet. `None` is on disk.
+    pub(crate) resting: BTreeMap<Position, Option<Arc<Message>>>,
+    pub(crate) triggered_at: Time,
+    /// It is managed, and its subscription has ended.
+    pub(crate) abandoned: bool,
     pub(crate) claims: Claims,
     pub(crate) waiters: Waiters,
     pub(crate) scans: Map<HandleId, Scan>,
+}
+
+/// CURDEPTH, for each priority. It counts uncommitted puts, and not uncommitted gets.
+#[derive(Default)]
+pub(crate) struct Depth([usize; position::LANES]);
+
+impl Depth {
+    pub(crate) fn total(&self) -> usize {
+        self.0.iter().sum()
+    }
+
+    /// The messages of this lane and of those with a higher priority.
+    pub(crate) fn through(&self, lane: usize) -> usize {
+        self.0[..=lane].iter().sum()
+    }
+
+    pub(crate) fn add(&mut self, position: Position) {
+        self.0[position.lane()] += 1;
+    }
+
+    pub(crate) fn remove(&mut self, position: Position) {
+        self.0[position.lane()] -= 1;
+    }
 }
 
 /// The handles whose route includes a queue.
@@ -70,12 +100,16 @@ impl Queue {
             id,
             name: Name::new(&object.name),
             settings: Settings::of(&object),
+            messages: Messages::new(keys, object.name == RETAINED_QUEUE),
             object,
             revision: 0,
             opens: Opens::default(),
-            depth: 0,
+            depth: Depth::default(),
             uncommitted: 0,
-            messages: Messages::new(keys),
+            notes: BTreeMap::new(),
+            resting: BTreeMap::new(),
+            triggered_at: Time::default(),
+            abandoned: false,
             claims: Claims::default(),
             waiters: Waiters::default(),
             scans: Map::default(),
@@ -85,6 +119,15 @@ impl Queue {
     pub(crate) fn redefine(&mut self, object: Arc<Object>) {
         self.settings = Settings::of(&object);
         self.object = object;
+    }
+
+    pub(crate) fn next_position(&self, message: &Message, run: u64) -> Position {
+        let priority = if self.settings.fifo {
+            self.settings.default_priority
+        } else {
+            message.descriptor.priority
+        };
+        self.messages.next_position(priority, run)
     }
 
     /// Shows a message to getters. With no entry, it is one that a page holds.

@@ -5,6 +5,9 @@
 
 use std::{collections::BTreeMap, ops::Range, sync::Arc};
 
+use mqi::Descriptor;
+use selector::Selector;
+
 use super::{Criteria, Found, Position, messages::Messages};
 use crate::{Message, QueueId, handle::HandleId};
 
@@ -28,8 +31,15 @@ pub(crate) struct Scan {
 pub struct Candidates {
     pub(crate) queue: QueueId,
     pub(crate) handle: HandleId,
-    pub(crate) criteria: Criteria,
-    pub(crate) messages: Vec<(Position, Arc<Message>)>,
+    pub(crate) selector: Option<Arc<Selector>>,
+    pub(crate) batch: Batch,
+}
+
+#[derive(Debug)]
+pub(crate) struct Batch {
+    criteria: Criteria,
+    /// With their backout counts.
+    messages: Vec<(Position, Arc<Message>, i32)>,
 }
 
 /// Which [`Candidates`] suit the get. Give it to [`Engine::accept`](crate::Engine::accept).
@@ -42,13 +52,33 @@ pub struct Verdicts {
 }
 
 impl Candidates {
+    /// How much data there is to examine.
+    pub fn bytes(&self) -> usize {
+        self.batch.messages.iter().map(|(_, message, _)| message.bytes()).sum()
+    }
+
     /// Examines each message.
     pub fn judge(self) -> Verdicts {
-        let suits = (self.messages.iter())
-            .map(|(position, message)| (*position, self.criteria.matches(&message.descriptor)))
-            .collect();
-        Verdicts { queue: self.queue, handle: self.handle, criteria: self.criteria, suits }
+        let Self { queue, handle, selector, batch: Batch { criteria, messages } } = self;
+        let verdict = |(position, message, backouts): (_, Arc<_>, _)| {
+            (position, suits(&criteria, selector.as_deref(), &message, backouts))
+        };
+        let suits = messages.into_iter().map(verdict).collect();
+        Verdicts { queue, handle, criteria, suits }
     }
+}
+
+pub(super) fn suits(
+    criteria: &Criteria,
+    selector: Option<&Selector>,
+    message: &Message,
+    backout_count: i32,
+) -> bool {
+    criteria.matches(&message.descriptor)
+        && selector.is_none_or(|selector| {
+            selector
+                .matches(&Descriptor { backout_count, ..message.descriptor.clone() }, &message.data)
+        })
 }
 
 impl Scan {
@@ -87,7 +117,7 @@ impl Scan {
         messages: &Messages,
         criteria: &Criteria,
         from: Position,
-        hidden: impl Fn(Position) -> bool,
+        mut hidden: impl FnMut(Position) -> bool,
     ) -> Found {
         self.aim(criteria, from);
         let mut batch = Vec::new();
@@ -99,13 +129,21 @@ impl Scan {
             match messages.get(position) {
                 None => _ = self.open.remove(&position),
                 Some(_) if hidden(position) => {}
-                Some(Ok(entry)) if !accepted => batch.push((position, Arc::clone(&entry.message))),
+                Some(Ok(entry)) if !accepted => batch.push((
+                    position,
+                    Arc::clone(&entry.message),
+                    messages.backout_count(position),
+                )),
                 Some(_) if !batch.is_empty() => break,
                 Some(Ok(_)) => return Found::Message(position),
                 Some(Err(page)) => return Found::Cold(page),
             }
         }
-        if batch.is_empty() { Found::Nothing } else { Found::Unjudged(batch) }
+        if batch.is_empty() {
+            Found::Nothing
+        } else {
+            Found::Unjudged(Batch { criteria: criteria.clone(), messages: batch })
+        }
     }
 
     /// Keeps only what is known of `criteria` from `from` on.

@@ -1,15 +1,21 @@
 //! Finds the message that a get would return.
 
-use std::sync::Arc;
+use mqi::{Id, Token};
+use selector::Selector;
 
-use mqi::Token;
-
-use super::{Criteria, Marker, Position, Queue, claims::Claims};
-use crate::{Message, PageId, handle::HandleId};
+use super::{
+    Criteria, Marker, Position, Queue, Wholeness,
+    claims::Claims,
+    messages::Messages,
+    scan::{Batch, suits},
+};
+use crate::{PageId, handle::HandleId};
 
 pub(crate) struct Search<'a> {
     pub(crate) handle: HandleId,
     pub(crate) criteria: &'a Criteria,
+    pub(crate) selector: Option<&'a Selector>,
+    pub(crate) wholeness: Wholeness,
     pub(crate) from: Position,
     /// Passes over messages that the handle has marked.
     pub(crate) unmarked: bool,
@@ -22,12 +28,20 @@ pub(crate) enum Found {
     Message(Position),
     Nothing,
     Cold(PageId),
-    Unjudged(Vec<(Position, Arc<Message>)>),
+    Unjudged(Batch),
 }
 
 impl Search<'_> {
-    fn hides(&self, claims: &Claims, position: Position) -> bool {
+    fn hides(
+        &self,
+        claims: &Claims,
+        messages: &Messages,
+        position: Position,
+        judged: &mut Option<(Id, bool)>,
+    ) -> bool {
         claims.is_locked_against(position, self.handle)
+            || self.wholeness != Wholeness::default()
+                && !messages.items.suits(position, self.wholeness, judged)
             || self.unmarked
                 && (claims.is_marked(position, Marker::Handle(self.handle))
                     || self.co_op && claims.is_marked(position, Marker::CoOp))
@@ -36,15 +50,21 @@ impl Search<'_> {
 
 impl Queue {
     pub(crate) fn find(&mut self, search: &Search) -> Found {
-        let criteria = search.criteria;
+        let (criteria, wanted, mut judged) = (search.criteria, search.wholeness, None);
+        if wanted != Wholeness::default()
+            && let Some(page) = self.messages.page_to_index()
+        {
+            return Found::Cold(page);
+        }
         if criteria.token != Token::NONE {
             let position = Position::of_token(criteria.token, self.id);
             let position = position.filter(|&position| position >= search.from);
             return position.and_then(|at| self.examine(search, at)).unwrap_or(Found::Nothing);
         }
-        if !criteria.is_indexed() {
+        if search.selector.is_some() || !criteria.is_indexed() {
             let scan = self.scans.entry(search.handle).or_default();
-            let hidden = |position| search.hides(&self.claims, position);
+            let hidden =
+                |position| search.hides(&self.claims, &self.messages, position, &mut judged);
             return scan.find(&self.messages, criteria, search.from, hidden);
         }
         let keys = self.messages.keys.of_criteria(criteria);
@@ -55,7 +75,7 @@ impl Queue {
                 _ => self.messages.next_with(keys, from),
             };
             let Some(position) = next else { return Found::Nothing };
-            if let Some(found) = self.examine(search, position) {
+            if let Some(found) = self.examine_among(search, position, &mut judged) {
                 return found;
             }
             from = position.plus(1);
@@ -64,12 +84,24 @@ impl Queue {
 
     /// `None` if the message at `position` is not the one.
     pub(crate) fn examine(&self, search: &Search, position: Position) -> Option<Found> {
-        if search.hides(&self.claims, position) {
+        self.examine_among(search, position, &mut None)
+    }
+
+    fn examine_among(
+        &self,
+        search: &Search,
+        position: Position,
+        judged: &mut Option<(Id, bool)>,
+    ) -> Option<Found> {
+        if search.hides(&self.claims, &self.messages, position, judged) {
             return None;
         }
         match self.messages.get(position)? {
-            Ok(entry) => (search.criteria.matches(&entry.message.descriptor))
-                .then_some(Found::Message(position)),
+            Ok(entry) => {
+                let backouts = self.messages.backout_count(position);
+                suits(search.criteria, search.selector, &entry.message, backouts)
+                    .then_some(Found::Message(position))
+            }
             Err(page) => Some(Found::Cold(page)),
         }
     }

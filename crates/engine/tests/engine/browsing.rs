@@ -82,7 +82,6 @@ fn a_co_operative_mark_ends_with_a_backout_or_with_time() {
     assert_eq!(rig.get(two, next).unwrap(), "a");
 
     assert!(matches!(rig.request(one, &GetRequest::new(next | G::WAIT)), Ok(Got::Waiting)));
-    rig.now = rig.engine.next_timer();
-    rig.engine.tick(rig.now);
+    rig.pass(4000);
     assert_eq!(text(rig.wakeups().remove(0).result).unwrap(), "b");
 }

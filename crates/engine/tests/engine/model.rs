@@ -119,6 +119,7 @@ impl World {
                     persistence: persistent.into(),
                     correl_id: id(tag),
                     offset: tag.into(),
+                    msg_flags: MQMF_LAST_SEGMENT,
                     priority,
                     expiry,
                     ..Descriptor::default()

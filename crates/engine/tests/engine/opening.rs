@@ -109,7 +109,7 @@ fn a_temporary_queue_goes_with_its_creator_even_under_uncommitted_work() {
     assert_eq!(rig.get(other, GetOptions::empty()), Err(Reason::Q_DELETED));
     assert_eq!(
         rig.engine.close(rig.now, other.connection, other.hobj, CloseOptions::empty()),
-        Ok(())
+        Ok(Reason::NONE)
     );
     assert_eq!(
         rig.open_on(other.connection, &name, O::OUTPUT).err(),
@@ -132,6 +132,6 @@ fn a_permanent_dynamic_queue_is_deleted_only_when_that_loses_nothing_unasked() {
     assert_eq!(close(&mut rig, app, CloseOptions::DELETE_PURGE), Err(Reason::Q_NOT_EMPTY));
     rig.engine.commit(rig.now, app.connection);
     assert_eq!(close(&mut rig, app, CloseOptions::DELETE), Err(Reason::Q_NOT_EMPTY));
-    assert_eq!(close(&mut rig, app, CloseOptions::DELETE_PURGE), Ok(()));
+    assert_eq!(close(&mut rig, app, CloseOptions::DELETE_PURGE), Ok(Reason::NONE));
     assert_eq!(rig.engine.objects(Namespace::Queue, "AMQ.").count(), 0);
 }

@@ -58,7 +58,7 @@ fn context_passes_from_the_last_message_got() {
         let (mut descriptor, data) = (Descriptor::default(), Bytes::new());
         let options = P::PASS_ALL_CONTEXT;
         let request =
-            PutRequest { descriptor: &mut descriptor, options, context: input.hobj, data };
+            PutRequest { context: input.hobj, ..PutRequest::new(&mut descriptor, options, data) };
         rig.engine.put(rig.now, connection, output.hobj, request).map(|_| descriptor)
     };
     let mut original = Descriptor { user_identifier: "alice".into(), ..Descriptor::default() };

@@ -108,7 +108,7 @@ impl Rig {
         text: &str,
     ) -> Result<Sent, Reason> {
         let data = Bytes::copy_from_slice(text.as_bytes());
-        let request = PutRequest { descriptor, options, context: Hobj(0), data };
+        let request = PutRequest::new(descriptor, options, data);
         self.engine.put(self.now, app.connection, app.hobj, request)
     }
 
@@ -146,6 +146,17 @@ impl Rig {
 
     pub(crate) fn wakeups(&mut self) -> Vec<Wakeup> {
         self.engine.take_wakeups().collect()
+    }
+
+    /// Lets time pass, and the engine's timers ring.
+    pub(crate) fn pass(&mut self, ms: u64) {
+        self.now.0 += ms;
+        while self.engine.next_timer() <= self.now {
+            if let Some(stalled) = self.engine.tick(self.now) {
+                self.meet(Need::Page(stalled.page));
+                self.engine.resume(stalled);
+            }
+        }
     }
 
     pub(crate) fn sweep(&mut self) {
@@ -203,6 +214,9 @@ impl Rig {
             self.engine.replay(Record::decode(record).unwrap()).unwrap();
         }
         self.engine.start(self.now);
+        while let Some(page) = self.engine.retained_page_needed() {
+            self.meet(Need::Page(page));
+        }
         self.write_log(Lsn(u64::MAX));
     }
 

@@ -1,15 +1,10 @@
-//! The calls that are answered at once, other than puts.
+//! The calls that are answered at once, and which module has each of the others.
 
-use engine::{ConnectionId, Engine, Hobj, OpenRequest, Opened};
-use mqi::{
-    CloseOptions, Name, ObjectDescriptor, OpenOptions, Reason, Status, StatusReport, consts::*,
-};
-use objects::Namespace;
-use wire::{Attributes, Close, Connect, Open, OpenDefaults, SpiOffer, SpiVerb, Stat, Verb};
+use engine::{ConnectionId, Engine, Hobj};
+use mqi::{Name, Reason, Status, StatusReport, consts::*};
+use wire::{Attributes, Connect, SpiOffer, SpiVerb, Stat, Verb};
 
 use super::{Answer, Conversation, Socket};
-
-const NO_HANDLE: i32 = MQHO_UNUSABLE_HOBJ;
 
 impl Conversation {
     pub(super) fn connect(&mut self, connect: &mut Connect, socket: &mut Socket) -> Answer {
@@ -43,12 +38,9 @@ impl Conversation {
     ) -> Answer {
         let hobj = Hobj(handle);
         let status = match verb {
-            Verb::Put(put) => self.put(id, hobj, put, socket),
+            Verb::Put(put) => self.put(id, hobj, put, 0, socket),
             Verb::Commit => self.engine(id, socket, |engine, now| engine.commit(now, id)),
-            Verb::Backout => {
-                self.engine(id, socket, |engine, now| engine.backout(now, id));
-                Status::OK
-            }
+            Verb::Backout => self.engine(id, socket, |engine, now| engine.backout(now, id)),
             Verb::Put1(object, put) => return Answer::new(self.put1(id, object, put, socket), 0),
             Verb::Open(open) => return self.open(id, open, socket),
             Verb::Close(close) => return self.close(id, hobj, close, socket),
@@ -58,6 +50,8 @@ impl Conversation {
                     engine.set(now, id, hobj, selectors, integers, characters)
                 })
                 .into(),
+            Verb::Subscribe(call) => return self.subscribe(id, hobj, call, socket),
+            Verb::SubscriptionRequest(call) => self.request_publications(id, hobj, call, socket),
             Verb::Stat(stat) => self.stat(id, stat, socket),
             Verb::Disconnect => self.disconnect(id, socket),
             Verb::Spi(spi) => return self.private_call(id, handle, &mut spi.verb, socket),
@@ -75,6 +69,18 @@ impl Conversation {
     ) -> Answer {
         match verb {
             SpiVerb::Open(open) => return self.open(id, open, socket),
+            SpiVerb::Subscribe(call) => {
+                return self.subscribe_for_jms(id, Hobj(handle), call, socket);
+            }
+            SpiVerb::Put(call) => {
+                // It is always answered, so its outcome is not kept for MQSTAT.
+                call.put.options.options.remove(mqi::PutOptions::ASYNC_RESPONSE);
+                let delay_ms = call.delay_ms.max(0) as u64;
+                return Answer::new(
+                    self.put(id, Hobj(handle), &mut call.put, delay_ms, socket),
+                    handle,
+                );
+            }
             SpiVerb::Query(offers) => *offers = SpiOffer::TABLE.to_vec(),
             SpiVerb::Reserve(reserve) => {
                 reserve.grant(self.engine(id, socket, |engine, _| engine.reserve_ids()))
@@ -88,44 +94,10 @@ impl Conversation {
     }
 
     fn disconnect(&mut self, id: ConnectionId, socket: &mut Socket) -> Status {
-        (self.connection, self.gets) = Default::default();
+        (self.connection, self.gets, self.lists) = Default::default();
         let (status, gate) = socket.reactor.hub.disconnect(id, Engine::disconnect);
         self.gate = gate;
         status
-    }
-
-    fn open(&mut self, id: ConnectionId, open: &mut Open, socket: &mut Socket) -> Answer {
-        let opened = open_request(&open.object, open.effective_options()).and_then(|request| {
-            self.engine(id, socket, |engine, now| engine.open(now, id, &request))
-        });
-        match opened {
-            Ok(opened) => {
-                describe(open, &opened, socket.reactor.hub.name);
-                self.gets.pushed.open(opened.hobj);
-                Answer::new(Status::OK, opened.hobj.0)
-            }
-            Err(reason) => Answer::new(Err(reason), NO_HANDLE),
-        }
-    }
-
-    fn close(
-        &mut self,
-        id: ConnectionId,
-        hobj: Hobj,
-        close: &Close,
-        socket: &mut Socket,
-    ) -> Answer {
-        let sent = self.gets.pushed.stop(hobj);
-        if close.options.contains(CloseOptions::QUIESCE) && close.message_index != sent {
-            // The client uses up the messages that it holds, and closes again.
-            return Answer::new(Status::warning(Reason::READ_AHEAD_MSGS), hobj.0);
-        }
-        let closed =
-            self.engine(id, socket, |engine, now| engine.close(now, id, hobj, close.options));
-        if closed.is_ok() {
-            self.gets.closed(hobj);
-        }
-        Answer::new(closed, if closed.is_ok() { NO_HANDLE } else { hobj.0 })
     }
 
     fn inquire(
@@ -175,47 +147,5 @@ impl Conversation {
             ..StatusReport::default()
         };
         Status::OK
-    }
-}
-
-pub(super) fn open_request(
-    object: &ObjectDescriptor,
-    options: OpenOptions,
-) -> Result<OpenRequest, Reason> {
-    // To ignore either would deliver the wrong messages, or to too few queues.
-    if !object.selection_string.bytes.trim_ascii().is_empty() || !object.object_records.is_empty() {
-        return Err(Reason::FUNCTION_NOT_SUPPORTED);
-    }
-    Ok(OpenRequest {
-        object_type: object.object_type,
-        name: object.object_name,
-        queue_manager: object.object_q_mgr_name,
-        dynamic_name: object.dynamic_q_name,
-        options,
-    })
-}
-
-/// Fills in what an open returns.
-fn describe(open: &mut Open, opened: &Opened, queue_manager: Name) {
-    let object = &mut open.object;
-    if let Some(name) = opened.created {
-        (object.object_name, object.object_q_mgr_name) = (name, queue_manager);
-    }
-    object.known_dest_count = 1;
-    object.resolved_type = object.object_type;
-    object.resolved_q_name = opened.resolved;
-    object.resolved_q_mgr_name =
-        if opened.resolved.is_blank() { Name::BLANK } else { queue_manager };
-    let definition = &opened.object;
-    if definition.kind.namespace() == Namespace::Queue {
-        open.defaults = OpenDefaults {
-            persistence: definition.int(MQIA_DEF_PERSISTENCE),
-            put_response: definition.int(MQIA_DEF_PUT_RESPONSE_TYPE),
-            read_ahead: definition.int(MQIA_DEF_READ_AHEAD),
-            property_control: definition.int(MQIA_PROPERTY_CONTROL),
-        };
-        if let Some(protection) = &mut open.protection {
-            protection.set_no_policy(&object.object_name);
-        }
     }
 }

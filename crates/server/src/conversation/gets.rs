@@ -16,6 +16,9 @@ use crate::{hub::Supply, mailbox::News};
 /// An interruption that finds no get applies to one that comes this soon, in case it overtook it.
 const INTERRUPT_MEMORY: Duration = Duration::from_secs(1);
 
+/// Judging a few small messages costs less than handing them to another thread.
+const JUDGED_IN_PLACE_BYTES: usize = 16 << 10;
+
 #[derive(Default)]
 pub(super) struct Gets {
     pub(super) plain: Option<Box<PlainGet>>,
@@ -174,6 +177,10 @@ impl Conversation {
 
     /// Has a need met on another thread, so that this thread's sockets wait for no disk.
     fn send_for(&mut self, hobj: Hobj, need: Need, socket: &mut Socket) {
+        if matches!(&need, Need::Verdicts(candidates) if candidates.bytes() <= JUDGED_IN_PLACE_BYTES)
+        {
+            return self.gets.needs.push((hobj, Some(socket.reactor.hub.meet(need))));
+        }
         self.gets.needs.push((hobj, None));
         let (hub, address) = (Arc::clone(&socket.reactor.hub), self.address.clone());
         tokio::task::spawn_blocking(move || address.send(News::Supplied(hobj, hub.meet(need))));

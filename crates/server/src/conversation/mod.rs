@@ -2,15 +2,21 @@
 
 mod calls;
 mod gets;
+mod lists;
+mod opens;
 mod plain_get;
 mod presentation;
 mod pushed_gets;
 mod puts;
+mod subscriptions;
+mod xa;
+
+use std::collections::BTreeMap;
 
 use engine::{ConnectionId, Engine, Hobj, Lsn, Time};
 use mqi::{Reason, Status};
 use tokio::time::Instant;
-use wire::{Body, Call, Frame, Verb, XaResult};
+use wire::{Body, Call, Frame, Verb};
 
 use self::gets::Gets;
 use crate::{
@@ -28,13 +34,23 @@ pub(crate) struct Socket {
     pub(crate) now: Instant,
     /// When to call each conversation's `on_alarm`.
     pub(crate) alarm: Instant,
+    /// The client's character set, which is what it means by "the queue manager's".
+    pub(crate) ccsid: i32,
     /// Whether the client reconnects by itself.
     pub(crate) reconnectable: bool,
 }
 
 impl Socket {
     pub(crate) fn new(reactor: Reactor, caller: Caller, now: Instant) -> Self {
-        Self { reactor, caller, outbox: Outbox::new(), now, alarm: now, reconnectable: false }
+        Self {
+            reactor,
+            caller,
+            outbox: Outbox::new(),
+            now,
+            alarm: now,
+            ccsid: mqi::consts::MQCCSI_Q_MGR,
+            reconnectable: false,
+        }
     }
 
     pub(crate) fn wake_by(&mut self, deadline: Instant) {
@@ -50,6 +66,9 @@ pub(crate) struct Conversation {
     /// What must be durable before the next frame is sent.
     gate: Lsn,
     gets: Gets,
+    lists: BTreeMap<Hobj, lists::List>,
+    /// The rest of an `xa_recover` scan.
+    unrecovered: Vec<mqi::Xid>,
 }
 
 /// What to answer a call with, beside its own arguments.
@@ -66,7 +85,15 @@ impl Answer {
 
 impl Conversation {
     pub(crate) fn new(route: wire::Conversation, address: Address) -> Self {
-        Self { route, address, connection: None, gate: Lsn::default(), gets: Gets::default() }
+        Self {
+            route,
+            address,
+            connection: None,
+            gate: Lsn::default(),
+            gets: Gets::default(),
+            lists: BTreeMap::new(),
+            unrecovered: Vec::new(),
+        }
     }
 
     pub(crate) fn is_connected(&self) -> bool {
@@ -88,10 +115,7 @@ impl Conversation {
             Body::Notification(notification) => {
                 self.on_notification(request_id, &notification, socket)
             }
-            Body::XaCall(call) => {
-                let reply = Body::XaReply(call.reply(XaResult::RESOURCE_MANAGER_ERROR));
-                self.send(request_id, reply, socket);
-            }
+            Body::XaCall(call) => self.on_xa_call(request_id, &call, socket),
             body => return Err(Fault::OutOfPlace(body.kind())),
         }
         self.serve_gets(socket);

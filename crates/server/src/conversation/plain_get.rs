@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use engine::{Criteria, GetRequest, Got, Hobj};
-use mqi::{GetOptions, Reason, Status, consts::MQWI_UNLIMITED};
+use mqi::{GetOptions, Reason, Status, consts::*};
 use tokio::time::Instant;
 use wire::{Get, Verb};
 
@@ -33,9 +33,19 @@ impl Conversation {
         let (options, interval) = (call.options.options, call.options.wait_interval);
         let criteria =
             Criteria::new(call.options.match_options, &call.descriptor, call.options.msg_token);
-        let mut request =
-            GetRequest { buffer_bytes: call.buffer_length, ..GetRequest::new(options) };
+        let mut request = GetRequest {
+            buffer_bytes: call.buffer_length,
+            short_descriptor: call.descriptor_version < MQMD_VERSION_2,
+            ..GetRequest::new(options)
+        };
         let mut refusal = criteria.map(|criteria| request.criteria = criteria).err();
+        if options.contains(GetOptions::LOGICAL_ORDER) && request.short_descriptor {
+            refusal = Some(Reason::WRONG_MD_VERSION);
+        } else if options.contains(GetOptions::LOGICAL_ORDER)
+            && call.options.version < MQGMO_VERSION_2
+        {
+            refusal = Some(Reason::WRONG_GMO_VERSION);
+        }
         let mut deadline = None;
         if options.contains(GetOptions::WAIT) {
             match u64::try_from(interval) {
@@ -79,14 +89,19 @@ impl Conversation {
 
     pub(super) fn answer_plain_get(&mut self, outcome: Result<Got, Reason>, socket: &mut Socket) {
         let Some(get) = self.gets.plain.take() else { return };
-        let PlainGet { hobj, request_id, mut call, .. } = *get;
+        let PlainGet { hobj, request, request_id, mut call, .. } = *get;
         let status = match outcome {
             Ok(Got::Message(delivery)) => {
-                let message = present(&delivery, call.buffer_length);
+                let message = present(
+                    &delivery,
+                    &request,
+                    (call.descriptor.ccsid, call.descriptor.encoding),
+                    socket.ccsid,
+                );
                 call.options.resolved_q_name = delivery.queue;
                 call.options.msg_token = delivery.token;
                 call.options.returned_length = message.data.len() as i32;
-                call.options.set_status(message.descriptor.flags());
+                call.options.set_status(message.flags);
                 call.descriptor = message.descriptor;
                 (call.message_length, call.data) = (message.full_length, message.data);
                 Status::warning(message.warning)

@@ -1,8 +1,8 @@
 //! Shapes a message for the application that got it. No lock is held meanwhile.
 
 use bytes::Bytes;
-use engine::Delivery;
-use mqi::{Descriptor, Reason};
+use engine::{Delivery, GetRequest};
+use mqi::{Descriptor, GetOptions, MessageFlags, Reason, consts::*};
 
 /// A message as it is sent.
 #[derive(Default)]
@@ -10,16 +10,44 @@ pub(super) struct Presented {
     pub(super) descriptor: Descriptor,
     /// Cut to the application's buffer.
     pub(super) data: Bytes,
+    /// The stored message's, which a version 1 descriptor lacks.
+    pub(super) flags: MessageFlags,
     pub(super) full_length: usize,
     pub(super) warning: Reason,
 }
 
-pub(super) fn present(delivery: &Delivery, buffer_bytes: usize) -> Presented {
-    let data = &delivery.message.data;
-    Presented {
-        descriptor: delivery.descriptor(),
-        data: data.slice(..data.len().min(buffer_bytes)),
-        full_length: data.len(),
-        warning: delivery.warning,
+/// `wanted` is the CCSID and the encoding to convert to, if the get asks for that.
+pub(super) fn present(
+    delivery: &Delivery,
+    request: &GetRequest,
+    wanted: (i32, i32),
+    client_ccsid: i32,
+) -> Presented {
+    let (mut descriptor, mut data) = delivery.content();
+    let (mut warning, mut full_length) = (delivery.warning, data.len());
+    if request.options.contains(GetOptions::CONVERT) && warning != Reason::TRUNCATED_MSG_FAILED {
+        let ccsid =
+            if matches!(wanted.0, MQCCSI_Q_MGR | MQCCSI_APPL) { client_ccsid } else { wanted.0 };
+        let accept_truncated = request.options.contains(GetOptions::ACCEPT_TRUNCATED_MSG);
+        let conversion;
+        (data, conversion) = mqi::convert(
+            &mut descriptor,
+            data,
+            ccsid,
+            wanted.1,
+            request.buffer_bytes,
+            accept_truncated,
+        );
+        // The message may have shrunk to fit, or grown past the buffer.
+        if conversion == Reason::TRUNCATED_MSG_ACCEPTED || data.len() > request.buffer_bytes {
+            warning = Reason::TRUNCATED_MSG_ACCEPTED;
+        } else if full_length <= request.buffer_bytes || conversion == Reason::NONE {
+            full_length = data.len();
+            if matches!(warning, Reason::NONE | Reason::TRUNCATED_MSG_ACCEPTED) {
+                warning = conversion;
+            }
+        }
     }
+    data.truncate(request.buffer_bytes);
+    Presented { descriptor, data, flags: delivery.flags(), full_length, warning }
 }

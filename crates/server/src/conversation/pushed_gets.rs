@@ -11,7 +11,7 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use engine::{Criteria, Delivery, GetRequest, Got, Hobj};
-use mqi::{Descriptor, GetOptions, Reason, consts::MQMD_VERSION_2};
+use mqi::{Descriptor, GetOptions, Reason, consts::*};
 use tokio::time::Instant;
 use wire::{
     AsyncMessage, Body, Frame, Notice, Notification, RequestFlags, RequestMessages, Selection,
@@ -97,6 +97,7 @@ impl Pushed {
                 return None;
             }
             let mut get = request.get.clone();
+            get.short_descriptor = stream.descriptor_version() < MQMD_VERSION_2;
             get.may_syncpoint = match stream.listener {
                 true => self.idle_at == Some(self.global_index),
                 false => request.flags.contains(RequestFlags::APPLICATION_WAITS),
@@ -158,6 +159,12 @@ impl Request {
 }
 
 impl Stream {
+    fn descriptor_version(&self) -> i32 {
+        self.selection
+            .as_ref()
+            .map_or(MQMD_VERSION_2, |wanted| wanted.descriptor_version.clamp(1, 2).into())
+    }
+
     fn criteria(&self) -> Result<Criteria, Reason> {
         let Some(selection) = &self.selection else { return Ok(Criteria::default()) };
         let Selection { msg_id, correl_id, group_id, msg_seq_number, offset, .. } = **selection;
@@ -253,7 +260,13 @@ impl Conversation {
         match outcome {
             Ok(Got::Message(delivery)) => {
                 more &= delivery.warning != Reason::TRUNCATED_MSG_FAILED;
-                let message = present(&delivery, request.get.buffer_bytes);
+                let wanted = self
+                    .stream(hobj)
+                    .selection
+                    .as_ref()
+                    .map(|wanted| (wanted.ccsid, wanted.encoding));
+                let wanted = wanted.unwrap_or((MQCCSI_Q_MGR, MQENC_NATIVE));
+                let message = present(&delivery, &request.get, wanted, socket.ccsid);
                 self.push(hobj, message, Some(&delivery), socket);
                 request.flags.remove(RequestFlags::APPLICATION_WAITS);
             }
@@ -334,9 +347,7 @@ impl Conversation {
         let global_index = self.gets.pushed.global_index.wrapping_add(1);
         self.gets.pushed.global_index = global_index;
         let stream = self.stream(hobj);
-        let selection = stream.selection.as_deref();
-        let descriptor_version =
-            selection.map_or(MQMD_VERSION_2, |wanted| wanted.descriptor_version.clamp(1, 2).into());
+        let descriptor_version = stream.descriptor_version();
         stream.index = stream.index.wrapping_add(1);
         stream.last_global = Some(global_index);
         stream.in_flight_bytes +=
@@ -346,11 +357,11 @@ impl Conversation {
             handle: hobj.0,
             message_index: stream.index,
             global_index,
-            selection_index: selection.map_or(0, |selection| selection.index),
+            selection_index: stream.selection.as_ref().map_or(0, |selection| selection.index),
             reason: message.warning,
             message_length: message.full_length,
             token: delivery.map(|delivery| delivery.token).unwrap_or_default(),
-            status: message.descriptor.flags().into(),
+            status: message.flags.into(),
             resolved_queue: delivery.map(|delivery| delivery.queue).unwrap_or_default(),
             descriptor_version,
             descriptor: message.descriptor,

@@ -1,10 +1,19 @@
 //! MQPUT and MQPUT1.
 
-use engine::{ConnectionId, Hobj, PutRequest, Sent};
-use mqi::{ObjectDescriptor, OpenOptions, PutOptions, Reason, Status};
+use engine::{ConnectionId, Hobj, OpenRequest, PutRequest, Sent};
+use mqi::{
+    Name, ObjectDescriptor, OpenOptions, PutOptions, Reason, Status, consts::*,
+    headers::take_extension, properties,
+};
 use wire::{Put, Verb};
 
-use super::{Conversation, Socket, calls::open_request};
+use super::{Conversation, Socket, opens::open_request};
+
+/// How a put names its destination.
+pub(super) enum Way<'a> {
+    Handle(Hobj),
+    Name(&'a OpenRequest),
+}
 
 /// An asynchronous put gets no reply, even if it fails: the client would take one for the reply to
 /// its next call.
@@ -18,35 +27,75 @@ impl Conversation {
         id: ConnectionId,
         hobj: Hobj,
         put: &mut Put,
+        delay_ms: u64,
         socket: &mut Socket,
     ) -> Status {
-        let request = put_request(put);
-        let sent = self.engine(id, socket, |engine, now| engine.put(now, id, hobj, request));
+        if let Some(list) = self.lists.get(&hobj).cloned() {
+            return self.put_to_list(id, &list, put, socket);
+        }
+        let sent = self.send_message(id, Way::Handle(hobj), put, delay_ms, socket);
         describe(put, sent, socket)
     }
 
     pub(super) fn put1(
         &mut self,
         id: ConnectionId,
-        object: &ObjectDescriptor,
+        object: &mut ObjectDescriptor,
         put: &mut Put,
         socket: &mut Socket,
     ) -> Status {
-        let request = put_request(put);
-        let sent = open_request(object, OpenOptions::OUTPUT).and_then(|target| {
-            self.engine(id, socket, |engine, now| engine.put1(now, id, &target, request))
-        });
+        if !object.object_records.is_empty() {
+            return self.put1_to_list(id, object, put, socket);
+        }
+        let target = open_request(object, OpenOptions::OUTPUT);
+        // A put that cannot even name its destination must still be counted, if it gets no reply.
+        let nowhere = OpenRequest::queue("", OpenOptions::OUTPUT);
+        let sent =
+            self.send_message(id, Way::Name(target.as_ref().unwrap_or(&nowhere)), put, 0, socket);
+        let sent = target.and(sent);
         describe(put, sent, socket)
+    }
+
+    /// A fault found here still goes to the engine, which must know of an asynchronous put's failure.
+    pub(super) fn send_message(
+        &mut self,
+        id: ConnectionId,
+        way: Way,
+        put: &mut Put,
+        delay_ms: u64,
+        socket: &mut Socket,
+    ) -> Result<Sent, Reason> {
+        let examined = examine(put, socket.ccsid);
+        let request = PutRequest {
+            context: Hobj(put.options.context),
+            examined,
+            delay_ms,
+            level: if put.options.version >= MQPMO_VERSION_3 { put.options.pub_level } else { 9 },
+            ..PutRequest::new(
+                &mut put.descriptor,
+                put.options.options,
+                std::mem::take(&mut put.data),
+            )
+        };
+        self.engine(id, socket, |engine, now| match way {
+            Way::Handle(hobj) => engine.put(now, id, hobj, request),
+            Way::Name(name) => engine.put1(now, id, name, request),
+        })
     }
 }
 
-fn put_request(put: &mut Put) -> PutRequest<'_> {
-    PutRequest {
-        descriptor: &mut put.descriptor,
-        options: put.options.options,
-        context: Hobj(put.options.context),
-        data: std::mem::take(&mut put.data),
+/// Does the work on a message's data that needs no lock. Returns the size of its properties.
+fn examine(put: &mut Put, ccsid: i32) -> Result<usize, Reason> {
+    if put.options.options.contains(PutOptions::LOGICAL_ORDER)
+        && put.descriptor_version < MQMD_VERSION_2
+    {
+        return Err(Reason::WRONG_MD_VERSION);
     }
+    if put.descriptor.ccsid == MQCCSI_Q_MGR {
+        put.descriptor.ccsid = ccsid;
+    }
+    put.data = take_extension(&mut put.descriptor, std::mem::take(&mut put.data))?;
+    properties::check(&put.descriptor, &put.data)
 }
 
 /// Fills in what a put returns.
@@ -54,7 +103,8 @@ fn describe(put: &mut Put, sent: Result<Sent, Reason>, socket: &Socket) -> Statu
     sent.map_or_else(Status::failed, |sent| {
         put.options.known_dest_count = 1;
         put.options.resolved_q_name = sent.resolved;
-        put.options.resolved_q_mgr_name = socket.reactor.hub.name;
+        put.options.resolved_q_mgr_name =
+            if sent.resolved.is_blank() { Name::BLANK } else { socket.reactor.hub.name };
         Status::warning(sent.warning)
     })
 }

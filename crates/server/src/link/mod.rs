@@ -155,6 +155,7 @@ impl Link {
         outbox.send_now(&answer.into_frame(within));
         if let Some(agreed) = agreed {
             self.decoder.agree(&agreed);
+            self.socket.ccsid = agreed.form.charset.ccsid().into();
             self.agreed = Some(agreed);
             self.start_conversation(wire::Conversation::FIRST.id());
             // The heartbeat interval is now known.

@@ -1,0 +1,18 @@
+//! Publish/subscribe.
+//!
+//! A subscription is an object like any other, and is logged if it is durable. A publication is
+//! one put for each subscriber, all in one unit of work. Retained publications are messages on a
+//! queue of their own. So the log needs nothing here but its ordinary records.
+
+mod lifetime;
+mod pattern;
+mod publish;
+mod retained;
+mod subscriptions;
+mod topics;
+mod tree;
+
+pub(crate) use pattern::Pattern;
+pub(crate) use retained::RETAINED_QUEUE;
+pub(crate) use subscriptions::{Subscription, Subscriptions, subscription_id};
+pub(crate) use topics::Topics;

@@ -1,0 +1,127 @@
+//! A subscription's topic string, in either wildcard scheme.
+
+use mqi::Reason;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Pattern {
+    /// With the character scheme, only the levels before the first wildcard.
+    pub(super) levels: Vec<Level>,
+    /// With the character scheme and a wildcard, the whole string.
+    pub(super) glob: Option<Vec<Symbol>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Level {
+    Literal(Box<str>),
+    /// `+`
+    One,
+    /// `#`
+    Many,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Symbol {
+    Literal(char),
+    /// `?`
+    One,
+    /// `*`
+    Many,
+}
+
+impl Pattern {
+    pub(crate) fn new(string: &str, character_scheme: bool) -> Result<Self, Reason> {
+        if character_scheme {
+            return Self::of_characters(string);
+        }
+        let level = |level: &str| match level {
+            "+" => Level::One,
+            "#" => Level::Many,
+            _ => Level::Literal(level.into()),
+        };
+        Ok(Self { levels: string.split('/').map(level).collect(), glob: None })
+    }
+
+    fn of_characters(string: &str) -> Result<Self, Reason> {
+        let (mut characters, mut symbols) = (string.chars(), Vec::new());
+        while let Some(character) = characters.next() {
+            symbols.push(match character {
+                '*' => Symbol::Many,
+                '?' => Symbol::One,
+                '%' => Symbol::Literal(
+                    characters
+                        .next()
+                        .filter(|next| "*?%".contains(*next))
+                        .ok_or(Reason::TOPIC_STRING_ERROR)?,
+                ),
+                other => Symbol::Literal(other),
+            });
+        }
+        let literal = |symbol: &Symbol| {
+            if let Symbol::Literal(character) = symbol { Some(*character) } else { None }
+        };
+        let start: String = symbols.iter().map_while(literal).collect();
+        let mut levels: Vec<_> =
+            start.split('/').map(|level| Level::Literal(level.into())).collect();
+        let wild = start.chars().count() < symbols.len();
+        if wild {
+            levels.pop();
+        }
+        Ok(Self { levels, glob: wild.then_some(symbols) })
+    }
+
+    /// The levels before the first wildcard.
+    pub(super) fn literal_levels(&self) -> impl Iterator<Item = &str> {
+        self.levels
+            .iter()
+            .map_while(|level| if let Level::Literal(text) = level { Some(&**text) } else { None })
+    }
+
+    /// The topic that gives a subscription its attributes.
+    pub(crate) fn root(&self) -> String {
+        self.literal_levels().collect::<Vec<_>>().join("/")
+    }
+
+    pub(super) fn matches(&self, topic: &str) -> bool {
+        match &self.glob {
+            Some(glob) => {
+                wildcard_match(glob, &topic.chars().collect::<Vec<_>>(), |symbol, character| {
+                    match symbol {
+                        Symbol::Literal(literal) => Some(literal == character),
+                        Symbol::One => Some(true),
+                        Symbol::Many => None,
+                    }
+                })
+            }
+            None => wildcard_match(
+                &self.levels,
+                &topic.split('/').collect::<Vec<_>>(),
+                |level, text| match level {
+                    Level::Literal(literal) => Some(**literal == **text),
+                    Level::One => Some(true),
+                    Level::Many => None,
+                },
+            ),
+        }
+    }
+}
+
+/// `test` gives `None` for a part that stands for any number of items. Only the last such part is
+/// ever retried, so the time is at most the product of the two lengths.
+fn wildcard_match<P, T: Default>(
+    parts: &[P],
+    items: &[T],
+    test: impl Fn(&P, &T) -> Option<bool>,
+) -> bool {
+    let (mut part, mut item, mut retry) = (0, 0, None);
+    while item < items.len() {
+        match parts.get(part).map_or(Some(false), |next| test(next, &items[item])) {
+            Some(true) => (part, item) = (part + 1, item + 1),
+            None => (part, retry) = (part + 1, Some((part + 1, item))),
+            Some(false) => {
+                let Some((after, consumed)) = retry else { return false };
+                (part, item, retry) = (after, consumed + 1, Some((after, consumed + 1)));
+            }
+        }
+    }
+    parts[part..].iter().all(|rest| test(rest, &T::default()).is_none())
+}

@@ -1,0 +1,181 @@
+//! TOPIC objects, and the attributes that a topic inherits from those above it.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use mqi::{Name, Reason, consts::*};
+use objects::{Namespace, Object};
+
+use crate::{Engine, Position};
+
+const BASE_TOPIC: &str = "SYSTEM.BASE.TOPIC";
+const STRING_BYTES_MAX: usize = MQ_TOPIC_STR_LENGTH as usize;
+
+#[derive(Default)]
+pub(crate) struct Topics {
+    /// The base topic is under the empty string.
+    objects: BTreeMap<String, (Arc<Object>, Settings)>,
+    root: Settings,
+    /// Where each topic's retained publication is on its queue.
+    pub(crate) retained: BTreeMap<Arc<str>, Position>,
+}
+
+/// A topic's attributes, with none left to a parent.
+#[derive(Clone)]
+pub(crate) struct Settings {
+    pub(crate) publish_inhibited: bool,
+    pub(crate) subscribe_inhibited: bool,
+    pub(crate) durable_inhibited: bool,
+    pub(crate) default_priority: i32,
+    pub(crate) default_persistence: i32,
+    pub(crate) default_put_response: i32,
+    pub(crate) expiry_max: Option<i32>,
+    /// `MQDLV_*`: whose failure to take a copy fails the put.
+    pub(crate) persistent_delivery: i32,
+    pub(crate) non_persistent_delivery: i32,
+    pub(crate) use_dead_letter_queue: bool,
+    pub(crate) durable_model: Name,
+    pub(crate) non_durable_model: Name,
+    /// A wildcard within this many levels of the root does not reach the topic.
+    pub(crate) blocked_levels: usize,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            publish_inhibited: false,
+            subscribe_inhibited: false,
+            durable_inhibited: false,
+            default_priority: 0,
+            default_persistence: MQPER_NOT_PERSISTENT,
+            default_put_response: MQPRT_SYNC_RESPONSE,
+            expiry_max: None,
+            persistent_delivery: MQDLV_ALL_DUR,
+            non_persistent_delivery: MQDLV_ALL_AVAIL,
+            use_dead_letter_queue: true,
+            durable_model: Name::literal("SYSTEM.DURABLE.MODEL.QUEUE"),
+            non_durable_model: Name::literal("SYSTEM.NDURABLE.MODEL.QUEUE"),
+            blocked_levels: 0,
+        }
+    }
+}
+
+impl Settings {
+    /// These settings, overridden by what `topic` does not leave to its parent.
+    fn below(&self, topic: &Object) -> Self {
+        let own = |id| {
+            Some(topic.int(id)).filter(|&value| {
+                topic.kind.attribute(id).and_then(|row| row.word(value)) != Some("ASPARENT")
+            })
+        };
+        let is = |id, value, inherited| own(id).map_or(inherited, |own| own == value);
+        let name = |id, inherited| {
+            Some(topic.text(id)).filter(|name| !name.is_empty()).map_or(inherited, Name::new)
+        };
+        let string = topic.text(MQCA_TOPIC_STRING);
+        let blocks = topic.int(MQIA_WILDCARD_OPERATION) == MQTA_BLOCK && !string.is_empty();
+        Self {
+            publish_inhibited: is(MQIA_INHIBIT_PUB, MQTA_PUB_INHIBITED, self.publish_inhibited),
+            subscribe_inhibited: is(MQIA_INHIBIT_SUB, MQTA_SUB_INHIBITED, self.subscribe_inhibited),
+            durable_inhibited: is(
+                MQIA_DURABLE_SUB,
+                MQSUB_DURABLE_INHIBITED,
+                self.durable_inhibited,
+            ),
+            default_priority: own(MQIA_DEF_PRIORITY).unwrap_or(self.default_priority),
+            default_persistence: own(MQIA_TOPIC_DEF_PERSISTENCE)
+                .unwrap_or(self.default_persistence),
+            default_put_response: own(MQIA_DEF_PUT_RESPONSE_TYPE)
+                .unwrap_or(self.default_put_response),
+            expiry_max: own(MQIA_CAP_EXPIRY)
+                .filter(|&cap| cap > 0)
+                .into_iter()
+                .chain(self.expiry_max)
+                .min(),
+            persistent_delivery: own(MQIA_PM_DELIVERY).unwrap_or(self.persistent_delivery),
+            non_persistent_delivery: own(MQIA_NPM_DELIVERY).unwrap_or(self.non_persistent_delivery),
+            use_dead_letter_queue: is(
+                MQIA_USE_DEAD_LETTER_Q,
+                MQUSEDLQ_YES,
+                self.use_dead_letter_queue,
+            ),
+            durable_model: name(MQCA_MODEL_DURABLE_Q, self.durable_model),
+            non_durable_model: name(MQCA_MODEL_NON_DURABLE_Q, self.non_durable_model),
+            blocked_levels: if blocks { string.split('/').count() } else { self.blocked_levels },
+        }
+    }
+}
+
+/// The topic that an object stands at.
+/// Objects with no string, other than the base, are only templates.
+fn place(topic: &Object) -> Option<&str> {
+    let string = topic.text(MQCA_TOPIC_STRING);
+    (!string.is_empty() || topic.name == BASE_TOPIC).then_some(string)
+}
+
+impl Topics {
+    pub(crate) fn settings(&self, topic: &str) -> &Settings {
+        self.objects.get(topic).map_or_else(|| self.inherited(topic), |(_, settings)| settings)
+    }
+
+    /// The object whose string this is.
+    pub(crate) fn object_at(&self, string: &str) -> Option<&Object> {
+        self.objects.get(string).map(|(object, _)| &**object)
+    }
+
+    pub(crate) fn define(&mut self, topic: &Arc<Object>) {
+        if let Some(string) = place(topic) {
+            self.objects.insert(string.to_owned(), (Arc::clone(topic), Settings::default()));
+            self.inherit_below(string);
+        }
+    }
+
+    pub(crate) fn delete(&mut self, topic: &Object) {
+        if let Some(string) = place(topic) {
+            self.objects.remove(string);
+            self.inherit_below(string);
+        }
+    }
+
+    /// `dev/` counts as a parent of `dev/x`, since that is how people use it.
+    fn inherited(&self, topic: &str) -> &Settings {
+        let parents =
+            topic.rmatch_indices('/').flat_map(|(slash, _)| [&topic[..=slash], &topic[..slash]]);
+        let mut above = parents.chain([""]).filter(|parent| parent.len() < topic.len());
+        above
+            .find_map(|parent| self.objects.get(parent))
+            .map_or(&self.root, |(_, settings)| settings)
+    }
+
+    /// A parent sorts before its children, so one pass is enough.
+    fn inherit_below(&mut self, top: &str) {
+        let below = self.objects.range(top.to_owned()..).map(|(string, _)| string);
+        for string in
+            below.take_while(|string| string.starts_with(top)).cloned().collect::<Vec<_>>()
+        {
+            let settings = self.inherited(&string).below(&self.objects[&string].0);
+            self.objects.entry(string).and_modify(|entry| entry.1 = settings);
+        }
+    }
+}
+
+impl Engine {
+    /// Joins a topic object's string, if one is named, to an application's.
+    pub(crate) fn topic_string(&self, object: &str, string: &str) -> Result<String, Reason> {
+        let prefix = match object {
+            "" => "",
+            _ => self
+                .object(Namespace::Topic, object)
+                .ok_or(Reason::UNKNOWN_OBJECT_NAME)?
+                .text(MQCA_TOPIC_STRING),
+        };
+        let full = match (prefix, string) {
+            ("", "") if object.is_empty() => return Err(Reason::UNKNOWN_OBJECT_NAME),
+            ("", only) | (only, "") => only.to_owned(),
+            _ => format!("{prefix}/{string}"),
+        };
+        match full.len() {
+            1..=STRING_BYTES_MAX => Ok(full),
+            _ => Err(Reason::TOPIC_STRING_ERROR),
+        }
+    }
+}

@@ -1,0 +1,18 @@
+//! Where a message goes, and the other messages that it causes.
+//!
+//! A put can reach many queues: subscribers, a streaming queue, a report's reply queue. So it is
+//! first *planned*, which may fail and changes nothing, and then the [`Plan`] is carried out as
+//! one unit of work.
+
+mod delay;
+mod destination;
+mod placing;
+mod plan;
+mod redelivery;
+mod reports;
+mod triggers;
+
+pub(crate) use destination::{Destination, Route};
+pub(crate) use plan::Plan;
+pub(crate) use reports::Report;
+pub(crate) use triggers::Trigger;

@@ -1,0 +1,120 @@
+//! Changes to queues that have been checked, and are to happen together.
+
+use std::sync::Arc;
+
+use mqi::{PutOptions, Reason};
+use smallvec::SmallVec;
+
+use crate::{
+    ConnectionId, Engine, Lsn, Message, Note, Position, QueueId, Record, Time, unit::UnitId,
+};
+
+/// The highest subscription level, at which publications start unless a put says otherwise.
+const TOP_LEVEL: i32 = 9;
+
+pub(crate) struct Plan {
+    pub(crate) now: Time,
+    pub(crate) manner: Manner,
+    pub(super) changes: SmallVec<[Change; 1]>,
+}
+
+/// How the message that is being planned is to be sent.
+#[derive(Clone, Copy)]
+pub(crate) struct Manner {
+    pub(crate) options: PutOptions,
+    pub(crate) publisher: Option<ConnectionId>,
+    pub(crate) level: i32,
+    pub(crate) delay_until: Option<Time>,
+    /// False for a streamed copy, so that streams cannot go round in a circle.
+    pub(super) streams: bool,
+    /// False for a trigger message, for the same reason.
+    pub(super) triggers: bool,
+}
+
+pub(super) enum Change {
+    Take(QueueId, Position),
+    Place { queue: QueueId, message: Arc<Message>, note: Option<Note> },
+}
+
+impl Default for Manner {
+    fn default() -> Self {
+        let options = PutOptions::empty();
+        Self {
+            options,
+            publisher: None,
+            level: TOP_LEVEL,
+            delay_until: None,
+            streams: true,
+            triggers: true,
+        }
+    }
+}
+
+impl Plan {
+    pub(crate) fn new(now: Time) -> Self {
+        Self { now, manner: Manner::default(), changes: SmallVec::new() }
+    }
+
+    pub(crate) fn take(&mut self, queue: QueueId, position: Position) {
+        self.changes.push(Change::Take(queue, position));
+    }
+
+    pub(crate) fn place(&mut self, queue: QueueId, message: Message, note: Option<Note>) {
+        self.changes.push(Change::Place { queue, message: Arc::new(message), note });
+    }
+
+    /// Plans a part, such as a report, that is sent in its own manner. If that fails, the plan is
+    /// left as it was.
+    pub(crate) fn aside<T>(
+        &mut self,
+        part: impl FnOnce(&mut Self) -> Result<T, Reason>,
+    ) -> Result<T, Reason> {
+        let plain = Manner {
+            streams: self.manner.streams,
+            triggers: self.manner.triggers,
+            ..Manner::default()
+        };
+        let manner = std::mem::replace(&mut self.manner, plain);
+        let result = self.attempt(part);
+        self.manner = manner;
+        result
+    }
+
+    /// Plans a part. If that fails, the plan is left as it was.
+    pub(crate) fn attempt<T>(
+        &mut self,
+        part: impl FnOnce(&mut Self) -> Result<T, Reason>,
+    ) -> Result<T, Reason> {
+        let length = self.changes.len();
+        part(self).inspect_err(|_| self.changes.truncate(length))
+    }
+}
+
+impl Engine {
+    /// Makes a plan's changes within `unit`, or with none at once. Returns what to wait for.
+    pub(crate) fn carry_out(&mut self, plan: Plan, unit: Option<UnitId>) -> Lsn {
+        let single =
+            matches!(plan.changes[..], [] | [Change::Take(..) | Change::Place { note: None, .. }]);
+        let own_unit = (unit.is_none() && !single).then(|| self.begin_unit());
+        let unit = unit.or(own_unit);
+        let mut lsn = Lsn::default();
+        for change in plan.changes {
+            lsn = lsn.max(match change {
+                Change::Take(queue, position) => self.record(Record::Get { queue, position, unit }),
+                Change::Place { queue, message, note } => {
+                    let position = self.queues[&queue].next_position(&message, self.counters.run);
+                    let durable = message.is_durable();
+                    let lsn = self.record(Record::Put { queue, position, unit, message });
+                    if let Some(note) = note {
+                        self.record_if(durable, Record::Note { queue, position, note });
+                    }
+                    if plan.manner.triggers {
+                        self.trigger_for_put(plan.now, queue, position, unit);
+                    }
+                    lsn
+                }
+            });
+        }
+        own_unit.map_or(lsn, |unit| self.record(Record::Commit { unit }))
+    }
+}

@@ -1,0 +1,9 @@
+//! The ids of attributes that are Quaymaster's own. Each is off by default.
+
+/// BOMOVE: the queue manager moves a message to BOQNAME once it reaches BOTHRESH.
+pub const BACKOUT_MOVE: i32 = 1901;
+/// BODELAY: the milliseconds for which a message rests after its first backout. Each further
+/// backout doubles them.
+pub const BACKOUT_DELAY: i32 = 1902;
+/// BODELMAX: the longest such rest.
+pub const BACKOUT_DELAY_MAX: i32 = 1903;
