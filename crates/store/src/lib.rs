@@ -55,6 +55,7 @@ pub use lock::{Lock, is_locked, lock};
 pub use log::Log;
 pub use pages::{PageId, PageReader};
 pub use recovery::{Opened, Recovery, open};
+pub use segments::Spares;
 pub use torn::Torn;
 
 /// The size of the largest record, and of the largest page.

@@ -12,7 +12,7 @@ use crate::aligned::AlignedBuffer;
 use crate::batch::{
     BATCH_BYTES_MAX, BATCH_HEADER_BYTES, BatchHeader, Cut, FRAGMENT_HEADER_BYTES, Fragment, Kind,
 };
-use crate::segments::{Segment, Segments};
+use crate::segments::{Segment, Segments, Spares};
 use crate::{Error, ITEM_BYTES_MAX, Result};
 
 /// Appends records and makes them durable.
@@ -101,13 +101,16 @@ impl Log {
         self.active_bytes() >= self.segments.settings.total_bytes()
     }
 
-    /// Whether the last segment is half used. Unless [`Checkpointer::prepare_segment`] is called
-    /// before it is full, one commit will have to wait while the next is made.
-    ///
-    /// [`Checkpointer::prepare_segment`]: crate::Checkpointer::prepare_segment
+    /// Whether the last segment is half used. Unless [`Spares::prepare`] is called before it is
+    /// full, one commit will have to wait while the next is made.
     pub fn wants_segment(&self) -> bool {
         self.segment.number == self.segments.newest()
             && self.end.position.offset >= self.segment.bytes / 2
+    }
+
+    /// A handle that makes the next segment.
+    pub fn spares(&self) -> Spares {
+        Spares(self.segments.clone())
     }
 
     fn active_bytes(&self) -> u64 {

@@ -40,6 +40,17 @@ impl Segment {
     }
 }
 
+/// Makes the log's next segment ahead of time, from any thread, so that no commit waits for it.
+#[derive(Clone)]
+pub struct Spares(pub(crate) Arc<Segments>);
+
+impl Spares {
+    /// Sees to it that a segment is ready after the current one. This may run beside a checkpoint.
+    pub fn prepare(&self) -> Result<()> {
+        self.0.ensure_spare()
+    }
+}
+
 /// The segments of an open store.
 pub(crate) struct Segments {
     pub(crate) files: Arc<Files>,

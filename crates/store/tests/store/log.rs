@@ -144,11 +144,11 @@ fn segments_are_reused_and_a_surplus_is_deleted() {
 #[test]
 fn a_prepared_segment_spares_the_writer_the_wait() {
     let fixture = Fixture::new();
-    let Opened { mut log, mut checkpointer, .. } = fixture.open();
+    let mut log = fixture.open().log;
     assert!(!log.wants_segment());
     commit(&mut log, &pattern(1, 200 * KIB));
     assert!(log.wants_segment());
-    checkpointer.prepare_segment().unwrap();
+    log.spares().prepare().unwrap();
     assert!(!log.wants_segment());
 
     let start = fixture.disk.io_count();

@@ -132,7 +132,7 @@ impl Model {
                 checkpoint.commit(&borsh::to_vec(&state).unwrap(), &state.1)?;
                 self.checkpoints = vec![state];
             }
-            Step::PrepareSegment => opened.checkpointer.prepare_segment()?,
+            Step::PrepareSegment => opened.log.spares().prepare()?,
         }
         Ok(())
     }

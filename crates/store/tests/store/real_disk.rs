@@ -79,10 +79,11 @@ fn writer_checkpointer_and_reader_work_at_the_same_time() {
     let (cuts, next_cut) = mpsc::sync_channel(2);
     let newest = &AtomicU64::new(0);
 
+    let spares = log.spares();
     thread::scope(|scope| {
         let checkpoints = scope.spawn(move || {
             for (round, cut) in next_cut {
-                checkpointer.prepare_segment().unwrap();
+                spares.prepare().unwrap();
                 let mut checkpoint = checkpointer.begin(cut);
                 checkpoint.write_page(1, PageId(round), &data(round)).unwrap();
                 checkpoint.commit(&round.to_le_bytes(), &[PageId(round)]).unwrap();
