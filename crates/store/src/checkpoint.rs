@@ -1,12 +1,12 @@
 //! Writes checkpoints, and gives back the space that they free.
 
-use std::collections::BTreeMap;
-use std::mem;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use crate::manifest::Manifest;
 use crate::pages::{Catalogue, Location, PageFileId, PageFileWriter};
 use crate::segments::Segments;
+use crate::tidy::Tidying;
 use crate::{Cut, Error, ITEM_BYTES_MAX, PageId, PageReader, Result};
 
 /// Writes one checkpoint at a time, while the [`Log`](crate::Log) goes on in another thread.
@@ -14,6 +14,8 @@ pub struct Checkpointer {
     segments: Arc<Segments>,
     pages: PageReader,
     next_file_number: u64,
+    /// The files that have lost a page since space was last given back.
+    thinned: BTreeSet<PageFileId>,
     /// Set when a failure has left it unknown which checkpoint a restart would find.
     failed: bool,
 }
@@ -21,7 +23,7 @@ pub struct Checkpointer {
 impl Checkpointer {
     pub(crate) fn new(segments: Arc<Segments>, pages: PageReader) -> Self {
         let next_file_number = pages.catalogue().next_file_number;
-        Self { segments, pages, next_file_number, failed: false }
+        Self { segments, pages, next_file_number, thinned: BTreeSet::new(), failed: false }
     }
 
     /// Starts a checkpoint of the state as it was at `cut`.
@@ -46,6 +48,16 @@ impl Checkpointer {
     /// for that. See [`Log::wants_segment`](crate::Log::wants_segment).
     pub fn prepare_segment(&mut self) -> Result<()> {
         self.segments.ensure_spare()
+    }
+
+    /// Gives back what the checkpoint at `cut` has freed, unless a reader may still need it.
+    fn tidy(&mut self, cut: &Cut) -> Result<()> {
+        let files = &self.segments.files;
+        let Some(tidying) = Tidying::begin(files)? else { return Ok(()) };
+        self.segments.reclaim(cut)?;
+        tidying.drop_dead_pages(&files.layout, &self.pages.catalogue(), &self.thinned)?;
+        self.thinned.clear();
+        Ok(())
     }
 }
 
@@ -82,7 +94,7 @@ impl Checkpoint<'_> {
     }
 
     /// Atomically makes the checkpoint `state` and exactly the `live` pages, old and new. Then
-    /// deletes the page files that have no live page, and frees the log before the cut.
+    /// gives back the space of the other pages, and frees the log before the cut.
     ///
     /// After an error, a restart finds either checkpoint, whole, with the log that it needs. If the
     /// error came late enough for that to be the new one, later checkpoints get [`Error::Failed`].
@@ -98,15 +110,15 @@ impl Checkpoint<'_> {
         Manifest::draft(files, self.cut, &catalogue, state)?;
 
         // From here on, a restart may need the new files, whatever this call returns.
-        let mut known_files = self.previous.files();
-        known_files.extend(mem::take(&mut self.new_files));
+        self.new_files.clear();
         self.checkpointer.failed = true;
         Manifest::publish(files)?;
         self.checkpointer.pages.replace_catalogue(catalogue.clone());
-        segments.reclaim(&self.cut)?;
-        for dead in known_files.difference(&catalogue.files()) {
-            files.remove(&files.layout.page_file(dead.owner, dead.number))?;
-        }
+        segments.note_checkpoint(&self.cut);
+        let known = self.previous.pages.iter().chain(&self.written);
+        let dead = known.filter(|(id, _)| !catalogue.pages.contains_key(id));
+        self.checkpointer.thinned.extend(dead.map(|(_, location)| location.file));
+        self.checkpointer.tidy(&self.cut)?;
         self.checkpointer.failed = false;
         Ok(())
     }
@@ -153,9 +165,9 @@ impl Checkpoint<'_> {
 impl Drop for Checkpoint<'_> {
     fn drop(&mut self) {
         let files = &self.checkpointer.segments.files;
-        for id in &self.new_files {
+        for &id in &self.new_files {
             // What cannot be deleted now is deleted by the next recovery.
-            let _ = files.remove(&files.layout.page_file(id.owner, id.number));
+            let _ = files.remove(&files.layout.page_file(id));
         }
     }
 }

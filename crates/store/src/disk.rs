@@ -2,12 +2,16 @@
 
 use std::fs::{self, DirBuilder, OpenOptions};
 use std::io;
+use std::ops::Range;
 use std::os::unix::fs::{DirBuilderExt, FileExt, OpenOptionsExt};
 use std::path::Path;
 
 use nix::errno::Errno;
-use nix::fcntl::{FcntlArg, PosixFadviseAdvice, fcntl, posix_fadvise};
+use nix::fcntl::{
+    FallocateFlags, FcntlArg, PosixFadviseAdvice, fallocate, fcntl, posix_fadvise, posix_fallocate,
+};
 use nix::libc;
+use nix::sys::statvfs::statvfs;
 
 use crate::{Access, File, FileSystem};
 
@@ -25,7 +29,9 @@ impl FileSystem for Disk {
             Access::Create => {
                 DiskFile::buffered(writable().create(true).truncate(true).open(path)?)
             }
-            Access::Direct => DiskFile::direct(path)?,
+            Access::Direct => DiskFile::direct(path, &writable())?,
+            Access::DirectRead => DiskFile::direct(path, OpenOptions::new().read(true))?,
+            Access::Update => DiskFile::buffered(writable().open(path)?),
         }))
     }
 
@@ -57,6 +63,21 @@ impl FileSystem for Disk {
             Err(errno) => Err(errno.into()),
         }
     }
+
+    fn lock_shared(&self, path: &Path) -> io::Result<Box<dyn Send + Sync>> {
+        // Reading is enough for this lock, and is all that a backup's medium may allow.
+        let file = fs::File::open(path).or_else(|_| writable().create(true).open(path))?;
+        fcntl(&file, FcntlArg::F_OFD_SETLKW(&whole_file(libc::F_RDLCK)))?;
+        Ok(Box::new(LockedFile(file)))
+    }
+
+    fn free_bytes(&self, path: &Path) -> io::Result<u64> {
+        let usage = statvfs(path)?;
+        // Some network and memory file systems have no size, and report zeros.
+        let is_unlimited = usage.blocks() == 0;
+        let free_bytes = usage.blocks_available().saturating_mul(usage.fragment_size());
+        Ok(if is_unlimited { u64::MAX } else { free_bytes })
+    }
 }
 
 fn writable() -> OpenOptions {
@@ -76,11 +97,11 @@ impl DiskFile {
         Self { file, writes_through: false }
     }
 
-    fn direct(path: &Path) -> io::Result<Self> {
-        let opened = match writable().custom_flags(libc::O_DIRECT | libc::O_DSYNC).open(path) {
+    fn direct(path: &Path, options: &OpenOptions) -> io::Result<Self> {
+        let opened = match options.clone().custom_flags(libc::O_DIRECT | libc::O_DSYNC).open(path) {
             Ok(file) => Self { file, writes_through: true },
             Err(error) if error.kind() == io::ErrorKind::InvalidInput => {
-                Self::buffered(writable().open(path)?)
+                Self::buffered(options.open(path)?)
             }
             Err(error) => return Err(error),
         };
@@ -102,6 +123,16 @@ impl File for DiskFile {
 
     fn write_at(&self, offset: u64, bytes: &[u8]) -> io::Result<()> {
         self.file.write_all_at(bytes, offset)
+    }
+
+    fn allocate(&self, length: u64) -> io::Result<()> {
+        Ok(posix_fallocate(&self.file, 0, length as libc::off_t)?)
+    }
+
+    fn punch_hole(&self, offsets: Range<u64>) -> io::Result<()> {
+        let mode = FallocateFlags::FALLOC_FL_PUNCH_HOLE | FallocateFlags::FALLOC_FL_KEEP_SIZE;
+        let length = offsets.end - offsets.start;
+        Ok(fallocate(&self.file, mode, offsets.start as libc::off_t, length as libc::off_t)?)
     }
 
     fn sync(&self) -> io::Result<()> {

@@ -1,7 +1,7 @@
 //! What can go wrong, each with its cause and its remedy.
 
-use std::io;
 use std::path::{Path, PathBuf};
+use std::{fmt, io};
 
 use crate::{ITEM_BYTES_MAX, PageId};
 
@@ -34,8 +34,8 @@ pub enum Error {
     Missing { file: PathBuf },
 
     #[error(
-        "{file} is damaged at offset {offset}: {problem}; check the disk, then restore the queue \
-         manager from a backup"
+        "{file} is damaged at offset {offset}: {problem}; check the disk, then run \
+         `quaymaster verify`, which says how to recover"
     )]
     Damaged { file: PathBuf, offset: u64, problem: &'static str },
 
@@ -71,6 +71,50 @@ pub enum Error {
          program, please report it"
     )]
     UnreadRecords,
+}
+
+impl Error {
+    /// Whether the cause is a lack of space, so that the same work may succeed later.
+    pub fn is_disk_full(&self) -> bool {
+        use io::ErrorKind::{QuotaExceeded, StorageFull};
+        matches!(self, Self::Io { source, .. } if matches!(source.kind(), StorageFull | QuotaExceeded))
+    }
+
+    /// The damage that this reports. Other errors, such as a lack of permission or of descriptors,
+    /// say nothing about the data, and are given back.
+    pub fn into_damage(self) -> Result<Damage> {
+        match self {
+            Self::Damaged { file, offset, problem } => Ok(Damage { file, offset, problem }),
+            Self::Missing { file } => Ok(Damage { file, offset: 0, problem: MISSING }),
+            other => Err(other),
+        }
+    }
+}
+
+pub(crate) const MISSING: &str = "the file is missing";
+pub(crate) const UNREADABLE: &str = "the disk cannot read it";
+
+/// A place where a file does not hold what was written.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Damage {
+    /// The file.
+    pub file: PathBuf,
+    /// Where the page, batch or header begins.
+    pub offset: u64,
+    /// What is wrong.
+    pub problem: &'static str,
+}
+
+impl fmt::Display for Damage {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}, offset {}: {}", self.file.display(), self.offset, self.problem)
+    }
+}
+
+impl From<Damage> for Error {
+    fn from(Damage { file, offset, problem }: Damage) -> Self {
+        Self::Damaged { file, offset, problem }
+    }
 }
 
 fn remedy(error: &io::Error) -> &'static str {

@@ -2,14 +2,16 @@
 //! and how long they should be, and errors that name them.
 
 use std::io;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use borsh::{BorshDeserialize, BorshSerialize};
 use crc32c::crc32c;
+use nix::libc;
 
 use crate::aligned::{AlignedBuffer, BLOCK_BYTES};
-use crate::error::Context;
+use crate::error::{Context, UNREADABLE};
 use crate::{Access, Error, File, FileSystem, Layout, Lock, Result};
 
 const FORMAT_VERSION: u32 = 1;
@@ -80,7 +82,7 @@ impl NamedFile {
     pub(crate) fn open(fs: &dyn FileSystem, path: PathBuf, access: Access) -> Result<Self> {
         let file = match access {
             Access::Create => fs.open(&path, access).context("create", &path)?,
-            Access::Read | Access::Direct => fs.open(&path, access).required("open", &path)?,
+            _ => fs.open(&path, access).required("open", &path)?,
         };
         Ok(Self { file, path })
     }
@@ -114,7 +116,16 @@ impl NamedFile {
     }
 
     pub(crate) fn read_at(&self, offset: u64, buffer: &mut [u8]) -> Result<()> {
-        self.file.read_at(offset, buffer).context("read", &self.path)
+        match self.file.read_at(offset, buffer) {
+            Err(error) if error.raw_os_error() == Some(libc::EIO) => {
+                Err(self.damaged(offset, UNREADABLE))
+            }
+            other => other.context("read", &self.path),
+        }
+    }
+
+    pub(crate) fn punch_hole(&self, offsets: Range<u64>) -> Result<()> {
+        self.file.punch_hole(offsets).context("shrink", &self.path)
     }
 
     pub(crate) fn write_at(&self, offset: u64, bytes: &[u8]) -> Result<()> {
@@ -164,11 +175,17 @@ impl Files {
         magic: Magic,
     ) -> Result<(NamedFile, u64)> {
         let file = NamedFile::open(&*self.fs, path, access)?;
+        let file_bytes = self.check(&file, magic)?;
+        Ok((file, file_bytes))
+    }
+
+    /// Checks all that a file's header says, and returns its length.
+    pub(crate) fn check(&self, file: &NamedFile, magic: Magic) -> Result<u64> {
         let header = file.header(magic)?;
         if header.identity != self.identity {
-            return Err(Error::Foreign { file: file.path });
+            return Err(Error::Foreign { file: file.path.clone() });
         }
-        Ok((file, header.file_bytes))
+        Ok(header.file_bytes)
     }
 
     /// Starts a file, whose contents begin at [`FILE_HEADER_BYTES`].

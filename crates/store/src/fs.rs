@@ -1,6 +1,7 @@
 //! The seam between the store and the disk.
 
 use std::io;
+use std::ops::Range;
 use std::path::Path;
 
 /// Everything that the store asks of a disk. [`Disk`](crate::Disk) is the real one.
@@ -28,6 +29,13 @@ pub trait FileSystem: Send + Sync + 'static {
     /// Locks a file, which is created if need be, until the returned guard is dropped or the
     /// process ends. `None` means that the lock is held already, perhaps by this process.
     fn try_lock(&self, path: &Path) -> io::Result<Option<Box<dyn Send + Sync>>>;
+
+    /// Locks a file together with anybody else who shares it, and so makes
+    /// [`FileSystem::try_lock`] fail. This waits for a lock that is not shared.
+    fn lock_shared(&self, path: &Path) -> io::Result<Box<dyn Send + Sync>>;
+
+    /// How much more this user may write to the file system that holds a folder.
+    fn free_bytes(&self, path: &Path) -> io::Result<u64>;
 }
 
 /// What a file is opened for.
@@ -40,6 +48,10 @@ pub enum Access {
     /// Reading and overwriting an existing file, bypassing the cache. Offsets, lengths and buffer
     /// addresses must be multiples of 4 KiB.
     Direct,
+    /// As [`Access::Direct`], for reading only.
+    DirectRead,
+    /// Changing an existing file.
+    Update,
 }
 
 /// An open file.
@@ -52,6 +64,12 @@ pub trait File: Send + Sync {
 
     /// Writes the whole of `bytes`.
     fn write_at(&self, offset: u64, bytes: &[u8]) -> io::Result<()>;
+
+    /// Makes an empty file this long, with disk space behind all of it.
+    fn allocate(&self, length: u64) -> io::Result<()>;
+
+    /// Gives back the disk space of whole blocks of 4 KiB, which then read as zeros.
+    fn punch_hole(&self, offsets: Range<u64>) -> io::Result<()>;
 
     /// Makes the file's contents and length durable, whoever wrote them.
     fn sync(&self) -> io::Result<()>;

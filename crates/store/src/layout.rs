@@ -3,10 +3,22 @@
 use std::path::PathBuf;
 
 use crate::aligned::BLOCK_BYTES;
+use crate::pages::PageFileId;
 use crate::{Error, Result};
 
 /// The name of the lock file, in each of the two folders.
 pub(crate) const LOCK_FILE: &str = "store.lock";
+const SEGMENT_DRAFT: &str = "segment.new";
+const TORN_DRAFT: &str = "torn.new";
+
+/// Whether a store may have made the entry of this name in its log folder.
+pub fn is_log_file(name: &str) -> bool {
+    let is_numbered = |stem: &str| {
+        stem.len() >= 12 && stem.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-')
+    };
+    [LOCK_FILE, SEGMENT_DRAFT, TORN_DRAFT].contains(&name)
+        || name.strip_suffix(".log").or_else(|| name.strip_suffix(".torn")).is_some_and(is_numbered)
+}
 
 /// The two folders of a store.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,19 +38,24 @@ impl Layout {
         self.data_dir.join("checkpoint.new")
     }
 
+    /// Readers in other processes share this lock, and space is given back only without them.
+    pub(crate) fn readers_lock(&self) -> PathBuf {
+        self.data_dir.join("readers.lock")
+    }
+
     pub(crate) fn pages_dir(&self) -> PathBuf {
         self.data_dir.join("pages")
     }
 
-    pub(crate) fn page_file(&self, owner: u64, number: u64) -> PathBuf {
+    pub(crate) fn page_file(&self, PageFileId { owner, number }: PageFileId) -> PathBuf {
         self.pages_dir().join(format!("{owner}-{number:010}.pages"))
     }
 
-    /// The owner and the number in a page file's name.
-    pub(crate) fn parse_page_file(&self, name: &str) -> Option<(u64, u64)> {
+    /// What a page file's name says.
+    pub(crate) fn parse_page_file(&self, name: &str) -> Option<PageFileId> {
         let (owner, number) = name.strip_suffix(".pages")?.split_once('-')?;
-        let (owner, number) = (owner.parse().ok()?, number.parse().ok()?);
-        self.page_file(owner, number).ends_with(name).then_some((owner, number))
+        let id = PageFileId { owner: owner.parse().ok()?, number: number.parse().ok()? };
+        self.page_file(id).ends_with(name).then_some(id)
     }
 
     pub(crate) fn segment(&self, number: u64) -> PathBuf {
@@ -52,7 +69,7 @@ impl Layout {
     }
 
     pub(crate) fn segment_draft(&self) -> PathBuf {
-        self.log_dir.join("segment.new")
+        self.log_dir.join(SEGMENT_DRAFT)
     }
 
     pub(crate) fn torn(&self, segment: u64, offset: u64) -> PathBuf {
@@ -60,7 +77,7 @@ impl Layout {
     }
 
     pub(crate) fn torn_draft(&self) -> PathBuf {
-        self.log_dir.join("torn.new")
+        self.log_dir.join(TORN_DRAFT)
     }
 }
 

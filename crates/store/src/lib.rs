@@ -42,15 +42,16 @@ mod recovery;
 mod replay;
 mod segments;
 pub mod sim;
+mod tidy;
 mod torn;
 
 pub use batch::Cut;
 pub use checkpoint::{Checkpoint, Checkpointer};
 pub use create::create;
 pub use disk::Disk;
-pub use error::{Error, Result};
+pub use error::{Damage, Error, Result};
 pub use fs::{Access, File, FileSystem};
-pub use layout::{Layout, LogSettings};
+pub use layout::{Layout, LogSettings, is_log_file};
 pub use lock::{Lock, is_locked, lock};
 pub use log::Log;
 pub use pages::{PageId, PageReader};

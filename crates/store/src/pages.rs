@@ -1,6 +1,6 @@
 //! Pages: immutable pieces of data that a checkpoint has moved out of the log.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use borsh::{BorshDeserialize, BorshSerialize};
@@ -8,8 +8,9 @@ use bytes::Bytes;
 use crc32c::crc32c;
 use parking_lot::RwLock;
 
+use crate::error::MISSING;
 use crate::file::{FILE_HEADER_BYTES, Files, Magic, NamedFile, seal, unseal};
-use crate::{Access, Error, Result};
+use crate::{Access, Error, Layout, Result};
 
 const PAGE_HEADER_BYTES: usize = 28;
 
@@ -35,11 +36,16 @@ impl PageReader {
     /// has yet to commit, or a later one has dropped it.
     pub fn read(&self, id: PageId) -> Result<Option<Bytes>> {
         let Some(location) = self.locate(id) else { return Ok(None) };
-        match self.read_at(id, location) {
-            // A checkpoint has deleted the file in the meantime.
+        match location.read(&self.files, &self.files.layout, id) {
+            // A checkpoint has given its space back in the meantime.
             Err(_) if self.locate(id).is_none() => Ok(None),
             outcome => outcome.map(Some),
         }
+    }
+
+    /// The owner of a live page.
+    pub fn owner(&self, id: PageId) -> Option<u64> {
+        self.locate(id).map(|location| location.file.owner)
     }
 
     pub(crate) fn catalogue(&self) -> Arc<Catalogue> {
@@ -52,26 +58,6 @@ impl PageReader {
 
     fn locate(&self, id: PageId) -> Option<Location> {
         self.catalogue.read().pages.get(&id).copied()
-    }
-
-    /// Opens the file anew each time. That costs little beside reading a page, and a deep queue
-    /// then holds no descriptors.
-    fn read_at(&self, id: PageId, location: Location) -> Result<Bytes> {
-        let Location { file: PageFileId { owner, number }, offset, length } = location;
-        let path = self.files.layout.page_file(owner, number);
-        let (file, file_bytes) = self.files.open(path, Access::Read, Magic::PAGES)?;
-        if location.end() > file_bytes {
-            return Err(file.wrong_length(file_bytes));
-        }
-        let mut bytes = vec![0; PAGE_HEADER_BYTES + length as usize];
-        file.read_at(offset, &mut bytes)?;
-        let (header, contents) = bytes.split_at(PAGE_HEADER_BYTES);
-        match unseal::<PageHeader>(header) {
-            Some((header, _)) if header == PageHeader::new(owner, id, contents) => {
-                Ok(Bytes::from(bytes).slice(PAGE_HEADER_BYTES..))
-            }
-            _ => Err(file.damaged(offset, "a page fails its checksum or is in the wrong place")),
-        }
     }
 }
 
@@ -101,13 +87,42 @@ pub(crate) struct PageFileId {
 #[derive(Clone, Copy, BorshSerialize, BorshDeserialize)]
 pub(crate) struct Location {
     pub(crate) file: PageFileId,
-    offset: u64,
-    length: u32,
+    pub(crate) offset: u64,
+    pub(crate) length: u32,
 }
 
 impl Location {
-    fn end(&self) -> u64 {
+    pub(crate) fn end(&self) -> u64 {
         self.offset + PAGE_HEADER_BYTES as u64 + u64::from(self.length)
+    }
+
+    /// Opens the file anew each time. That costs little beside reading a page, and a deep queue
+    /// then holds no descriptors.
+    pub(crate) fn read(&self, files: &Files, layout: &Layout, id: PageId) -> Result<Bytes> {
+        let Self { file: file_id, offset, length } = *self;
+        let file = match NamedFile::open(&*files.fs, layout.page_file(file_id), Access::Read) {
+            Err(Error::Missing { file }) => {
+                return Err(Error::Damaged { file, offset, problem: MISSING });
+            }
+            other => other?,
+        };
+        // A page proves itself, so it is good even if its file's header or length is not.
+        match files.check(&file, Magic::PAGES) {
+            Ok(_) | Err(Error::Damaged { .. }) => {}
+            Err(error) => return Err(error),
+        }
+        if self.end() > file.size()? {
+            return Err(file.wrong_length(offset));
+        }
+        let mut bytes = vec![0; PAGE_HEADER_BYTES + length as usize];
+        file.read_at(offset, &mut bytes)?;
+        let (header, contents) = bytes.split_at(PAGE_HEADER_BYTES);
+        match unseal::<PageHeader>(header) {
+            Some((header, _)) if header == PageHeader::new(file_id.owner, id, contents) => {
+                Ok(Bytes::from(bytes).slice(PAGE_HEADER_BYTES..))
+            }
+            _ => Err(file.damaged(offset, "a page fails its checksum or is in the wrong place")),
+        }
     }
 }
 
@@ -119,40 +134,14 @@ pub(crate) struct Catalogue {
 }
 
 impl Catalogue {
-    /// The files that hold a live page.
-    pub(crate) fn files(&self) -> BTreeSet<PageFileId> {
-        self.pages.values().map(|location| location.file).collect()
-    }
-
-    /// Checks, without reading them, that the files exist and are long enough for their pages.
-    pub(crate) fn check_files(&self, files: &Files) -> Result<()> {
-        let mut ends = BTreeMap::new();
-        for location in self.pages.values() {
-            let end = ends.entry(location.file).or_insert(0);
-            *end = location.end().max(*end);
+    /// The files that hold a live page, each with those pages in the order of their offsets.
+    pub(crate) fn files(&self) -> BTreeMap<PageFileId, Vec<(PageId, Location)>> {
+        let mut files = BTreeMap::<_, Vec<_>>::new();
+        for (&id, &location) in &self.pages {
+            files.entry(location.file).or_default().push((id, location));
         }
-        for (PageFileId { owner, number }, end) in ends {
-            let path = files.layout.page_file(owner, number);
-            let file = NamedFile::open(&*files.fs, path, Access::Read)?;
-            let size = file.size()?;
-            if size < end {
-                return Err(file.wrong_length(size));
-            }
-        }
-        Ok(())
-    }
-
-    /// Deletes the page files that an interrupted checkpoint had begun, or had yet to delete.
-    pub(crate) fn delete_other_files(&self, files: &Files) -> Result<()> {
-        let live = self.files();
-        for name in files.list(&files.layout.pages_dir())? {
-            if let Some((owner, number)) = files.layout.parse_page_file(&name)
-                && !live.contains(&PageFileId { owner, number })
-            {
-                files.remove(&files.layout.page_file(owner, number))?;
-            }
-        }
-        Ok(())
+        files.values_mut().for_each(|pages| pages.sort_by_key(|(_, location)| location.offset));
+        files
     }
 }
 
@@ -165,7 +154,7 @@ pub(crate) struct PageFileWriter {
 
 impl PageFileWriter {
     pub(crate) fn create(files: &Files, id: PageFileId) -> Result<Self> {
-        let file = files.create(files.layout.page_file(id.owner, id.number))?;
+        let file = files.create(files.layout.page_file(id))?;
         Ok(Self { id, file, file_bytes: FILE_HEADER_BYTES as u64 })
     }
 

@@ -1,5 +1,6 @@
 //! Opens a store: the checkpoint first, then the log's records, and only then any change.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use crate::file::Files;
@@ -7,6 +8,7 @@ use crate::lock::lock_with_log;
 use crate::manifest::Manifest;
 use crate::replay::Replay;
 use crate::segments::Segments;
+use crate::tidy::Tidying;
 use crate::{Checkpointer, Error, FileSystem, Layout, Log, LogSettings, PageReader, Result, Torn};
 
 /// Locks a store and starts its recovery. The lock is held until the last handle is dropped.
@@ -16,7 +18,6 @@ pub fn open(fs: Arc<dyn FileSystem>, layout: &Layout, settings: &LogSettings) ->
     let (identity, manifest) = Manifest::read(&*fs, layout.checkpoint())?;
     let Manifest { cut, catalogue, state } = manifest;
     let files = Files::new(fs, layout, identity, lock);
-    catalogue.check_files(&files)?;
     let segments = Arc::new(Segments::find(files.clone(), *settings, &cut)?);
     let replay = Replay::new(segments.clone(), cut)?;
     Ok(Recovery { segments, pages: PageReader::new(files, catalogue), state, replay })
@@ -71,7 +72,9 @@ impl Recovery {
         files.sync_dir(&files.layout.log_dir)?;
 
         // A verified checkpoint and an unbroken log prove that nothing else is needed.
-        pages.catalogue().delete_other_files(files)?;
+        if let Some(tidying) = Tidying::begin(files)? {
+            tidying.drop_dead_pages(&files.layout, &pages.catalogue(), &BTreeSet::new())?;
+        }
         files.remove(&files.layout.checkpoint_draft())?;
         files.remove(&files.layout.segment_draft())?;
 

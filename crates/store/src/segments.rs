@@ -116,9 +116,12 @@ impl Segments {
         Ok(())
     }
 
+    pub(crate) fn note_checkpoint(&self, cut: &Cut) {
+        self.checkpointed_bytes.store(cut.logged_bytes, Ordering::Release);
+    }
+
     /// Reuses or deletes the segments before the cut of a checkpoint that is now durable.
     pub(crate) fn reclaim(&self, cut: &Cut) -> Result<()> {
-        self.checkpointed_bytes.store(cut.logged_bytes, Ordering::Release);
         let first = cut.position.segment;
         let numbers = list(&self.files)?;
         // Secondary segments are kept for as long as the load needs them, or else the writer would

@@ -4,8 +4,9 @@
 
 mod medium;
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::io::{self, ErrorKind};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -34,7 +35,9 @@ pub struct SimDisk(Arc<Mutex<Machine>>);
 
 struct Machine {
     medium: Medium,
-    locks: BTreeSet<PathBuf>,
+    locks: BTreeMap<PathBuf, Holders>,
+    /// The folders that are file systems of a limited size.
+    capacities: BTreeMap<PathBuf, u64>,
     /// Counts restarts, each of which invalidates the files and locks of the process before.
     boot: u64,
     io_count: u64,
@@ -43,12 +46,18 @@ struct Machine {
     ignores_syncs: Box<dyn Fn(&Path) -> bool + Send>,
 }
 
+enum Holders {
+    One,
+    Sharing(usize),
+}
+
 impl SimDisk {
     /// An empty disk.
     pub fn new(seed: u64) -> Self {
         Self(Arc::new(Mutex::new(Machine {
             medium: Medium::new(seed),
-            locks: BTreeSet::new(),
+            locks: BTreeMap::new(),
+            capacities: BTreeMap::new(),
             boot: 0,
             io_count: 0,
             planned: None,
@@ -96,6 +105,16 @@ impl SimDisk {
         self.0.lock().ignores_syncs = Box::new(chosen);
     }
 
+    /// Makes a folder a file system of its own, in which files cannot grow beyond this total.
+    pub fn set_capacity(&self, folder: &Path, bytes: u64) {
+        self.0.lock().capacities.insert(folder.to_owned(), bytes);
+    }
+
+    /// The disk space of all the files in and below a folder.
+    pub fn used_bytes(&self, folder: &Path) -> u64 {
+        self.0.lock().medium.used_bytes(folder)
+    }
+
     /// Every file's path, in order.
     pub fn files(&self) -> Vec<PathBuf> {
         self.0.lock().medium.files()
@@ -125,6 +144,13 @@ impl SimDisk {
 }
 
 impl Machine {
+    fn free_bytes(&self, path: &Path) -> u64 {
+        let limit = path.ancestors().find_map(|folder| self.capacities.get_key_value(folder));
+        limit.map_or(u64::MAX, |(folder, bytes)| {
+            bytes.saturating_sub(self.medium.used_bytes(folder))
+        })
+    }
+
     /// Counts an I/O, and returns the fault that strikes it.
     fn count_io(&mut self) -> Option<Fault> {
         let fault = self.planned.take_if(|(at, _)| *at == self.io_count).map(|(_, fault)| fault);
@@ -185,11 +211,27 @@ impl FileSystem for SimDisk {
     fn try_lock(&self, path: &Path) -> io::Result<Option<Box<dyn Send + Sync>>> {
         let mut machine = self.running()?;
         machine.medium.check_folder(path.parent().ok_or(ErrorKind::NotFound)?)?;
-        if !machine.locks.insert(path.to_owned()) {
+        if machine.locks.contains_key(path) {
             return Ok(None);
         }
+        machine.locks.insert(path.to_owned(), Holders::One);
         let lock = SimLock { disk: self.clone(), path: path.to_owned(), boot: machine.boot };
         Ok(Some(Box::new(lock)))
+    }
+
+    /// A simulation has one thread, so this fails where a real disk would wait.
+    fn lock_shared(&self, path: &Path) -> io::Result<Box<dyn Send + Sync>> {
+        let mut machine = self.running()?;
+        machine.medium.check_folder(path.parent().ok_or(ErrorKind::NotFound)?)?;
+        match machine.locks.entry(path.to_owned()).or_insert(Holders::Sharing(0)) {
+            Holders::One => return Err(ErrorKind::WouldBlock.into()),
+            Holders::Sharing(count) => *count += 1,
+        }
+        Ok(Box::new(SimLock { disk: self.clone(), path: path.to_owned(), boot: machine.boot }))
+    }
+
+    fn free_bytes(&self, path: &Path) -> io::Result<u64> {
+        Ok(self.running()?.free_bytes(path))
     }
 }
 
@@ -203,7 +245,10 @@ impl Drop for SimLock {
     fn drop(&mut self) {
         let mut machine = self.disk.0.lock();
         if machine.boot == self.boot {
-            machine.locks.remove(&self.path);
+            match machine.locks.get_mut(&self.path) {
+                Some(Holders::Sharing(count @ 2..)) => *count -= 1,
+                _ => _ = machine.locks.remove(&self.path),
+            }
         }
     }
 }
@@ -226,7 +271,7 @@ impl SimFile {
         let is_aligned = [offset as usize, buffer.len(), buffer.as_ptr().addr()]
             .iter()
             .all(|number| number.is_multiple_of(BLOCK_BYTES));
-        if self.access == Access::Direct && !is_aligned {
+        if matches!(self.access, Access::Direct | Access::DirectRead) && !is_aligned {
             return Err(ErrorKind::InvalidInput.into());
         }
         Ok(())
@@ -236,7 +281,7 @@ impl SimFile {
 impl File for SimFile {
     fn size(&self) -> io::Result<u64> {
         let _machine = self.running()?;
-        Ok(self.inode.lock().contents().len() as u64)
+        Ok(self.inode.lock().length())
     }
 
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
@@ -250,15 +295,30 @@ impl File for SimFile {
 
     fn write_at(&self, offset: u64, bytes: &[u8]) -> io::Result<()> {
         self.check_alignment(offset, bytes)?;
-        if self.access == Access::Read {
+        if matches!(self.access, Access::Read | Access::DirectRead) {
             return Err(ErrorKind::PermissionDenied.into());
         }
         let mut machine = self.running()?;
+        let growth = (offset + bytes.len() as u64).saturating_sub(self.inode.lock().length());
+        if growth > 0 && growth > machine.free_bytes(&self.path) {
+            return Err(ErrorKind::StorageFull.into());
+        }
         let fault = machine.count_io();
         let length =
             if fault.is_some() { machine.medium.cut_short(bytes.len()) } else { bytes.len() };
         self.inode.lock().write(offset as usize, &bytes[..length]);
         fault.map_or(Ok(()), |_| Err(injected()))
+    }
+
+    fn allocate(&self, length: u64) -> io::Result<()> {
+        self.write_at(0, &vec![0; length as usize])
+    }
+
+    fn punch_hole(&self, offsets: Range<u64>) -> io::Result<()> {
+        let end = offsets.end.min(self.size()?);
+        self.write_at(offsets.start, &vec![0; end.saturating_sub(offsets.start) as usize])?;
+        self.inode.lock().holes.extend((offsets.start..end).step_by(BLOCK_BYTES));
+        Ok(())
     }
 
     fn sync(&self) -> io::Result<()> {

@@ -78,7 +78,7 @@ fn remove_distant_log(layout: &Layout) -> io::Result<()> {
     if fs::canonicalize(&link).is_ok_and(|owner| fs::canonicalize(data_dir).ok() == Some(owner)) {
         for entry in fs::read_dir(log_dir)? {
             let entry = entry?;
-            if entry.file_name().to_str().is_some_and(is_log_file) {
+            if entry.file_name().to_str().is_some_and(store::is_log_file) {
                 fs::remove_file(entry.path())?;
             }
         }
@@ -89,12 +89,4 @@ fn remove_distant_log(layout: &Layout) -> io::Result<()> {
         report(format_args!("Warning: {folder} was kept: it is not this queue manager's alone."));
     }
     Ok(())
-}
-
-fn is_log_file(name: &str) -> bool {
-    let is_numbered = |stem: &str| {
-        stem.len() >= 12 && stem.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-')
-    };
-    matches!(name, "store.lock" | "segment.new" | "torn.new")
-        || name.strip_suffix(".log").or_else(|| name.strip_suffix(".torn")).is_some_and(is_numbered)
 }

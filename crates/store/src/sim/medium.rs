@@ -1,6 +1,6 @@
 //! What a simulated disk holds, twice over: as programs see it, and as a power cut would find it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, ErrorKind};
 use std::mem;
 use std::path::{Path, PathBuf};
@@ -8,6 +8,8 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use parking_lot::Mutex;
+
+use crate::aligned::BLOCK_BYTES;
 
 const SECTOR_BYTES: usize = 512;
 
@@ -43,6 +45,15 @@ impl Medium {
 
     pub(super) fn files(&self) -> Vec<PathBuf> {
         self.visible.keys().filter(|path| self.file(path).is_ok()).cloned().collect()
+    }
+
+    pub(super) fn used_bytes(&self, folder: &Path) -> u64 {
+        let within = self.visible.iter().filter(|(path, _)| path.starts_with(folder));
+        let used = |(_, entry): (_, &Entry)| match entry {
+            Entry::File(inode) => inode.lock().used_bytes(),
+            Entry::Folder => 0,
+        };
+        within.map(used).sum()
     }
 
     pub(super) fn check_folder(&self, path: &Path) -> io::Result<()> {
@@ -136,9 +147,19 @@ pub(super) struct Inode {
     visible: Vec<u8>,
     durable: Vec<u8>,
     unsynced: Vec<(usize, Vec<u8>)>,
+    /// The offsets of the blocks that take no space.
+    pub(super) holes: BTreeSet<u64>,
 }
 
 impl Inode {
+    pub(super) fn length(&self) -> u64 {
+        self.visible.len() as u64
+    }
+
+    fn used_bytes(&self) -> u64 {
+        self.length().saturating_sub((self.holes.len() * BLOCK_BYTES) as u64)
+    }
+
     pub(super) fn contents(&self) -> &[u8] {
         &self.visible
     }
@@ -158,6 +179,7 @@ impl Inode {
         change(&mut self.visible);
         self.durable.clone_from(&self.visible);
         self.unsynced.clear();
+        self.holes.clear();
     }
 
     /// Settles each unsynced write by chance, regardless of the order in which they were made.

@@ -3,7 +3,7 @@
 use store::sim::Fault;
 use store::{Error, Opened, PageId};
 
-use crate::fixture::{Fixture, commit};
+use crate::fixture::{Fixture, KIB, commit, pattern};
 
 const IDS: [PageId; 3] = [PageId(1), PageId(2), PageId(3)];
 
@@ -47,6 +47,33 @@ fn a_page_file_is_deleted_with_its_last_live_page() {
     checkpoint.write_page(7, PageId(4), b"never live").unwrap();
     checkpoint.commit(b"", &[]).unwrap();
     assert!(fixture.files("pages").is_empty());
+}
+
+#[test]
+fn dead_pages_give_their_space_back_and_no_power_cut_harms_their_neighbours() {
+    let page = |id: PageId| pattern(id.0, 100 * KIB + 1);
+    for io in 0.. {
+        let fixture = Fixture::blank(io);
+        fixture.create(b"").unwrap();
+        let Opened { log, mut checkpointer, .. } = fixture.open();
+        let mut checkpoint = checkpointer.begin(log.cut());
+        IDS.iter().for_each(|&id| checkpoint.write_page(7, id, &page(id)).unwrap());
+        checkpoint.commit(b"all", &IDS).unwrap();
+
+        fixture.disk.inject(io, Fault::PowerCut);
+        _ = checkpointer.begin(log.cut()).commit(b"one", &IDS[1..2]);
+        let is_complete = fixture.disk.is_fault_pending();
+        let used_bytes = fixture.disk.used_bytes(&fixture.layout.data_dir) as usize;
+        fixture.disk.cut_power();
+        let recovery = fixture.recovery().unwrap();
+        for &id in if recovery.state() == b"all" { &IDS } else { &IDS[1..2] } {
+            assert_eq!(recovery.pages().read(id).unwrap().unwrap(), page(id));
+        }
+        if is_complete {
+            assert!(used_bytes < 116 * KIB, "{used_bytes} bytes are still in use");
+            break;
+        }
+    }
 }
 
 #[test]

@@ -120,8 +120,8 @@ fn stale_batches_in_a_reused_segment_are_a_clean_end() {
 }
 
 #[test]
-fn any_missing_or_short_file_is_detected() {
-    for victim in 0..6 {
+fn a_missing_or_short_segment_or_checkpoint_stops_the_start() {
+    for victim in 0..4 {
         let (fixture, mut opened) = with_pages();
         commit(&mut opened.log, &pattern(1, 600 * KIB));
         let files = fixture.disk.files();
@@ -139,6 +139,24 @@ fn any_missing_or_short_file_is_detected() {
 }
 
 #[test]
+fn a_short_or_missing_page_file_costs_only_the_pages_that_are_gone() {
+    let (fixture, _) = with_pages();
+    let path = &fixture.files("pages")[0];
+    let second = 40 + 28 + 3;
+    fixture.disk.tamper(path, |bytes| bytes.truncate(second + 5)).unwrap();
+    let pages = fixture.open().pages;
+    assert_eq!(pages.read(PageId(1)).unwrap().unwrap(), "one");
+    assert_damaged(pages.read(PageId(2)).unwrap_err(), path, second);
+
+    fixture.fs().remove(path).unwrap();
+    let Opened { log, mut checkpointer, pages, .. } = fixture.open();
+    checkpointer.begin(log.cut()).commit(b"", &[PageId(2), PageId(3)]).unwrap();
+    assert_damaged(pages.read(PageId(2)).unwrap_err(), path, second);
+    assert_eq!(pages.owner(PageId(2)), Some(7));
+    assert_eq!(pages.read(PageId(3)).unwrap().unwrap(), "three");
+}
+
+#[test]
 fn any_flip_in_the_checkpoint_or_a_segment_header_is_damage() {
     let (fixture, _) = with_pages();
     let checkpoint = fixture.checkpoint_file();
@@ -153,13 +171,13 @@ fn any_flip_in_the_checkpoint_or_a_segment_header_is_damage() {
 }
 
 #[test]
-fn any_flip_in_a_page_file_is_found_on_reading_and_spares_other_owners() {
+fn any_flip_in_a_page_is_found_on_reading_and_spares_other_owners() {
     let (fixture, _) = with_pages();
     let path = &fixture.files("pages")[1];
-    for offset in 0..fixture.disk.contents(path).unwrap().len() {
+    for offset in 40..fixture.disk.contents(path).unwrap().len() {
         fixture.flip(path, offset);
         let pages = fixture.open().pages;
-        assert_damaged(pages.read(PageId(3)).unwrap_err(), path, if offset < 40 { 0 } else { 40 });
+        assert_damaged(pages.read(PageId(3)).unwrap_err(), path, 40);
         assert_eq!(pages.read(PageId(1)).unwrap().unwrap(), "one");
         fixture.flip(path, offset);
     }

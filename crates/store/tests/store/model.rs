@@ -139,7 +139,7 @@ impl Model {
 }
 
 fn page(id: PageId) -> Vec<u8> {
-    pattern(id.0, (id.0 as usize * 701) % 3000)
+    pattern(id.0, (id.0 as usize * 4701) % 20_000)
 }
 
 fn require(holds: bool, otherwise: &'static str) -> Result<(), Stop> {

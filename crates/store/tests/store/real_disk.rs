@@ -67,7 +67,7 @@ fn only_the_owner_may_use_the_files() {
     let mut checkpoint = checkpointer.begin(log.cut());
     checkpoint.write_page(1, PageId(1), b"page").unwrap();
     checkpoint.commit(b"", &[PageId(1)]).unwrap();
-    assert_eq!(check(root.path()), 5, "two locks, a segment, a page file and the checkpoint");
+    assert_eq!(check(root.path()), 6, "three locks, a segment, a page file and the checkpoint");
 }
 
 #[test]
