@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use mqi::Id;
 use objects::{Attribute, Content, Kind, Namespace, Object, Value, is_valid_name};
 
-use crate::{Failure, Query};
+use crate::{Doubt, Failure, Query, Resolution, TransactionNumber};
 
 /// One administration command.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -37,6 +38,24 @@ pub enum Command {
     },
     /// Discards the messages of the local queue with this name.
     Clear(String),
+    /// Discards the retained publications of the topics that match this string.
+    ClearRetained(String),
+    /// Alters or deletes the subscription that has this id.
+    BySubscriptionId {
+        /// Its SUBID.
+        id: Id,
+        /// What to do to it. The name in this is empty.
+        command: Box<Command>,
+    },
+    /// Shows XA branches that wait for their transaction manager.
+    DisplayInDoubt(Doubt),
+    /// Settles one such branch.
+    Resolve {
+        /// The branch.
+        number: TransactionNumber,
+        /// What becomes of it.
+        resolution: Resolution,
+    },
     /// Starts or stops a listener.
     SetListening {
         /// The listener's name.
@@ -103,9 +122,10 @@ impl Settings {
 /// Checks the name of an object.
 pub(crate) fn check_name(namespace: Namespace, name: &str) -> Result<(), Failure> {
     let length_max = namespace.name_length_max();
+    let is_free_text = namespace == Namespace::Subscription;
     if name.len() > length_max {
         Err(Failure::NameLength { length_max })
-    } else if is_valid_name(name, length_max) {
+    } else if is_valid_name(name, length_max) || is_free_text && !name.is_empty() {
         Ok(())
     } else {
         Err(Failure::Name(name.to_owned()))

@@ -6,7 +6,9 @@ use engine::{Engine, Time};
 use mqi::Reason;
 use objects::{Kind, Namespace, Object};
 
-use crate::{Action, Command, Definition, Existing, Failure, Outcome, safeguards};
+use crate::{
+    Action, Command, Definition, Existing, Failure, Outcome, pubsub, safeguards, transactions,
+};
 
 /// What a command needs from the process that runs the engine.
 ///
@@ -50,6 +52,24 @@ impl Command {
                 delete(engine, host, &object, *purge)
             }
             Self::Clear(name) => clear(engine, name),
+            Self::ClearRetained(topic) => pubsub::clear_retained(engine, now, topic),
+            Self::BySubscriptionId { id, command } => {
+                let mut command = Self::clone(command);
+                match (&mut command, pubsub::subscription_name(engine, *id)) {
+                    (Self::Delete { ignore_state: true, .. }, Err(_)) => {
+                        return Ok(done(Action::Nothing, Namespace::Subscription, &id.to_string()));
+                    }
+                    (Self::Delete { name, .. } | Self::Alter(Definition { name, .. }), found) => {
+                        *name = found?;
+                    }
+                    _ => return Err(Failure::Unsupported("SUBID in this command".into())),
+                }
+                command.execute(engine, host, now)
+            }
+            Self::DisplayInDoubt(doubt) => transactions::display(engine, *doubt),
+            Self::Resolve { number, resolution } => {
+                transactions::resolve(engine, now, *number, *resolution)
+            }
             Self::SetListening { name, listening, ignore_state } => {
                 let listener = find(engine, Namespace::Listener, name)?;
                 set_listening(host, listener, *listening, *ignore_state)
@@ -119,11 +139,13 @@ fn store(
 ) -> Result<Outcome, Failure> {
     let object = definition.settings.apply(base);
     safeguards::check_definition(&object)?;
+    pubsub::check_definition(&object)?;
     let warnings = safeguards::warnings(&object, &definition.settings);
     let (namespace, name) = (object.kind.namespace(), object.name.clone());
-    engine.define(now, object, definition.force).map_err(|reason| {
+    engine.define(now, object.clone(), definition.force).map_err(|reason| {
         let remedy = "This change affects applications that have it open: end them, or add FORCE.";
-        refusal(reason, namespace, &name, remedy)
+        pubsub::explain(engine, &object, reason)
+            .unwrap_or_else(|| refusal(reason, namespace, &name, remedy))
     })?;
     Ok(Outcome::Done { action, namespace, name, warnings })
 }
@@ -140,8 +162,11 @@ fn delete(
         return Err(refusal(Reason::OBJECT_IN_USE, namespace, name, "Use STOP LISTENER first."));
     }
     engine.delete(namespace, name, purge).map_err(|reason| {
-        let needs_purge = reason == Reason::Q_NOT_EMPTY && !purge;
-        let remedy = if needs_purge { "Add PURGE to delete its messages with it." } else { BUSY };
+        let remedy = match reason {
+            _ if name.starts_with("SYSTEM.MANAGED.") => "It goes when its subscription is deleted.",
+            Reason::Q_NOT_EMPTY if !purge => "Add PURGE to delete its messages with it.",
+            _ => BUSY,
+        };
         refusal(reason, namespace, name, remedy)
     })?;
     Ok(done(Action::Deleted, namespace, name))
@@ -199,6 +224,7 @@ fn refusal(reason: Reason, namespace: Namespace, name: &str, remedy: &'static st
     match reason {
         Reason::OBJECT_IN_USE => Failure::InUse { namespace, name: name.to_owned(), remedy },
         Reason::Q_NOT_EMPTY => Failure::NotEmpty { name: name.to_owned(), remedy },
+        Reason::SUBSCRIPTION_IN_USE => Failure::SubscriptionInUse(name.to_owned()),
         _ => Failure::Refused(reason),
     }
 }

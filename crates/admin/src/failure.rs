@@ -5,7 +5,7 @@
 use mqi::Reason;
 use objects::{Invalid, Kind, Namespace};
 
-use crate::{command::noun, mqsc::type_keyword};
+use crate::{TransactionNumber, command::noun, mqsc::type_keyword};
 
 /// Why a command changed nothing. It displays as the message that runmqsc prints.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -68,6 +68,24 @@ pub enum Failure {
     #[error("AMQ8143E: Queue {name} is not empty. {remedy}")]
     NotEmpty { name: String, remedy: &'static str },
 
+    #[error("AMQ8425E: {problem}")]
+    Definition { reason: Reason, problem: String },
+
+    #[error("AMQ8148E: Subscription {0} is in use. The applications that have it must close it.")]
+    SubscriptionInUse(String),
+
+    #[error("AMQ8147E: No publication is retained on '{0}'.")]
+    NotRetained(String),
+
+    #[error("There are no matching prepared or heuristically completed transactions.")]
+    NoTransactions,
+
+    #[error("AMQ7058E: Transaction number {0} is not known. dspmqtrn -a lists those that are.")]
+    UnknownTransaction(TransactionNumber),
+
+    #[error("AMQ8101E: Transaction number {number} {problem}.")]
+    TransactionState { number: TransactionNumber, problem: &'static str },
+
     #[error("AMQ8425E: runmqsc could not undo this change, because it needs {0}.")]
     Lockout(String),
 
@@ -97,7 +115,11 @@ impl Failure {
             Self::UnsupportedPcf(_) => Reason::CF_CFH_COMMAND_ERROR,
             Self::Value { .. } | Self::Lockout(_) => Reason::CF_ATTR_VALUE_ERROR,
             Self::NameLength { .. } | Self::Name(_) => Reason::CF_OBJECT_NAME_ERROR,
-            Self::NotFound { .. } => Reason::UNKNOWN_OBJECT_NAME,
+            Self::NotFound { .. } | Self::NoTransactions | Self::UnknownTransaction(_) => {
+                Reason::UNKNOWN_OBJECT_NAME
+            }
+            Self::SubscriptionInUse(_) => Reason::SUBSCRIPTION_IN_USE,
+            Self::NotRetained(_) => Reason::NO_RETAINED_MSG,
             Self::Exists { .. } => Reason::CF_OBJECT_ALREADY_EXISTS,
             Self::WrongType { .. } => Reason::CF_OBJECT_WRONG_TYPE,
             Self::LikeWrongType { .. } => Reason::CF_LIKE_OBJECT_WRONG_TYPE,
@@ -105,8 +127,10 @@ impl Failure {
             Self::NotEmpty { .. } => Reason::Q_NOT_EMPTY,
             Self::ListenerRunning(_) => Reason::CF_LISTENER_RUNNING,
             Self::ListenerStopped(_) => Reason::CF_LISTENER_STOPPED,
-            Self::Listener(_) => Reason::CF_COMMAND_FAILED,
-            Self::Malformed(reason) | Self::Refused(reason) => *reason,
+            Self::Listener(_) | Self::TransactionState { .. } => Reason::CF_COMMAND_FAILED,
+            Self::Malformed(reason) | Self::Refused(reason) | Self::Definition { reason, .. } => {
+                *reason
+            }
         }
     }
 }

@@ -10,9 +10,11 @@ mod execute;
 mod failure;
 pub mod mqsc;
 mod outcome;
+mod pubsub;
 mod query;
 mod request;
 mod safeguards;
+mod transactions;
 
 pub use command::{Command, Definition, Existing, Settings};
 pub use defaults::default_objects;
@@ -23,6 +25,7 @@ pub use outcome::{Action, Outcome, Snapshot};
 pub use query::{Filter, Operator, Query, Selection};
 pub use request::{Answer, Reply, Request, escape};
 pub use safeguards::unhonoured_protections;
+pub use transactions::{Doubt, Resolution, TransactionNumber};
 
 /// The model from which runmqsc makes its reply queue.
 pub const REPLY_MODEL_QUEUE: &str = "SYSTEM.MQSC.REPLY.QUEUE";

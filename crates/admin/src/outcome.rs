@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use engine::Engine;
+use engine::{Engine, InDoubt};
 use objects::{Access, Attribute, Namespace, Object, Value};
 
-use crate::Selection;
+use crate::{Resolution, Selection};
 
 /// The result of a command that succeeded.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,6 +28,10 @@ pub enum Outcome {
         /// The attributes to show.
         selection: Selection,
     },
+    /// One XA branch or more, in the order of their numbers.
+    InDoubt(Vec<InDoubt>),
+    /// An XA branch was settled.
+    Resolved(Resolution),
 }
 
 /// What was done to an object.

@@ -3,13 +3,14 @@
 use std::{
     cmp::Ordering,
     collections::{BTreeMap, BTreeSet},
+    sync::Arc,
 };
 
 use engine::Engine;
-use mqi::consts::{MQIA_Q_TYPE, MQIACH_CHANNEL_TYPE};
+use mqi::consts::*;
 use objects::{Access, Attribute, Namespace, Object, Shape, Value};
 
-use crate::{Outcome, Snapshot};
+use crate::{Outcome, Snapshot, pubsub};
 
 /// A request to see objects.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -31,7 +32,7 @@ pub struct Query {
 pub enum Selection {
     /// Every one.
     All,
-    /// The name, the type, and those with these ids.
+    /// The name, the type or SUBID, and those with these ids.
     Only(BTreeSet<i32>),
 }
 
@@ -78,10 +79,19 @@ impl Query {
             ids.extend(self.filter.as_ref().map(|filter| filter.id));
         }
         let objects: Vec<_> = (candidates.into_iter())
+            .map(|object| self.view(object))
             .filter(|object| self.admits(engine, object))
-            .map(|object| Snapshot::take(engine, object, &selection))
+            .map(|object| Snapshot::take(engine, &object, &selection))
             .collect();
         (!objects.is_empty()).then_some(Outcome::Found { objects, selection })
+    }
+
+    fn view(&self, object: &Arc<Object>) -> Arc<Object> {
+        if self.namespace != Namespace::Subscription {
+            return Arc::clone(object);
+        }
+        let as_defined = self.selectors.get(&MQIA_DISPLAY_TYPE) == Some(&MQDOPT_DEFINED.into());
+        pubsub::displayed(object, !as_defined)
     }
 
     fn admits(&self, engine: &Engine, object: &Object) -> bool {
@@ -100,7 +110,10 @@ impl Selection {
     pub fn includes(&self, attribute: &Attribute) -> bool {
         let Self::Only(ids) = self else { return true };
         attribute.access == Access::Name
-            || matches!(attribute.id, MQIA_Q_TYPE | MQIACH_CHANNEL_TYPE)
+            || matches!(
+                attribute.id,
+                MQIA_Q_TYPE | MQIACH_CHANNEL_TYPE | MQIA_TOPIC_TYPE | MQBACF_SUB_ID
+            )
             || ids.contains(&attribute.id)
     }
 }

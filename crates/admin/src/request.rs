@@ -12,6 +12,10 @@ use mqi::{
 
 use crate::{Command, Failure, Host, Outcome, mqsc};
 
+/// A reply's text ends at the first line break past this size. With the longest attribute after it,
+/// the reply still fits the default reply queue.
+const PART_BYTES: usize = 8192;
+
 /// A message from the command queue, which may have turned out not to be a command.
 #[derive(Debug)]
 pub struct Request {
@@ -56,13 +60,14 @@ impl Answer {
             Ok(outcome) => (Status::OK, mqsc::describe(outcome)),
             Err(failure) => (Status::failed(failure.reason()), vec![failure.to_string()]),
         };
+        let texts: Vec<_> = texts.iter().flat_map(|text| parts(text)).collect();
         let count = texts.len();
         let replies = (1..).zip(texts).enumerate().map(|(index, (sequence, text))| Message {
             message_type: MQCFT_RESPONSE,
             sequence,
             last: index + 1 == count,
             status,
-            ..Message::command(self.code, escape_parameters(text))
+            ..Message::command(self.code, escape_parameters(text.to_owned()))
         });
         replies.map(|reply| reply.encode()).collect()
     }
@@ -109,6 +114,13 @@ impl Reply {
         Ok(Self { text: text.to_owned(), failure, has_warning, sequence, last })
     }
 
+    /// The value of the last attribute that a DISPLAY shows, which must be the only one asked for.
+    /// Values are not quoted, so no other can be told from its neighbours.
+    pub fn value(&self, keyword: &str) -> Option<&str> {
+        let (_, value) = self.text.split_once(&format!(" {keyword}("))?;
+        Some(value.strip_suffix(')')?.trim_end_matches(' '))
+    }
+
     /// Whether runmqsc counts this among the commands with a syntax error.
     pub fn is_syntax_error(&self) -> bool {
         matches!(self.failure, Some(Reason::CF_PARM_SYNTAX_ERROR | Reason::CF_FILTER_ERROR))
@@ -121,6 +133,16 @@ impl From<Failure> for Reply {
         let text = failure.to_string();
         Self { text, failure: Some(failure.reason()), has_warning: false, sequence: 1, last: true }
     }
+}
+
+/// Cuts a long text between lines. A subscription's attributes would not all fit one reply.
+fn parts(text: &str) -> impl Iterator<Item = &str> {
+    let mut length = 0;
+    text.split(move |character: char| {
+        let ends = character == '\n' && length >= PART_BYTES;
+        length = if ends { 0 } else { length + character.len_utf8() };
+        ends
+    })
 }
 
 fn decode_message(descriptor: &Descriptor, data: &[u8]) -> Result<Message, Malformed> {

@@ -25,11 +25,10 @@ const NO_CHECKS: &str = "Quaymaster does not check users or their authority yet.
                          this machine can connect and use the queues; others cannot connect.";
 
 /// Attributes that promise something, are stored, and stop nothing.
-const UNKEPT_PROMISES: [(i32, &str); 4] = [
+const UNKEPT_PROMISES: [(i32, &str); 3] = [
     (MQCACH_MCA_USER_ID, NO_CHECKS),
     (MQIA_CHLAUTH_RECORDS, NO_CHECKS),
     (MQCA_CONN_AUTH, NO_CHECKS),
-    (MQCA_STREAM_QUEUE_NAME, "Quaymaster does not copy messages to a streaming queue yet."),
 ];
 
 /// Refuses a definition that would stop commands from arriving, since no command could undo it.
@@ -40,12 +39,13 @@ pub(crate) fn check_definition(object: &Object) -> Result<(), Failure> {
     let usable = object.int(MQIA_INHIBIT_PUT) == MQQA_PUT_ALLOWED
         && object.int(MQIA_INHIBIT_GET) == MQQA_GET_ALLOWED
         && object.int(MQIA_USAGE) == MQUS_NORMAL
+        && object.int(MQIA_STREAM_QUEUE_QOS) == MQST_BEST_EFFORT
         && object.int(MQIA_MAX_Q_DEPTH) >= DEPTH_MIN
         && object.int(MQIA_MAX_MSG_LENGTH) >= MESSAGE_BYTES_MIN;
     if carries_commands(object) && !usable {
         return Err(Failure::Lockout(format!(
-            "{} to have PUT(ENABLED), GET(ENABLED), USAGE(NORMAL), a MAXDEPTH of at least \
-             {DEPTH_MIN} and a MAXMSGL of at least {MESSAGE_BYTES_MIN}",
+            "{} to have PUT(ENABLED), GET(ENABLED), USAGE(NORMAL), STRMQOS(BESTEF), a MAXDEPTH of \
+             at least {DEPTH_MIN} and a MAXMSGL of at least {MESSAGE_BYTES_MIN}",
             object.name
         )));
     }

@@ -8,7 +8,7 @@ use std::{
 
 use clap::Parser;
 
-use crate::{control, dev, messages, refusal::Convention, runmqsc};
+use crate::{control, dev, messages, refusal::Convention, runmqsc, runmqtrm};
 
 /// An open queue manager for IBM MQ clients.
 #[derive(Parser)]
@@ -50,19 +50,28 @@ pub(crate) enum Command {
     Dspmq(control::dspmq::Arguments),
     /// Run MQSC commands
     Runmqsc(runmqsc::Arguments),
+    /// Start the programs of triggered queues
+    Runmqtrm(runmqtrm::Arguments),
+    /// List the XA transactions that are in doubt
+    Dspmqtrn(control::transactions::DisplayArguments),
+    /// Commit, back out or forget an XA transaction that is in doubt
+    Rsvmqtrn(control::transactions::ResolveArguments),
     /// The process that strmqm leaves running
     #[command(hide = true)]
     Serve(control::strmqm::Arguments),
 }
 
 /// The commands that have IBM's names, and so its exit codes.
-const IBM_COMMANDS: [(&str, Convention); 6] = [
+const IBM_COMMANDS: [(&str, Convention); 9] = [
     ("crtmqm", Convention::Control),
     ("strmqm", Convention::Control),
     ("endmqm", Convention::Control),
     ("dltmqm", Convention::Control),
     ("dspmq", Convention::Control),
-    ("runmqsc", Convention::Runmqsc),
+    ("dspmqtrn", Convention::Control),
+    ("rsvmqtrn", Convention::Control),
+    ("runmqsc", Convention::Run),
+    ("runmqtrm", Convention::Run),
 ];
 
 const LOG_FLAGS: [&str; 6] = ["-lc", "-ll", "-lp", "-ls", "-ld", "-lf"];
@@ -91,7 +100,7 @@ impl Command {
     pub(crate) fn convention(&self) -> Convention {
         match self {
             Self::Dev(_) | Self::Put(_) | Self::Get(_) | Self::Browse(_) => Convention::Unix,
-            Self::Runmqsc(_) => Convention::Runmqsc,
+            Self::Runmqsc(_) | Self::Runmqtrm(_) => Convention::Run,
             _ => Convention::Control,
         }
     }

@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-use admin::{COMMAND_QUEUE, Failure, REPLY_MODEL_QUEUE, Reply};
+use admin::{COMMAND_QUEUE, Command, Failure, Query, REPLY_MODEL_QUEUE, Reply, Selection, mqsc};
 use anyhow::{Result, bail, ensure};
 use client::{Get, Queue, blocking::Connection};
-use mqi::{CloseOptions, Id, Name, OpenOptions, PutOptions, Reason};
+use mqi::{CloseOptions, Id, Name, OpenOptions, PutOptions, Reason, consts::MQIA_Q_TYPE};
+use objects::Kind;
 
 use crate::queue_manager::QueueManager;
 
@@ -18,8 +19,8 @@ pub(crate) struct CommandClient {
 }
 
 impl CommandClient {
-    pub(crate) fn connect(queue_manager: &QueueManager) -> Result<Self> {
-        let mut connection = queue_manager.connect("runmqsc")?;
+    pub(crate) fn connect(queue_manager: &QueueManager, application: &str) -> Result<Self> {
+        let mut connection = queue_manager.connect(application)?;
         let commands = connection.open(COMMAND_QUEUE, OpenOptions::OUTPUT)?;
         let replies = connection.open(REPLY_MODEL_QUEUE, OpenOptions::INPUT_EXCLUSIVE)?;
         Ok(Self { connection, commands, replies })
@@ -37,6 +38,23 @@ impl CommandClient {
             }
             Err(error) => bail!(error),
         }
+    }
+
+    /// One attribute as MQSC shows it, or `None` if there is no such object of this kind.
+    pub(crate) fn attribute(&mut self, kind: Kind, name: &str, id: i32) -> Result<Option<String>> {
+        let keyword =
+            kind.attribute(id).expect("the caller names an attribute of its kind").keyword;
+        let queue_type = kind.attribute(MQIA_Q_TYPE).map(|row| (row.id, row.default.clone()));
+        let query = Query {
+            namespace: kind.namespace(),
+            pattern: name.to_owned(),
+            selectors: queue_type.into_iter().collect(),
+            filter: None,
+            selection: Selection::Only([id].into()),
+        };
+        let replies = self.run(&mqsc::print(&Command::Display(query)))?;
+        let found = replies.iter().find(|reply| reply.failure.is_none());
+        Ok(found.and_then(|reply| reply.value(keyword)).map(str::to_owned))
     }
 
     fn collect_replies(&mut self, request: Id) -> Result<Vec<Reply>> {

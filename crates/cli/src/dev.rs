@@ -72,7 +72,7 @@ pub(crate) fn run(root: &Root, arguments: &Arguments) -> Result<()> {
 
     let queue_manager = find_or_create(root, &arguments.name)?;
     let server = queue_manager.start(true)?;
-    let mut client = CommandClient::connect(&queue_manager)?;
+    let mut client = CommandClient::connect(&queue_manager, "quaymaster dev")?;
     define_objects(&queue_manager, &mut client)?;
     let mut failures = run_steps(&mut client, &early)?;
     let address = (server.listen(LISTENER, arguments.listen))

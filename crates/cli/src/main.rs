@@ -10,6 +10,7 @@ mod queue_manager;
 mod refusal;
 mod root;
 mod runmqsc;
+mod runmqtrm;
 mod terminal;
 
 use std::{io, process::ExitCode};
@@ -47,6 +48,9 @@ fn run(command: Command, root: &Root) -> anyhow::Result<ExitCode> {
         Command::Dltmqm(arguments) => control::dltmqm::run(root, &arguments)?,
         Command::Dspmq(arguments) => control::dspmq::run(root, &arguments)?,
         Command::Runmqsc(arguments) => return runmqsc::run(root, &arguments),
+        Command::Runmqtrm(arguments) => return runmqtrm::run(root, &arguments),
+        Command::Dspmqtrn(arguments) => return control::transactions::display(root, &arguments),
+        Command::Rsvmqtrn(arguments) => return control::transactions::resolve(root, &arguments),
         Command::Serve(arguments) => return control::strmqm::serve(root, &arguments),
     }
     Ok(ExitCode::SUCCESS)

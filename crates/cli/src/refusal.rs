@@ -59,8 +59,8 @@ pub(crate) enum Convention {
     Unix,
     /// crtmqm and its kin, which share one numbering.
     Control,
-    /// runmqsc, which says only how much of the script ran.
-    Runmqsc,
+    /// runmqsc and runmqtrm, which say only how far they got.
+    Run,
 }
 
 impl Convention {
@@ -69,7 +69,7 @@ impl Convention {
         ExitCode::from(match self {
             Self::Unix => 2,
             Self::Control => 36,
-            Self::Runmqsc => 20,
+            Self::Run => 20,
         })
     }
 
@@ -78,7 +78,7 @@ impl Convention {
         use Refusal::*;
         ExitCode::from(match (self, refusal) {
             (Self::Unix, _) => 1,
-            (Self::Runmqsc, _) => 20,
+            (Self::Run, _) => 20,
             (Self::Control, Some(Incomplete(_))) => 3,
             (Self::Control, Some(Running(_))) => 5,
             (Self::Control, Some(Exists(_))) => 8,

@@ -58,7 +58,7 @@ pub(crate) fn run(root: &Root, arguments: &Arguments) -> Result<ExitCode> {
     }
     report.summarize(arguments.verify)?;
     Ok(match result {
-        Err(_) => Convention::Runmqsc.failure(None),
+        Err(_) => Convention::Run.failure(None),
         Ok(()) if report.syntax_errors + report.failures > 0 => SOME_FAILED.into(),
         Ok(()) => ExitCode::SUCCESS,
     })
@@ -78,7 +78,7 @@ fn session(root: &Root, arguments: &Arguments, report: &mut Report<impl Write>) 
     }
     let queue_manager = root.choose(arguments.name.as_deref())?;
     report.line(&format!("Starting MQSC for queue manager {}.\n\n", queue_manager.name))?;
-    let mut client = CommandClient::connect(&queue_manager)?;
+    let mut client = CommandClient::connect(&queue_manager, "runmqsc")?;
     report.follow(input, |text| client.run(text))?;
     client.disconnect()
 }

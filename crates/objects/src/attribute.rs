@@ -10,8 +10,8 @@ const LIST_ITEMS_MAX: usize = 16;
 
 /// The value of an attribute. Enumerations and flags are integers, as in PCF.
 ///
-/// Text has no trailing blanks, so blank is empty. The order of the variants is part of the disk
-/// format.
+/// Only a topic string may have trailing blanks, and blank text is empty. The order of the variants
+/// is part of the disk format.
 #[derive(Clone, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
 #[allow(missing_docs)]
 pub enum Value {
@@ -100,7 +100,7 @@ pub struct Attribute {
     pub default: Value,
     /// The most bytes in its text, or in each text of a list.
     pub length_max: Option<usize>,
-    /// The numbers allowed beside its words.
+    /// The numbers allowed beside its words. For a list of texts, how many it may have.
     pub range: Option<RangeInclusive<i32>>,
 }
 
@@ -145,12 +145,13 @@ impl Attribute {
                 self.check_number(*number)
             }
             (Shape::IntList | Shape::EnumList, Value::Ints(numbers)) => {
-                check_count(numbers.len())?;
+                check_count(numbers.len(), LIST_ITEMS_MAX)?;
                 numbers.iter().try_for_each(|&number| self.check_number(number))
             }
             (Shape::Text, Value::Text(text)) => self.check_text(text),
             (Shape::TextList, Value::Texts(texts)) => {
-                check_count(texts.len())?;
+                let count_max = self.range.as_ref().map(|counts| *counts.end() as usize);
+                check_count(texts.len(), count_max.unwrap_or(LIST_ITEMS_MAX))?;
                 texts.iter().try_for_each(|text| self.check_text(text))
             }
             (Shape::Bytes, Value::Bytes(bytes)) => self.check_length(bytes.len()),
@@ -187,6 +188,6 @@ impl Attribute {
     }
 }
 
-fn check_count(count: usize) -> Result<(), Invalid> {
-    if count > LIST_ITEMS_MAX { Err(Invalid::Count(LIST_ITEMS_MAX)) } else { Ok(()) }
+fn check_count(count: usize, count_max: usize) -> Result<(), Invalid> {
+    if count > count_max { Err(Invalid::Count(count_max)) } else { Ok(()) }
 }

@@ -2,7 +2,10 @@
 
 use objects::Namespace;
 
-use super::print::{Quoting, setting};
+use super::{
+    in_doubt,
+    print::{Quoting, setting},
+};
 use crate::{Action, Outcome, Selection, Snapshot, command::noun};
 
 const LEFT_COLUMN_WIDTH: usize = 40;
@@ -21,6 +24,8 @@ pub fn describe(outcome: &Outcome) -> Vec<String> {
         Outcome::Found { objects, selection } => {
             objects.iter().map(|object| details(object, selection)).collect()
         }
+        Outcome::InDoubt(branches) => branches.iter().map(in_doubt::details).collect(),
+        Outcome::Resolved(resolution) => vec![in_doubt::confirmation(*resolution)],
     }
 }
 
@@ -50,6 +55,7 @@ fn confirmation(action: Action, namespace: Namespace, name: &str) -> String {
         (Action::Created, Namelist) => (8552, "created"),
         (Action::Changed, Namelist) => (8551, "changed"),
         (Action::Deleted, Namelist) => (8553, "deleted"),
+        (Action::Cleared, Topic) => (8755, "cleared"),
         (Action::Cleared, _) => (8022, "cleared"),
         (Action::Started, _) => (8021, "started"),
         (Action::Stopped, _) => (8706, "stopped"),

@@ -14,13 +14,27 @@ use super::{
 use crate::{Failure, Filter, Query, Selection, command::check_name};
 
 /// The attributes that choose objects when they are given a value, as in `TYPE(QLOCAL)`.
-const SELECTORS: [i32; 6] = [
+const SELECTORS: [i32; 11] = [
     MQIA_Q_TYPE,
     MQIA_BASE_TYPE,
     MQCA_CLUSTER_NAME,
     MQCA_CLUSTER_NAMELIST,
     MQIACH_CHANNEL_TYPE,
     MQIACH_XMIT_PROTOCOL_TYPE,
+    MQIA_TOPIC_TYPE,
+    MQBACF_SUB_ID,
+    MQIACF_DURABLE_SUBSCRIPTION,
+    MQIACF_SUB_TYPE,
+    MQIA_DISPLAY_TYPE,
+];
+
+/// What `DISPLAY SUB SUMMARY` adds to the name and the id.
+const SUBSCRIPTION_SUMMARY: [i32; 5] = [
+    MQCA_TOPIC_STRING,
+    MQCACF_DESTINATION,
+    MQCACF_DESTINATION_Q_MGR,
+    MQIACF_DURABLE_SUBSCRIPTION,
+    MQIACF_SUB_TYPE,
 ];
 
 /// These each ask for a part of the queue manager's attributes. All of them are shown.
@@ -31,6 +45,7 @@ pub(super) fn parse(subject: &Subject, mut rest: Parameters) -> Result<Query, Fa
     let pattern = read_pattern(subject)?;
     let filter = rest.take("WHERE").map(|clause| read_filter(namespace, &clause)).transpose()?;
     let mut all = rest.flag("ALL")?;
+    let mut ids = BTreeSet::new();
     match namespace {
         Namespace::QueueManager => {
             for group in QUEUE_MANAGER_GROUPS {
@@ -38,12 +53,13 @@ pub(super) fn parse(subject: &Subject, mut rest: Parameters) -> Result<Query, Fa
             }
         }
         // This adds the queues that clusters advertise, and there are none.
-        Namespace::Queue => _ = rest.flag("CLUSINFO")?,
+        Namespace::Queue | Namespace::Topic => _ = rest.flag("CLUSINFO")?,
+        Namespace::Subscription if rest.flag("SUMMARY")? => ids.extend(SUBSCRIPTION_SUMMARY),
         _ => {}
     }
 
     let mut selectors: BTreeMap<_, _> = subject.kind.and_then(queue_type).into_iter().collect();
-    let mut ids = BTreeSet::new();
+    selectors.extend(subject.id.map(|id| (MQBACF_SUB_ID, Value::Bytes(id.0.into()))));
     for parameter in rest.rest() {
         let attribute = find(namespace, &parameter.keyword).ok_or_else(|| {
             let object_type = vocabulary::namespace_keyword(namespace);
@@ -57,7 +73,7 @@ pub(super) fn parse(subject: &Subject, mut rest: Parameters) -> Result<Query, Fa
             return Err(parameter.error("The command has already given another type."));
         }
     }
-    let all = all || (ids.is_empty() && !pattern.ends_with('*'));
+    let all = all || (ids.is_empty() && (subject.id.is_some() || !pattern.ends_with('*')));
     let selection = if all { Selection::All } else { Selection::Only(ids) };
     Ok(Query { namespace, pattern, selectors, filter, selection })
 }
@@ -66,9 +82,12 @@ fn read_pattern(subject: &Subject) -> Result<String, Failure> {
     if subject.namespace == Namespace::QueueManager {
         return subject.object.expect_bare().map(|()| String::new());
     }
-    let pattern = read_text(&subject.object)?;
+    if subject.id.is_some() {
+        return Ok("*".into());
+    }
+    let pattern = read_text(subject.namespace, &subject.object)?;
     let stem = pattern.strip_suffix('*').unwrap_or(&pattern);
-    if stem.contains('*') {
+    if stem.contains('*') && subject.namespace != Namespace::Subscription {
         return Err(subject.object.error("A generic name has one *, at its end."));
     }
     if pattern != "*" {
@@ -99,7 +118,10 @@ fn read_selector(attribute: &Attribute, parameter: &Parameter) -> Result<Option<
         return Err(parameter.error(advice));
     }
     let item = parameter.item()?;
-    if attribute.shape == Shape::Enum && item.text == "ALL" {
+    // SUBTYPE(USER) leaves out only the subscriptions of other queue managers, and there are none.
+    if attribute.shape == Shape::Enum && item.text == "ALL"
+        || attribute.id == MQIACF_SUB_TYPE && item.text == "USER"
+    {
         return Ok(None);
     }
     let value = operand(attribute, item);

@@ -5,6 +5,7 @@
 
 mod describe;
 mod display;
+mod in_doubt;
 mod lexer;
 mod parameters;
 mod parser;

@@ -10,7 +10,8 @@ pub(super) struct Parameters<'a>(Vec<Parameter<'a>>);
 
 impl<'a> Parameters<'a> {
     /// Refuses a parameter that is repeated, or given together with its `NO` form.
-    pub(super) fn new(parameters: Vec<Parameter<'a>>) -> Result<Self, Failure> {
+    pub(super) fn new(parameters: impl Iterator<Item = Parameter<'a>>) -> Result<Self, Failure> {
+        let parameters: Vec<_> = parameters.collect();
         let mut seen = BTreeSet::new();
         for parameter in &parameters {
             let keyword = vocabulary::full_attribute(&parameter.keyword);
@@ -40,12 +41,22 @@ impl<'a> Parameters<'a> {
 
     /// Whether `KEYWORD(YES)` is there, rather than `KEYWORD(NO)` or neither.
     pub(super) fn yes(&mut self, keyword: &str) -> Result<bool, Failure> {
-        let Some(parameter) = self.take(keyword) else { return Ok(false) };
-        match parameter.item()?.text.as_str() {
-            "YES" => Ok(true),
-            "NO" => Ok(false),
-            _ => Err(parameter.error(format!("{keyword} must be YES or NO."))),
-        }
+        Ok(self.choice(keyword, &[("YES", true), ("NO", false)])?.unwrap_or(false))
+    }
+
+    /// What the word in `KEYWORD(word)` stands for, if the keyword is there.
+    pub(super) fn choice<T: Copy>(
+        &mut self,
+        keyword: &str,
+        choices: &[(&str, T)],
+    ) -> Result<Option<T>, Failure> {
+        let Some(parameter) = self.take(keyword) else { return Ok(None) };
+        let given = &parameter.item()?.text;
+        let chosen = choices.iter().find(|(word, _)| word == given).ok_or_else(|| {
+            let words: Vec<_> = choices.iter().map(|&(word, _)| word).collect();
+            parameter.error(format!("{keyword} must be {}.", words.join(" or ")))
+        })?;
+        Ok(Some(chosen.1))
     }
 
     pub(super) fn rest(self) -> Vec<Parameter<'a>> {

@@ -1,10 +1,10 @@
 //! Turns the text of one command into a [`Command`].
 
-use mqi::consts::MQIACH_CHANNEL_TYPE;
+use mqi::{Id, consts::*};
 use objects::{Access, Attribute, Kind, Namespace, Shape};
 
 use super::{
-    COMMAND_BYTES_MAX, display,
+    COMMAND_BYTES_MAX, display, in_doubt,
     lexer::{self, Parameter},
     parameters::Parameters,
     value, vocabulary,
@@ -19,15 +19,31 @@ pub fn parse(text: &str) -> Result<Command, Failure> {
     }
     let mut parameters = lexer::split(text)?.into_iter();
     let (verb, object_type, object) = read_head(&mut parameters)?;
+    match (verb, object_type) {
+        ("CLEAR", "TOPICSTR") => return clear_retained(&object, Parameters::new(parameters)?),
+        ("DISPLAY", "INDOUBT") => {
+            return in_doubt::parse_display(&object, Parameters::new(parameters)?);
+        }
+        ("RESOLVE", "INDOUBT") => {
+            return in_doubt::parse_resolve(&object, Parameters::new(parameters)?);
+        }
+        _ => {}
+    }
     let unsupported = || Failure::Unsupported(format!("the MQSC command {verb} {object_type}"));
     let namespace = vocabulary::namespace(object_type).ok_or_else(unsupported)?;
-    let subject = Subject { namespace, kind: vocabulary::kind(object_type), object };
-    let rest = Parameters::new(parameters.collect())?;
+    let mut rest = Parameters::new(parameters)?;
+    let by_id = namespace == Namespace::Subscription && verb != "DEFINE" && object.items.is_none();
+    let id = by_id.then(|| subscription_id(&object, &mut rest)).transpose()?;
+    let subject = Subject { namespace, kind: vocabulary::kind(object_type), id, object };
+    let chosen = |command| match id {
+        Some(id) => Command::BySubscriptionId { id, command: Box::new(command) },
+        None => command,
+    };
     match (verb, namespace) {
         ("DEFINE", _) => define(&subject, rest),
-        ("ALTER", _) => definition(&subject, rest).map(Command::Alter),
+        ("ALTER", _) => definition(&subject, rest).map(Command::Alter).map(chosen),
         ("DISPLAY", _) => display::parse(&subject, rest).map(Command::Display),
-        ("DELETE", _) => delete(&subject, rest),
+        ("DELETE", _) => delete(&subject, rest).map(chosen),
         ("CLEAR", _) => rest.finish().and_then(|()| subject.name()).map(Command::Clear),
         ("START" | "STOP", Namespace::Listener) => set_listening(&subject, rest, verb == "START"),
         _ => Err(unsupported()),
@@ -39,6 +55,8 @@ pub(super) struct Subject<'a> {
     pub(super) namespace: Namespace,
     /// `None` for `QUEUE` and `CHANNEL`, which stand for several kinds.
     pub(super) kind: Option<Kind>,
+    /// The SUBID that stands in for the name of a subscription.
+    pub(super) id: Option<Id>,
     /// The type and the name, as they were written.
     pub(super) object: Parameter<'a>,
 }
@@ -47,6 +65,7 @@ impl Subject<'_> {
     fn name(&self) -> Result<String, Failure> {
         match self.namespace {
             Namespace::QueueManager => self.object.expect_bare().map(|()| String::new()),
+            _ if self.id.is_some() => Ok(String::new()),
             namespace => read_name(namespace, &self.object),
         }
     }
@@ -72,8 +91,11 @@ fn read_head<'a>(
 }
 
 /// The text of a name, which may yet turn out to be invalid.
-pub(super) fn read_text(parameter: &Parameter) -> Result<String, Failure> {
+pub(super) fn read_text(namespace: Namespace, parameter: &Parameter) -> Result<String, Failure> {
     let item = parameter.item()?;
+    if namespace == Namespace::Subscription {
+        return value::text(item).map_err(|advice| parameter.error(format!("SUB: {advice}.")));
+    }
     if item.text.matches('+').count() >= 2 {
         return Err(Failure::Unsupported("inserts such as +QMNAME+".into()));
     }
@@ -82,9 +104,16 @@ pub(super) fn read_text(parameter: &Parameter) -> Result<String, Failure> {
 }
 
 fn read_name(namespace: Namespace, parameter: &Parameter) -> Result<String, Failure> {
-    let name = read_text(parameter)?;
+    let name = read_text(namespace, parameter)?;
     check_name(namespace, &name)?;
     Ok(name)
+}
+
+fn subscription_id(object: &Parameter, rest: &mut Parameters) -> Result<Id, Failure> {
+    let parameter = (rest.take("SUBID"))
+        .ok_or_else(|| object.error("Choose a subscription by SUB(name) or by SUB SUBID(id)."))?;
+    let id = value::bytes(&parameter.item()?.text).ok().and_then(|bytes| bytes.try_into().ok());
+    id.map(Id).ok_or_else(|| parameter.error("A SUBID has 48 hexadecimal digits."))
 }
 
 fn define(subject: &Subject, mut rest: Parameters) -> Result<Command, Failure> {
@@ -183,6 +212,17 @@ fn delete(subject: &Subject, mut rest: Parameters) -> Result<Command, Failure> {
     }
     rest.finish()?;
     Ok(Command::Delete { namespace, kind, name, purge, ignore_state })
+}
+
+fn clear_retained(object: &Parameter, mut rest: Parameters) -> Result<Command, Failure> {
+    let topic = value::topic(object.item()?)
+        .map_err(|advice| object.error(format!("TOPICSTR: {advice}.")))?;
+    if topic.len() > MQ_TOPIC_STR_LENGTH as usize {
+        return Err(Failure::NameLength { length_max: MQ_TOPIC_STR_LENGTH as usize });
+    }
+    rest.choice("CLRTYPE", &[("RETAINED", ())])?;
+    rest.choice("SCOPE", &[("LOCAL", ())])?;
+    rest.finish().map(|()| Command::ClearRetained(topic))
 }
 
 fn set_listening(

@@ -2,7 +2,10 @@
 
 use objects::{Attribute, Kind, Namespace, Shape, Value};
 
-use super::vocabulary::{OPERATORS, namespace_keyword, type_keyword};
+use super::{
+    in_doubt,
+    vocabulary::{OPERATORS, namespace_keyword, type_keyword},
+};
 use crate::{Command, Definition, Existing, Query, Selection};
 
 /// Whether text is written to be parsed again, or only to be read.
@@ -33,6 +36,16 @@ pub fn print(command: &Command) -> String {
         Command::Clear(name) => {
             words.push(head("CLEAR", Namespace::Queue, Some(Kind::LocalQueue), name));
         }
+        Command::ClearRetained(topic) => {
+            words.push(format!("CLEAR TOPICSTR({}) CLRTYPE(RETAINED)", quote(topic)));
+        }
+        Command::BySubscriptionId { id, command } => {
+            words.extend([print(command), format!("SUBID({})", hex(&id.0))]);
+        }
+        Command::DisplayInDoubt(doubt) => words.push(in_doubt::print_display(*doubt)),
+        Command::Resolve { number, resolution } => {
+            words.push(in_doubt::print_resolve(*number, *resolution));
+        }
         Command::SetListening { name, listening, ignore_state } => {
             let verb = if *listening { "START" } else { "STOP" };
             words.push(head(verb, Namespace::Listener, None, name));
@@ -45,6 +58,7 @@ pub fn print(command: &Command) -> String {
 fn head(verb: &str, namespace: Namespace, kind: Option<Kind>, name: &str) -> String {
     let object_type = match (namespace, kind) {
         (Namespace::QueueManager, _) => return format!("{verb} QMGR"),
+        (Namespace::Subscription, _) if name.is_empty() => return format!("{verb} SUB"),
         (Namespace::Queue, Some(kind)) => type_keyword(kind),
         _ => namespace_keyword(namespace),
     };
@@ -104,8 +118,12 @@ fn text(attribute: &Attribute, value: &Value, quoting: Quoting) -> String {
         Value::Text(text) => string(text),
         Value::Texts(texts) if texts.is_empty() => string(""),
         Value::Texts(texts) => texts.iter().map(|text| string(text)).collect::<Vec<_>>().join(","),
-        Value::Bytes(bytes) => bytes.iter().map(|byte| format!("{byte:02X}")).collect(),
+        Value::Bytes(bytes) => hex(bytes),
     }
+}
+
+pub(super) fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02X}")).collect()
 }
 
 fn quote(text: &str) -> String {

@@ -1,5 +1,6 @@
 //! Reads the value of an attribute, as its row of the table directs.
 
+use mqi::consts::MQCA_TOPIC_STRING;
 use objects::{Attribute, Shape, Value};
 
 use super::lexer::{Item, Parameter};
@@ -32,6 +33,7 @@ pub(super) fn read(attribute: &Attribute, parameter: &Parameter) -> Result<Value
 /// One value of an attribute, or one item of a list. The error is advice.
 pub(super) fn scalar(attribute: &Attribute, item: &Item) -> Result<Value, String> {
     match attribute.shape {
+        Shape::Text if attribute.id == MQCA_TOPIC_STRING => topic(item).map(Value::Text),
         Shape::Text | Shape::TextList => text(item).map(Value::Text),
         Shape::Bytes => bytes(&item.text).map(Value::Bytes),
         _ => number(attribute, item).map(Value::Int),
@@ -46,6 +48,11 @@ pub(super) fn text(item: &Item) -> Result<String, String> {
     } else {
         Err("put single quotes round a value with characters other than A-Z 0-9 . / _ %".into())
     }
+}
+
+/// A topic string, whose trailing blanks count unless it has nothing else. The error is advice.
+pub(super) fn topic(item: &Item) -> Result<String, String> {
+    text(item).map(|trimmed| if trimmed.is_empty() { trimmed } else { item.text.clone() })
 }
 
 fn number(attribute: &Attribute, item: &Item) -> Result<i32, String> {
@@ -67,7 +74,7 @@ fn number(attribute: &Attribute, item: &Item) -> Result<i32, String> {
     Err(format!("the value must be {}", choices.join(" or ")))
 }
 
-fn bytes(hex: &str) -> Result<Vec<u8>, String> {
+pub(super) fn bytes(hex: &str) -> Result<Vec<u8>, String> {
     let digit = |byte: &u8| char::from(*byte).to_digit(16);
     let byte = |pair: &[u8]| u8::try_from(digit(pair.first()?)? * 16 + digit(pair.get(1)?)?).ok();
     let bytes: Option<_> = hex.as_bytes().chunks(2).map(byte).collect();

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use admin::{
-    Command, Definition, Existing, Filter, Operator, Query, Selection, Settings,
+    Command, Definition, Doubt, Existing, Filter, Operator, Query, Resolution, Selection, Settings,
+    TransactionNumber,
     mqsc::{self, Entry, Script},
 };
-use mqi::consts::MQIACH_CHANNEL_TYPE;
+use mqi::{Id, consts::MQIACH_CHANNEL_TYPE};
 use objects::{Access, Attribute, Content, Kind, Namespace, Shape, Value};
 use proptest::{
     collection::vec,
@@ -40,6 +41,7 @@ fn scalar(attribute: &'static Attribute) -> BoxedStrategy<Value> {
         (Shape::Text | Shape::TextList, Content::Free) => TEXT.prop_map(Value::Text).boxed(),
         (Shape::Text, Content::Password) => Just(Value::from("")).boxed(),
         (Shape::Text, _) => NAME.prop_map(Value::Text).boxed(),
+        (Shape::Bytes, _) => vec(any::<u8>(), 1..=24).prop_map(Value::Bytes).boxed(),
         _ => select(words).prop_map(Value::Int).boxed(),
     }
 }
@@ -57,7 +59,8 @@ fn definition(kinds: &'static [Kind]) -> impl Strategy<Value = Definition> {
     select(kinds).prop_flat_map(|kind| {
         let settable = |a: &&Attribute| a.access == Access::Settable && a.id != MQIACH_CHANNEL_TYPE;
         let attributes: Vec<_> = kind.attributes().iter().filter(settable).collect();
-        let values = subsequence(attributes, 0..6).prop_flat_map(|attributes| {
+        let count_max = attributes.len().min(5);
+        let values = subsequence(attributes, 0..=count_max).prop_flat_map(|attributes| {
             Vec::from_iter(attributes.into_iter().map(|a| (Just(a), value(a))))
         });
         (NAME, values, any::<bool>()).prop_map(move |(name, values, force)| {
@@ -107,6 +110,16 @@ fn command() -> impl Strategy<Value = Command> {
         3 => definition(Kind::ALL).prop_map(Command::Alter),
         3 => select(named).prop_flat_map(query).prop_map(Command::Display),
         1 => NAME.prop_map(Command::Clear),
+        1 => TEXT.prop_map(Command::ClearRetained),
+        1 => (any::<[u8; 24]>(), definition(&[Kind::Subscription])).prop_map(|(id, definition)| {
+            let command = Command::Alter(Definition { name: String::new(), ..definition }).into();
+            Command::BySubscriptionId { id: Id(id), command }
+        }),
+        1 => select(&[Doubt::All, Doubt::Prepared, Doubt::Heuristic][..])
+            .prop_map(Command::DisplayInDoubt),
+        1 => (any::<u64>(), select(&[Resolution::Commit, Resolution::Forget][..])).prop_map(
+            |(number, resolution)| Command::Resolve { number: TransactionNumber(number), resolution }
+        ),
         1 => (NAME, any::<[bool; 2]>()).prop_map(|(name, [purge, ignore_state])| {
             let (namespace, kind) = (Namespace::Queue, Some(Kind::LocalQueue));
             Command::Delete { namespace, kind, name, purge, ignore_state }

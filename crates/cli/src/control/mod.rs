@@ -1,7 +1,9 @@
-//! The commands that create, start, end, delete and list queue managers, with IBM's flags.
+//! The commands that create, start, end, delete and list queue managers and settle their
+//! transactions, with IBM's flags.
 
 pub(crate) mod crtmqm;
 pub(crate) mod dltmqm;
 pub(crate) mod dspmq;
 pub(crate) mod endmqm;
 pub(crate) mod strmqm;
+pub(crate) mod transactions;

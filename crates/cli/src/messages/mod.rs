@@ -24,7 +24,7 @@ struct Destination {
     queue_manager: Option<String>,
 }
 
-fn queue_name(name: &str) -> Result<String, &'static str> {
+pub(crate) fn queue_name(name: &str) -> Result<String, &'static str> {
     let is_valid = is_valid_name(name, Namespace::Queue.name_length_max());
     if is_valid { Ok(name.into()) } else { Err("a name is 1 to 48 of A-Z a-z 0-9 . / _ %") }
 }
