@@ -33,14 +33,14 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use slab::Slab;
 
 pub use calls::{
-    Defaults, Delivery, GetRequest, Got, InDoubt, Inquired, Need, OpenRequest, Opened, PutRequest,
-    Sent, SubscribeRequest, Subscribed, Wakeup, XaEnd, XaError, XaStart,
+    Defaults, Delivery, GetRequest, Got, InDoubt, Inquired, OpenRequest, Opened, PutRequest, Sent,
+    SubscribeRequest, Subscribed, Wakeup, XaEnd, XaError, XaStart,
 };
 pub use connection::{AsyncPuts, ConnectionId, Identity};
-pub use durable::{Corrupt, Lsn, NewPage, Record, Snapshot};
+pub use durable::{Corrupt, Lsn, Record, Snapshot};
 pub use handle::Hobj;
 pub use message::{Message, Note};
-pub use paging::{Page, PageId};
+pub use paging::{Hits, Lookup, Need, Page, PageId, PageStore, Pressure, Run, Supply};
 pub use private::full_topic;
 pub use queue::{Candidates, Criteria, Position, QueueId, Summary, Verdicts};
 pub use time::Time;
@@ -53,7 +53,7 @@ use crate::{
     durable::Journal,
     follow_up::FollowUp,
     ids::IdSource,
-    paging::PageCache,
+    paging::{Memory, PageCache},
     pubsub::{Subscriptions, Topics},
     queue::Queue,
     time::Stamps,
@@ -80,6 +80,7 @@ pub struct Engine {
     counters: durable::Counters,
     journal: Journal,
     cache: PageCache,
+    memory: Memory,
     connections: Slab<Connection>,
     ids: IdSource,
     stamps: Stamps,
@@ -93,17 +94,24 @@ pub struct Engine {
 /// Sizes that affect speed and memory but never a result. Tests make them small.
 #[derive(Clone, Copy, Debug)]
 pub struct Tuning {
-    /// A page is closed once its messages reach this size.
+    /// The most in a page, unless it has one message, and in a chunk of a staged body.
     pub page_bytes: usize,
     /// Pages are dropped from memory, oldest first, beyond this total.
     pub cache_bytes: usize,
-    /// Varies the hashing of ids, so that applications cannot choose ones that collide.
-    pub seed: u64,
+    /// A checkpoint is due when messages with no page take more memory than this.
+    pub unpaged_bytes: usize,
+    /// The entries in a block of an index.
+    pub block_entries: usize,
 }
 
 impl Default for Tuning {
     fn default() -> Self {
-        Self { page_bytes: 256 << 10, cache_bytes: 32 << 20, seed: 0 }
+        Self {
+            page_bytes: 256 << 10,
+            cache_bytes: 16 << 20,
+            unpaged_bytes: 16 << 20,
+            block_entries: 1024,
+        }
     }
 }
 
@@ -122,6 +130,7 @@ impl Engine {
             counters: durable::Counters::default(),
             journal: Journal::default(),
             cache: PageCache::default(),
+            memory: Memory::default(),
             connections: Slab::new(),
             ids: IdSource::default(),
             stamps: Stamps::default(),

@@ -17,7 +17,6 @@ pub struct Message {
     /// Its headers and body.
     pub data: Bytes,
     /// It is for a queue that a restart deletes, so it is not logged even if it is persistent.
-    #[borsh(skip)]
     pub(crate) volatile: bool,
 }
 

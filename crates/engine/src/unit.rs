@@ -28,6 +28,7 @@ pub(crate) struct Step {
     pub(crate) action: Action,
     pub(crate) queue: QueueId,
     pub(crate) position: Position,
+    pub(crate) durable: bool,
     /// `None` once a page holds it, so that the size of a unit is not bounded by memory.
     pub(crate) message: Option<Arc<Message>>,
 }
@@ -38,12 +39,6 @@ pub(crate) enum Action {
     Get,
 }
 
-impl Step {
-    pub(crate) fn is_durable(&self) -> bool {
-        self.message.as_ref().is_none_or(|message| message.is_durable())
-    }
-}
-
 impl Unit {
     /// What MAXUMSGS limits.
     pub(crate) fn size(&self) -> usize {
@@ -51,7 +46,7 @@ impl Unit {
     }
 
     pub(crate) fn push(&mut self, step: Step) {
-        self.logged |= step.is_durable();
+        self.logged |= step.durable;
         self.steps.push(step);
     }
 }

@@ -136,8 +136,13 @@ fn measure(persistent: bool) -> Result<(), Box<dyn Error>> {
         store.log.sync()?;
         writing += started.elapsed();
         // A server does these two on another thread.
-        if let Some(snapshot) = snapshot {
-            store.checkpointer.begin(store.log.cut()).commit(b"", &[])?;
+        if let Some(mut snapshot) = snapshot {
+            server::write_checkpoint(
+                &mut store.checkpointer,
+                &store.pages,
+                store.log.cut(),
+                &mut snapshot,
+            )?;
             let started = Instant::now();
             work.engine.lock().snapshot_written(&snapshot);
             locked += started.elapsed();

@@ -82,7 +82,7 @@ impl CommandServer {
                 engine.get(now, self.connection, self.hobj, &request)
             })
         };
-        let mut got = get(Supply::Nothing)?;
+        let mut got = get(Supply::NOTHING)?;
         loop {
             got = match got {
                 Got::Message(delivery) => return Ok(delivery.message),

@@ -54,12 +54,12 @@ pub(crate) async fn sweep_expired(hub: Arc<Hub>) {
 }
 
 async fn sweep(hub: &Hub, queue: QueueId) {
-    let mut supply = Supply::Nothing;
+    let mut supply = Supply::NOTHING;
     loop {
         supply = match hub
             .call(|engine, now| supply.give_to(engine).map(|()| engine.sweep(now, queue)))
         {
-            Ok(Sweep::More) => Supply::Nothing,
+            Ok(Sweep::More) => Supply::NOTHING,
             Ok(Sweep::Need(page)) => hub.meet(Need::Page(page)),
             Ok(Sweep::Done) | Err(_) => return,
         };

@@ -3,12 +3,15 @@
 
 use std::{
     collections::HashMap,
-    sync::Arc,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
     task::Waker,
     time::{SystemTime, UNIX_EPOCH},
 };
 
-use engine::{ConnectionId, Engine, Identity, Lsn, Need, Page, PageId, Time, Verdicts};
+use engine::{ConnectionId, Engine, Identity, Lsn, Need, Pressure, Time};
 use mqi::{Id, Name, Reason};
 use parking_lot::Mutex;
 use slab::Slab;
@@ -25,7 +28,10 @@ pub(crate) struct Hub {
     core: Mutex<Core>,
     pub(crate) name: Name,
     pub(crate) durability: Durability,
-    pages: PageReader,
+    pub(crate) pages: PageReader,
+    /// The engine's pressure, where it can be seen without the lock.
+    checkpoint_due: AtomicBool,
+    crowded: AtomicBool,
     pub(crate) log: ErrorLog,
     /// Rung when the engine's next timer comes forward.
     pub(crate) timer_set: Notify,
@@ -57,25 +63,14 @@ pub(crate) enum Phase {
     },
 }
 
-/// The answer to a [`Need`].
-pub(crate) enum Supply {
-    Page(Page),
-    Verdicts(Box<Verdicts>),
-    /// The page was dropped meanwhile, so it is no longer needed.
-    Nothing,
-    /// The page cannot be read. The cause is in the log.
-    Damaged,
-}
+/// The answer to a [`Need`], or `None` if a page is damaged. The cause is then in the log.
+pub(crate) struct Supply(Option<engine::Supply>);
 
 impl Supply {
+    pub(crate) const NOTHING: Self = Self(Some(engine::Supply::Nothing));
+
     pub(crate) fn give_to(self, engine: &mut Engine) -> Result<(), Reason> {
-        match self {
-            Self::Page(page) => engine.load(page),
-            Self::Verdicts(verdicts) => engine.accept(*verdicts),
-            Self::Nothing => {}
-            Self::Damaged => return Err(Reason::OBJECT_DAMAGED),
-        }
-        Ok(())
+        self.0.map(|supply| engine.supply(supply)).ok_or(Reason::OBJECT_DAMAGED)
     }
 }
 
@@ -92,10 +87,12 @@ pub(crate) fn random<const N: usize>() -> [u8; N] {
 impl Hub {
     pub(crate) fn new(engine: Engine, pages: PageReader, log: ErrorLog) -> Self {
         Self {
+            checkpoint_due: AtomicBool::new(engine.pressure() != Pressure::Easy),
             name: Name::new(&engine.queue_manager().name),
             durability: Durability::new(engine.forced()),
             core: Mutex::new(Core { engine, addresses: Vec::new(), connections: HashMap::new() }),
             pages,
+            crowded: AtomicBool::new(false),
             log,
             timer_set: Notify::new(),
             sockets: watch::Sender::default(),
@@ -157,13 +154,21 @@ impl Hub {
 
     /// Does the slow work that a call needs. It may block, and takes no lock.
     pub(crate) fn meet(&self, need: Need) -> Supply {
-        match need {
-            Need::Verdicts(candidates) => Supply::Verdicts(Box::new(candidates.judge())),
-            Need::Page(id) => self.read_page(id).unwrap_or_else(|error| {
-                self.log.write("AMQ7472E", format_args!("Messages cannot be read: {error}"));
-                Supply::Damaged
-            }),
-        }
+        let supply =
+            need.meet(|page| Ok::<_, crate::Error>(self.pages.read(store::PageId(page.0))?));
+        let report = |error: &_| {
+            self.log.write("AMQ7472E", format_args!("Messages cannot be read: {error}"))
+        };
+        Supply(supply.inspect_err(report).ok())
+    }
+
+    /// Whether memory calls for a checkpoint.
+    pub(crate) fn is_checkpoint_due(&self) -> bool {
+        self.checkpoint_due.load(Ordering::SeqCst)
+    }
+
+    pub(crate) fn is_crowded(&self) -> bool {
+        self.crowded.load(Ordering::Relaxed)
     }
 
     pub(crate) fn enter(&self, phase: Phase) {
@@ -173,35 +178,36 @@ impl Hub {
         });
     }
 
-    fn read_page(&self, id: PageId) -> Result<Supply, crate::Error> {
-        Ok(match self.pages.read(store::PageId(id.0))? {
-            Some(bytes) => Supply::Page(Page::decode(&bytes)?),
-            None => Supply::Nothing,
-        })
-    }
-
     fn with_core<T>(&self, call: impl FnOnce(&mut Core, Time) -> T) -> T {
         let now = now();
         // Nearly every call wakes one task or none, which then costs no allocation.
         let (mut first, mut others) = (None, Vec::new());
         let mut guard = self.core.lock();
         let core = &mut *guard;
-        let before = (core.engine.forced(), core.engine.next_timer());
+        let observe = |engine: &Engine| (engine.forced(), engine.next_timer(), engine.pressure());
+        let before = observe(&core.engine);
         let result = call(core, now);
-        let (forced, timer) = (core.engine.forced(), core.engine.next_timer());
-        // Wakeups are posted under the lock, so a conversation that has withdrawn its waits finds
-        // any that got there first.
-        for wakeup in core.engine.take_wakeups() {
-            let address = core.addresses[wakeup.connection.0].as_ref();
-            let address = address.expect("only a connected application waits");
-            let event = Event::Conversation(address.conversation, News::Wakeup(wakeup));
-            if let Some(waker) = address.mailbox.push(event) {
+        let (forced, timer, pressure) = observe(&core.engine);
+        if pressure != before.2 {
+            self.checkpoint_due.store(pressure != Pressure::Easy, Ordering::SeqCst);
+            self.crowded.store(pressure == Pressure::Crowded, Ordering::Relaxed);
+        }
+        // News is posted under the lock, so a conversation that has withdrawn its waits finds any
+        // answer that got there first.
+        let mut post = |connection: ConnectionId, news| {
+            let address =
+                core.addresses[connection.0].as_ref().expect("only a connected application waits");
+            if let Some(waker) =
+                address.mailbox.push(Event::Conversation(address.conversation, news))
+            {
                 others.extend(first.replace(waker));
             }
-        }
+        };
+        core.engine.take_wakeups().for_each(|wakeup| post(wakeup.connection, News::Wakeup(wakeup)));
+        core.engine.take_admitted().for_each(|connection| post(connection, News::Admitted));
         drop(guard);
         first.into_iter().chain(others).for_each(Waker::wake);
-        if forced > before.0 {
+        if forced > before.0 || pressure != before.2 {
             self.durability.want(forced);
         }
         if timer < before.1 {

@@ -24,3 +24,4 @@ mod storage;
 pub use error::Error;
 pub use lifecycle::{Config, Server, create};
 pub use status::{Ending, State, request_end, state};
+pub use storage::write_checkpoint;

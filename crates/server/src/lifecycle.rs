@@ -69,8 +69,7 @@ impl Server {
     /// Recovers the queue manager and serves local commands. No TCP port is open yet.
     pub fn start(config: Config) -> Result<Self, Error> {
         allow_many_sockets();
-        let seed = u64::from_ne_bytes(hub::random());
-        let (mut engine, opened, replayed) = storage::recover(&config, seed)?;
+        let (mut engine, opened, replayed) = storage::recover(&config)?;
         engine.start(hub::now());
         let log = ErrorLog::open(&config.layout.data_dir, config.echo_log)?;
         if let Some(torn) = &opened.torn {

@@ -23,6 +23,8 @@ pub(crate) enum News {
     Wakeup(Wakeup),
     /// What a get on this handle needed.
     Supplied(Hobj, Supply),
+    /// The put that was held back may be made.
+    Admitted,
     /// Another connection asks that a waiting get end with this reason.
     Interrupt(Reason),
 }

@@ -41,6 +41,7 @@ impl Engine {
             // It fails only for a handle that went with its companion.
             _ = self.close(now, connection, hobj, CloseOptions::empty());
         }
+        self.leave_line(connection);
         let gate = self.gate(connection);
         self.connections.remove(connection.0);
         gate

@@ -4,8 +4,7 @@ use mqi::{GetOptions, OpenOptions, Reason};
 
 use super::get_options::{self, BROWSE, UNDER_CURSOR, UNMARK};
 use crate::{
-    Candidates, ConnectionId, Criteria, Delivery, Engine, Hobj, PageId, Position, QueueId, Time,
-    Verdicts,
+    Candidates, ConnectionId, Criteria, Delivery, Engine, Hobj, Need, Position, QueueId, Time,
     handle::{Handle, HandleId},
     queue::{Found, Search, Wholeness},
 };
@@ -55,15 +54,6 @@ pub enum Got {
     Need(Need),
 }
 
-/// Slow work that a get leaves to its caller.
-#[derive(Debug)]
-pub enum Need {
-    /// Read this page and [`load`](Engine::load) it. If the store no longer has it, just repeat.
-    Page(PageId),
-    /// [`judge`](Candidates::judge) these, and have the engine [`accept`](Engine::accept) that.
-    Verdicts(Box<Candidates>),
-}
-
 impl Engine {
     /// MQGET. It replaces any get that is waiting on the same handle.
     pub fn get(
@@ -85,14 +75,6 @@ impl Engine {
         }
         self.settle(now);
         result
-    }
-
-    /// Takes the verdicts that a get [needed](Need::Verdicts).
-    pub fn accept(&mut self, verdicts: Verdicts) {
-        let queue = self.queues.get_mut(&verdicts.queue);
-        if let Some(scan) = queue.and_then(|queue| queue.scans.get_mut(&verdicts.handle)) {
-            scan.accept(verdicts);
-        }
     }
 
     /// Whether gets on this handle fail with [`Reason::GET_INHIBITED`].
@@ -128,7 +110,7 @@ impl Engine {
             let position = match self.search(id, queue, request)? {
                 Found::Message(position) => position,
                 Found::Nothing => return Err(self.found_nothing(id, options)),
-                Found::Cold(page) => return Ok(Got::Need(Need::Page(page))),
+                Found::Need(need) => return Ok(Got::Need(need)),
                 Found::Unjudged(batch) => {
                     let selector = self.handle(id).selector.clone();
                     let candidates = Candidates { queue, handle: id, selector, batch };
@@ -178,8 +160,8 @@ impl Engine {
         };
         if cursor.is_some_and(|cursor| cursor.logical != logical) {
             return Err(Reason::INCONSISTENT_BROWSE);
-        } else if complete && let Some(page) = queue.messages.page_to_index() {
-            return Ok(Found::Cold(page));
+        } else if complete && let Some(page) = queue.messages.page_to_list() {
+            return Ok(Found::Need(Need::Page(page)));
         } else if options.intersects(UNDER_CURSOR) {
             let found = handle.cursor.and_then(|cursor| queue.examine(&search, cursor.at));
             return found.ok_or(Reason::NO_MSG_UNDER_CURSOR);

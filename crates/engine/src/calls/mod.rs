@@ -24,7 +24,7 @@ pub use attributes::Inquired;
 pub(crate) use browse::Cursor;
 pub(crate) use define::stamp;
 pub use delivery::Delivery;
-pub use get::{GetRequest, Got, Need};
+pub use get::{GetRequest, Got};
 pub use open::{Defaults, OpenRequest, Opened};
 pub(crate) use order::Orders;
 pub use put::{PutRequest, Sent};

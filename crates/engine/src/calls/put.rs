@@ -11,7 +11,7 @@ use super::{
     several,
 };
 use crate::{
-    AsyncPuts, ConnectionId, Engine, Hobj, OpenRequest, Time,
+    AsyncPuts, ConnectionId, Engine, Hobj, OpenRequest, Pressure, Time,
     handle::Target,
     routing::{Destination, Plan, Report},
 };
@@ -148,6 +148,7 @@ impl Engine {
             .as_ref()
             .map_err(|&reason| reason)
             .and_then(|output| self.put_to(now, connection, output, &mut request));
+        self.leave_line(connection);
         if request.options.contains(PutOptions::ASYNC_RESPONSE) {
             self.note_async_put(
                 connection,
@@ -190,6 +191,7 @@ impl Engine {
 
         let mut stored = request.descriptor.clone();
         self.apply_defaults(&output.destination, &mut stored)?;
+        self.check_disk(connection, stored.is_persistent())?;
         let order_warning =
             output.open.map_or(Ok(Reason::NONE), |open| open.check_put(&stored, call))?;
         let progress = Progress::after(&stored, length, call);
@@ -215,6 +217,20 @@ impl Engine {
             resolved,
             warning: warnings.into_iter().find(|&w| w != Reason::NONE).unwrap_or_default(),
         })
+    }
+
+    /// With a full disk, a non-persistent message is taken for as long as memory has room, and an
+    /// administrator's always, since commands travel in them.
+    fn check_disk(&self, connection: ConnectionId, persistent: bool) -> Result<(), Reason> {
+        let has_room = || {
+            self.pressure() != Pressure::Crowded
+                || self.connections[connection.0].identity.administrator
+        };
+        if self.memory.disk_full && (persistent || !has_room()) {
+            Err(Reason::Q_SPACE_NOT_AVAILABLE)
+        } else {
+            Ok(())
+        }
     }
 
     /// Keeps the outcome of a put that gets no answer. If it was a persistent one under syncpoint

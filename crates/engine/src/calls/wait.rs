@@ -9,7 +9,7 @@ use super::get_options::{BROWSE, GROUPWISE};
 use crate::{
     ConnectionId, Engine, GetRequest, Got, Hobj, Lsn, QueueId, Time,
     handle::HandleId,
-    queue::{Position, Ticket},
+    queue::{Key, Position, Ticket},
 };
 
 /// The answer to a get that was waiting.
@@ -42,7 +42,7 @@ impl Engine {
     pub(super) fn start_waiting(&mut self, id: HandleId, request: GetRequest) {
         let route = self.handle(id).route().expect("a get that found nothing has a queue");
         let queue = self.queue_mut(route.last);
-        let keys = queue.messages.keys.of_criteria(&request.criteria);
+        let keys = Key::of_criteria(&request.criteria);
         let key =
             keys.into_iter().flatten().next().filter(|_| !request.options.intersects(GROUPWISE));
         let browses =
@@ -66,7 +66,7 @@ impl Engine {
     pub(crate) fn offer(&mut self, now: Time, id: QueueId, position: Position) {
         let Some(queue) = self.queues.get(&id) else { return };
         let keys = match queue.messages.get(position) {
-            Some(Ok(entry)) => queue.messages.keys.of_message(&entry.message.descriptor),
+            Some(Ok(entry)) => Key::of_message(&entry.message.descriptor),
             Some(Err(_)) => return self.retry_waiters(now, id),
             None => return,
         };

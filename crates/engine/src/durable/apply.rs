@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use bytes::Bytes;
 use objects::{Kind, Namespace, Object};
 
 use super::{Corrupt, Lsn, Record};
@@ -11,7 +12,7 @@ use crate::{
     catalog,
     follow_up::FollowUp,
     pubsub::subscription_id,
-    queue::{Entry, Keys, Position, Queue, Settings},
+    queue::{Entry, Position, Queue, Settings},
     timers::Timer,
     unit::{Action, Step, UnitId},
 };
@@ -31,11 +32,9 @@ impl Engine {
                 .is_some_and(|entry| !Settings::is_temporary(&entry.object)),
             Record::Clear { queue } => is_permanent(queue),
             Record::Put { message, .. } => message.is_durable(),
-            Record::Get { queue, position, .. } => match self.queues[queue].messages.get(*position)
-            {
-                Some(Ok(entry)) => entry.message.is_durable(),
-                _ => true,
-            },
+            Record::Get { queue, position, .. } => {
+                self.queues[queue].messages.is_durable(*position)
+            }
             Record::Commit { unit } | Record::Backout { unit } => self.units[unit].logged,
             _ => true,
         }
@@ -45,7 +44,7 @@ impl Engine {
     pub(super) fn apply(&mut self, record: Record, lsn: Lsn) -> Result<(), Corrupt> {
         match record {
             Record::Start { run } => {
-                self.counters.run = run;
+                (self.counters.run, self.journal.staged) = (run, Bytes::new());
                 let mut open: Vec<_> =
                     (self.units.iter().filter(|(_, work)| work.prepared.is_none()))
                         .map(|(&unit, _)| unit)
@@ -72,7 +71,10 @@ impl Engine {
             }
             Record::PagedPut { queue, position, unit } => {
                 self.recorded_queue(queue)?.messages.take(position).ok_or(NO_MESSAGE)?;
-                self.enlist(unit, Step { action: Action::Put, queue, position, message: None });
+                self.enlist(
+                    unit,
+                    Step { action: Action::Put, queue, position, durable: true, message: None },
+                );
             }
             Record::Backouts { queue, position, count } => {
                 self.recorded_queue(queue)?.messages.backouts.insert(position, count);
@@ -96,6 +98,25 @@ impl Engine {
                 self.end_unit(unit, if committed { Action::Put } else { Action::Get }, lsn)?;
                 self.branches.insert(xid, Branch { unit, stage: Stage::Heuristic { committed } });
             }
+            Record::Index { queue, run } => {
+                self.recorded_queue(queue)?.messages.paged_index.restore(run)
+            }
+            Record::Chunk { start, bytes } => {
+                let earlier = std::mem::take(&mut self.journal.staged);
+                let mut body = if start == 0 { Vec::new() } else { Vec::from(earlier) };
+                if body.len() != start as usize {
+                    return Err(Corrupt::Inconsistent("a chunk that is out of order"));
+                }
+                body.extend_from_slice(&bytes);
+                self.journal.staged = body.into();
+            }
+            Record::PutStaged { queue, position, unit, mut message, part } => {
+                let body = &self.journal.staged;
+                let data = body.get(part.start as usize..part.end as usize);
+                Arc::make_mut(&mut message).data = body
+                    .slice_ref(data.ok_or(Corrupt::Inconsistent("a body that was not logged"))?);
+                self.apply_put(queue, position, unit, message, lsn)?;
+            }
             Record::Forget { xid } => _ = self.branches.remove(&xid),
         }
         Ok(())
@@ -111,10 +132,9 @@ impl Engine {
         }
         if let Some(id) = queue {
             self.counters.queues = self.counters.queues.max(id.0);
-            let keys = Keys { seed: self.tuning.seed };
             (self.queues.entry(id))
                 .and_modify(|queue| queue.redefine(Arc::clone(&object)))
-                .or_insert_with(|| Queue::new(id, Arc::clone(&object), keys));
+                .or_insert_with(|| Queue::new(id, Arc::clone(&object)));
             match self.queues[&id].settings.trigger {
                 Some(_) => self.triggered_queues.insert(id),
                 None => self.triggered_queues.remove(&id),
@@ -145,7 +165,7 @@ impl Engine {
 
     fn apply_clear(&mut self, id: QueueId) -> Result<(), Corrupt> {
         let queue = self.queues.get_mut(&id).ok_or(NO_QUEUE)?;
-        queue.messages.summaries().for_each(|page| self.cache.remove(page.id));
+        queue.messages.pages().for_each(|page| _ = self.cache.remove(page.id));
         queue.messages.clear();
         queue.claims = Default::default();
         queue.depth = Default::default();
@@ -169,11 +189,11 @@ impl Engine {
             return Err(POSITION_USED);
         }
         queue.depth.add(position);
-        let message = Some(message);
+        self.memory.unpaged_bytes += message.bytes();
+        let (durable, message) = (message.is_durable(), Some(message));
         match unit {
-            Some(unit) => {
-                self.enlist(unit, Step { action: Action::Put, queue: id, position, message })
-            }
+            Some(unit) => self
+                .enlist(unit, Step { action: Action::Put, queue: id, position, durable, message }),
             None => self.release(id, position, message, lsn),
         }
         Ok(())
@@ -186,14 +206,14 @@ impl Engine {
         unit: Option<UnitId>,
     ) -> Result<(), Corrupt> {
         let queue = self.recorded_queue(id)?;
+        let durable = queue.messages.is_durable(position);
         let message = queue.messages.take(position).ok_or(NO_MESSAGE)?;
         queue.claims.release(position);
         queue.depth.remove(position);
         match unit {
-            Some(unit) => {
-                self.enlist(unit, Step { action: Action::Get, queue: id, position, message })
-            }
-            None => self.forget(id, position),
+            Some(unit) => self
+                .enlist(unit, Step { action: Action::Get, queue: id, position, durable, message }),
+            None => self.forget(id, position, message),
         }
         Ok(())
     }
@@ -235,7 +255,7 @@ impl Engine {
             if step.action == kept {
                 self.release(step.queue, step.position, step.message, lsn);
             } else {
-                self.forget(step.queue, step.position);
+                self.forget(step.queue, step.position, step.message);
             }
         }
         Ok(())
@@ -275,10 +295,13 @@ impl Engine {
         }
     }
 
-    fn forget(&mut self, id: QueueId, position: Position) {
+    fn forget(&mut self, id: QueueId, position: Position, message: Option<Arc<Message>>) {
+        if let Some(message) = message.filter(|_| !self.queues[&id].messages.has_page(position)) {
+            self.memory.unpaged_bytes -= message.bytes();
+        }
         let queue = self.queue_mut(id);
         let (page, note) = (queue.messages.forget(position), queue.notes.remove(&position));
-        page.into_iter().for_each(|page| self.cache.remove(page));
+        page.into_iter().for_each(|page| _ = self.cache.remove(page));
         note.into_iter().for_each(|note| self.drop_note(position, &note));
     }
 

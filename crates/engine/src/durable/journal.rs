@@ -1,7 +1,11 @@
 //! Records on their way to the log, and who must wait for them.
 
+use std::sync::Arc;
+
+use bytes::Bytes;
+
 use super::{Corrupt, Record};
-use crate::{ConnectionId, Engine};
+use crate::{ConnectionId, Engine, Message};
 
 /// Uncommitted work is written without anybody waiting for it, up to this much. Then its caller
 /// waits, so that one who puts faster than the disk writes cannot fill memory.
@@ -20,18 +24,22 @@ pub(crate) struct Journal {
     /// The last record that every answer waits for: one that anybody's call might reveal.
     barrier: Lsn,
     unforced_bytes: usize,
+    /// In recovery, the large body that the last chunks made.
+    pub(super) staged: Bytes,
 }
 
 impl Journal {
     /// Queues a record, and returns its number if the caller's answer must wait for it.
-    fn push(&mut self, record: Record) -> Lsn {
+    pub(crate) fn push(&mut self, record: Record) -> Lsn {
         self.last.0 += 1;
         let wait = match &record {
             Record::Put { unit: Some(_), message, .. } => self.defer(message.bytes()),
             Record::Get { unit: Some(_), .. } => self.defer(size_of::<Record>()),
             // It follows its put, in a unit of work.
             Record::Note { .. } => false,
-            Record::Prepare { .. }
+            Record::Chunk { .. }
+            | Record::PutStaged { .. }
+            | Record::Prepare { .. }
             | Record::Put { .. }
             | Record::Get { .. }
             | Record::Commit { .. }
@@ -75,7 +83,9 @@ impl Engine {
     pub fn take_records(&mut self, records: &mut Vec<Record>) -> Lsn {
         assert!(records.is_empty(), "records would be logged twice");
         std::mem::swap(records, &mut self.journal.records);
-        self.journal.last
+        let last = self.journal.last;
+        self.stage_chunk();
+        last
     }
 
     /// Applies a record from the log, in recovery.
@@ -89,8 +99,21 @@ impl Engine {
         self.record_if(self.is_durable(&record), record)
     }
 
+    /// The record, less any data that the log already has.
+    fn logged_form(&self, record: &Record) -> Record {
+        if let &Record::Put { queue, position, unit, ref message } = record
+            && let Some(part) =
+                self.memory.staged.as_ref().and_then(|staged| staged.locate(&message.data))
+        {
+            let message = Arc::new(Message { data: Bytes::new(), ..Message::clone(message) });
+            return Record::PutStaged { queue, position, unit, message, part };
+        }
+        record.clone()
+    }
+
     pub(crate) fn record_if(&mut self, durable: bool, record: Record) -> Lsn {
-        let lsn = if durable { self.journal.push(record.clone()) } else { Lsn::default() };
+        let lsn =
+            if durable { self.journal.push(self.logged_form(&record)) } else { Lsn::default() };
         self.apply(record, lsn).expect("a call checks its change before it records it");
         lsn
     }

@@ -4,16 +4,17 @@
 //! to non-persistent state takes the same path, but its record never reaches the log.
 
 mod apply;
+mod checkpoint;
 mod journal;
 mod record;
 mod snapshot;
 
 use borsh::{BorshDeserialize, BorshSerialize};
 
+pub use checkpoint::Snapshot;
 pub(crate) use journal::Journal;
 pub use journal::Lsn;
 pub use record::Record;
-pub use snapshot::{NewPage, Snapshot};
 
 /// Stored data that passed its checksum and yet makes no sense.
 #[derive(Debug, thiserror::Error)]

@@ -1,14 +1,15 @@
 //! What the log and checkpoints hold.
 
-use std::{io, sync::Arc};
+use std::{io, ops::Range, sync::Arc};
 
 use borsh::{BorshDeserialize, BorshSerialize};
+use bytes::Bytes;
 use mqi::Xid;
 use objects::{Namespace, Object};
 
 use super::{Corrupt, Counters};
 use crate::{
-    Message, Note, QueueId,
+    Message, Note, QueueId, Run,
     queue::{Position, Summary},
     unit::UnitId,
 };
@@ -55,6 +56,18 @@ pub enum Record {
     Resolve { unit: UnitId, xid: Xid, committed: bool },
     /// Such a branch was forgotten.
     Forget { xid: Xid },
+    /// In a checkpoint: a run of a queue's index.
+    Index { queue: QueueId, run: Arc<Run> },
+    /// Part of a large body. One that starts at 0 begins a new body.
+    Chunk { start: u32, bytes: Bytes },
+    /// [`Put`](Self::Put) of a message that lacks its data, which is this part of that body.
+    PutStaged {
+        queue: QueueId,
+        position: Position,
+        unit: Option<UnitId>,
+        message: Arc<Message>,
+        part: Range<u32>,
+    },
 }
 
 impl Record {

@@ -1,85 +1,94 @@
 //! The engine's side of a checkpoint.
 //!
-//! Taking a snapshot gives a page to every persistent message that has none, committed or not.
-//! It copies references only; encoding and writing happen with no lock held.
+//! Taking a snapshot gives a page to every message that has none, committed or not. Non-persistent
+//! ones are paged too, to free their memory, but the stored state does not mention them. It copies
+//! references only; encoding, indexing and writing happen with no lock held.
 
 use std::sync::Arc;
 
-use borsh::BorshSerialize;
-
-use super::{Corrupt, Record};
+use super::{
+    Corrupt, Record,
+    checkpoint::{QueuePart, Snapshot},
+};
 use crate::{
-    Engine, Map, Message, Page, PageId, QueueId,
+    Engine, Map, Message, Page, PageId, Position, QueueId,
     calls::Stage,
-    queue::{Position, Settings, Summary},
+    paging::Address,
+    queue::{Settings, Summary},
     unit::Action,
 };
 
 type Survivors = Vec<(Position, Arc<Message>)>;
 
-/// The durable state as of the last record [taken](Engine::take_records) with it.
-pub struct Snapshot {
-    records: Vec<Record>,
-    /// The pages to write, those of each queue together.
-    pub new_pages: Vec<NewPage>,
-}
-
-/// A page that a checkpoint must write.
-pub struct NewPage(Page);
-
-impl NewPage {
-    /// Its name, by which the engine will ask for it.
-    pub fn id(&self) -> PageId {
-        self.0.id
-    }
-
-    /// The queue that it belongs to.
-    pub fn queue(&self) -> QueueId {
-        self.0.queue
-    }
-
-    /// Appends its disk form.
-    pub fn encode(&self, out: &mut Vec<u8>) {
-        self.0.serialize(out).expect("writing to memory cannot fail");
-    }
-}
-
-impl Snapshot {
-    /// Everything but the pages, for [`Engine::restore`].
-    pub fn state(&self) -> Vec<u8> {
-        borsh::to_vec(&self.records).expect("writing to memory cannot fail")
-    }
-
-    /// Every page that the state refers to, new or old.
-    pub fn live_pages(&self) -> Vec<PageId> {
-        let page = |record: &Record| match record {
-            Record::Page { summary, .. } => Some(summary.id),
-            _ => None,
-        };
-        self.records.iter().filter_map(page).collect()
-    }
-}
+/// The page numbers that each checkpoint sets aside for its index blocks.
+const BLOCK_IDS: u64 = 1 << 32;
 
 impl Engine {
-    /// Starts a checkpoint. It must be [completed](Self::snapshot_written) before the next.
+    /// Starts a checkpoint, which must be [completed](Self::snapshot_written) before the next.
+    ///
+    /// Returns `None` while a large body is on its way to the log. Ask again after each batch.
+    pub fn try_snapshot(&mut self) -> Option<Snapshot> {
+        self.memory.snapshot_waits = self.memory.staged.is_some();
+        (!self.memory.snapshot_waits).then(|| self.snapshot())
+    }
+
+    /// [`try_snapshot`](Self::try_snapshot), for when no connection is putting.
     pub fn snapshot(&mut self) -> Snapshot {
-        let new_pages = self.page_survivors();
-        let mut records = vec![Record::Counters(self.counters)];
-        for entry in self.catalog.all().filter(|entry| !Settings::is_temporary(&entry.object)) {
-            records.push(Record::Define { object: Arc::clone(&entry.object), queue: entry.queue });
-            let Some(queue) = entry.queue else { continue };
-            let messages = &self.queues[&queue].messages;
-            let pages = messages.summaries().cloned();
-            records.extend(pages.map(|summary| Record::Page { queue, summary }));
-            for (&position, &count) in &messages.backouts {
-                if messages.has_page(position) {
-                    records.push(Record::Backouts { queue, position, count });
+        assert!(self.memory.staged.is_none(), "the log would be cut between a body and its put");
+        let queues = self.page_survivors();
+        let block_ids = self.counters.pages + 1..self.counters.pages + 1 + BLOCK_IDS;
+        self.counters.pages += BLOCK_IDS;
+        self.memory.writing_bytes = std::mem::take(&mut self.memory.unpaged_bytes);
+        let mut definitions = vec![Record::Counters(self.counters)];
+        let kept = self.catalog.all().filter(|entry| !Settings::is_temporary(&entry.object));
+        definitions.extend(
+            kept.map(|entry| Record::Define {
+                object: Arc::clone(&entry.object),
+                queue: entry.queue,
+            }),
+        );
+        let block_entries = self.tuning.block_entries;
+        Snapshot { definitions, queues, work: self.work_in_progress(), block_ids, block_entries }
+    }
+
+    /// Notes that a checkpoint is on disk, so that its messages may leave memory. The first page
+    /// of each queue stays for now, since that is where gets will look next.
+    pub fn snapshot_written(&mut self, snapshot: &Snapshot) {
+        for part in &snapshot.queues {
+            let Some(queue) = self.queues.get_mut(&part.id) else { continue };
+            let new_from = part.new_pages.first().map_or(Position::MAX, |page| page.address.start);
+            queue.messages.paged_index.replace(part.new_runs.clone(), new_from);
+            for page in &part.new_pages {
+                let messages = &mut self.queue_mut(part.id).messages;
+                if messages.page_written(page.address) {
+                    self.keep_in_memory(page.address, page.bytes());
+                } else {
+                    messages.evict(page.address);
                 }
             }
+            self.queue_mut(part.id).drop_resting_bodies();
         }
+        for step in self.units.values_mut().flat_map(|unit| &mut unit.steps) {
+            step.message.take_if(|_| self.queues[&step.queue].messages.is_on_disk(step.position));
+        }
+        self.memory.writing_bytes = 0;
+        self.move_line();
+    }
+
+    /// Builds the state of a checkpoint, in a new engine. No page is read.
+    pub fn restore(&mut self, mut state: &[u8]) -> Result<(), Corrupt> {
+        while !state.is_empty() {
+            self.replay(borsh::BorshDeserialize::deserialize(&mut state)?)?;
+        }
+        Ok(())
+    }
+
+    /// The records that follow the pages: units of work, and what else is known of single messages.
+    fn work_in_progress(&self) -> Vec<Record> {
+        let mut records = Vec::new();
         for (&unit, work) in self.units.iter().filter(|(_, work)| work.logged) {
             records.push(Record::Unit { unit });
-            for step in work.steps.iter().filter(|step| step.is_durable()) {
+            for step in work.steps.iter().filter(|step| step.durable) {
                 let (queue, position) = (step.queue, step.position);
                 records.push(match step.action {
                     Action::Put => Record::PagedPut { queue, position, unit },
@@ -94,74 +103,71 @@ impl Engine {
                 records.extend([Record::Unit { unit }, Record::Resolve { unit, xid, committed }]);
             }
         }
-        // These come last, so that they find each message in a unit of work or not, as it is now.
+        // Notes come last, so that they find each message in a unit of work or not, as it is now.
         for (&queue, holder) in &self.queues {
-            let kept =
-                holder.notes.iter().filter(|&(&position, _)| holder.messages.has_page(position));
-            records.extend(kept.map(|(&position, note)| Record::Note {
+            let messages = &holder.messages;
+            let counts =
+                messages.backouts.iter().filter(|&(&position, _)| messages.is_durable(position));
+            records.extend(counts.map(|(&position, &count)| Record::Backouts {
+                queue,
+                position,
+                count,
+            }));
+            let notes = holder.notes.iter().filter(|&(&position, _)| messages.is_durable(position));
+            records.extend(notes.map(|(&position, note)| Record::Note {
                 queue,
                 position,
                 note: note.clone(),
             }));
         }
-        Snapshot { records, new_pages }
+        records
     }
 
-    /// Notes that a checkpoint is on disk, so that its messages may leave memory. The first page
-    /// of each queue stays for now, since that is where gets will look next.
-    pub fn snapshot_written(&mut self, snapshot: &Snapshot) {
-        for NewPage(page) in &snapshot.new_pages {
-            let address = page.address().expect("a page is made for a message");
-            let Some(queue) = self.queues.get_mut(&address.queue) else { continue };
-            if queue.messages.page_written(address) {
-                self.keep_in_memory(address, page.bytes());
-            } else {
-                queue.messages.evict(address);
-            }
-        }
-        for step in self.units.values_mut().flat_map(|unit| &mut unit.steps) {
-            let queue = self.queues.get(&step.queue);
-            if queue.is_some_and(|queue| queue.messages.is_on_disk(step.position)) {
-                step.message = None;
-            }
-        }
-    }
-
-    /// Builds the state that [`Snapshot::state`] describes, in a new engine. No page is read.
-    pub fn restore(&mut self, state: &[u8]) -> Result<(), Corrupt> {
-        let records: Vec<Record> = borsh::from_slice(state)?;
-        records.into_iter().try_for_each(|record| self.replay(record))
-    }
-
-    fn page_survivors(&mut self) -> Vec<NewPage> {
+    fn page_survivors(&mut self) -> Vec<QueuePart> {
         let mut uncommitted = self.unpaged_in_units();
-        let mut pages = Vec::new();
+        let mut parts = Vec::new();
         for queue in self.queues.values_mut() {
             let mut survivors = queue.messages.take_unpaged();
             survivors.extend(uncommitted.remove(&queue.id).unwrap_or_default());
-            for (&position, message) in &queue.resting {
-                let unpaged = message
-                    .as_ref()
-                    .filter(|m| m.is_durable() && !queue.messages.has_page(position));
-                survivors.extend(unpaged.map(|message| (position, Arc::clone(message))));
-            }
+            let resting =
+                queue.resting.iter().filter(|&(&position, _)| !queue.messages.has_page(position));
+            survivors.extend(
+                resting.filter_map(|(&position, message)| Some((position, message.clone()?))),
+            );
             survivors.sort_by_key(|&(position, _)| position);
+            let mut new_pages = Vec::new();
             for messages in split(survivors, self.tuning.page_bytes) {
                 self.counters.pages += 1;
-                let id = PageId(self.counters.pages);
-                let mut summary = Summary::new(id, messages[0].0);
-                messages.iter().for_each(|(at, message)| summary.add(*at, message.expires_at));
-                queue.messages.add_page(summary);
-                pages.push(NewPage(Page { id, queue: queue.id, messages }));
+                let address = Address {
+                    queue: queue.id,
+                    start: messages[0].0,
+                    id: PageId(self.counters.pages),
+                };
+                let page = Page { address, messages };
+                queue.messages.add_page(&page);
+                new_pages.push(page);
+            }
+            let (pages, runs): (Vec<_>, _) =
+                (queue.messages.pages().cloned().collect(), queue.messages.paged_index.runs());
+            if !pages.is_empty() || !runs.is_empty() {
+                let (id, temporary) = (queue.id, queue.settings.temporary);
+                parts.push(QueuePart {
+                    id,
+                    temporary,
+                    pages,
+                    new_pages,
+                    runs: runs.to_vec(),
+                    new_runs: Vec::new(),
+                });
             }
         }
-        pages
+        parts
     }
 
     fn unpaged_in_units(&self) -> Map<QueueId, Survivors> {
         let mut unpaged = Map::<_, Survivors>::default();
         for step in self.units.values().flat_map(|unit| &unit.steps) {
-            if let Some(message) = step.message.as_ref().filter(|_| step.is_durable())
+            if let Some(message) = &step.message
                 && !self.queues[&step.queue].messages.has_page(step.position)
             {
                 unpaged.entry(step.queue).or_default().push((step.position, Arc::clone(message)));

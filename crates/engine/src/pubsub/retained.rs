@@ -14,7 +14,7 @@ pub(crate) const RETAINED_QUEUE: &str = "SYSTEM.RETAINED.PUB.QUEUE";
 
 impl Engine {
     /// A page of retained publications that is not in memory. After [`start`](Self::start),
-    /// [`load`](Self::load) these until there is none.
+    /// [`supply`](Self::supply) these until there is none.
     pub fn retained_page_needed(&self) -> Option<PageId> {
         self.queues[&self.catalog.local_queue(RETAINED_QUEUE)?].messages.first_cold_page()
     }

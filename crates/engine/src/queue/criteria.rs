@@ -1,9 +1,7 @@
 //! What a get asks for, and the index keys that find it.
 
-use std::hash::BuildHasher;
-
-use foldhash::quality::FixedState;
 use mqi::{Descriptor, Id, MatchOptions, Reason, Token};
+use xxhash_rust::xxh3::xxh3_64;
 
 /// The fields that a message must have. An all-zero id or token matches any.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -56,30 +54,39 @@ impl Criteria {
 }
 
 /// A 64-bit hash of an id. A match by key is checked against the message before it is delivered.
+///
+/// Indexes on disk hold keys, so how they are made is part of the format. Lists of them go from the
+/// most selective to the least.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Key(u64);
+pub(crate) struct Key(pub(crate) u64);
 
-/// Makes keys. Lists of them go from the most selective to the least.
-#[derive(Clone, Copy)]
-pub(crate) struct Keys {
-    pub(crate) seed: u64,
-}
+pub(crate) type Keys = [Option<Key>; 4];
 
-impl Keys {
-    pub(crate) fn of_message(self, descriptor: &Descriptor) -> [Option<Key>; 4] {
+impl Key {
+    pub(crate) fn of_message(descriptor: &Descriptor) -> Keys {
         let Descriptor { msg_id, correl_id, group_id, msg_seq_number, offset, .. } = descriptor;
-        self.of(msg_id, correl_id, group_id, Some((*msg_seq_number, *offset)))
+        Self::all(msg_id, correl_id, group_id, Some((*msg_seq_number, *offset)))
     }
 
-    pub(crate) fn of_criteria(self, criteria: &Criteria) -> [Option<Key>; 4] {
+    pub(crate) fn of_criteria(criteria: &Criteria) -> Keys {
         let Criteria { msg_id, correl_id, group_id, msg_seq_number, offset, .. } = criteria;
-        self.of(msg_id, correl_id, group_id, msg_seq_number.zip(*offset))
+        Self::all(msg_id, correl_id, group_id, msg_seq_number.zip(*offset))
     }
 
-    fn of(self, msg: &Id, correl: &Id, group: &Id, item: Option<(i32, i32)>) -> [Option<Key>; 4] {
-        let key = |field: u8, id: &Id, item: (i32, i32)| {
-            let hasher = FixedState::with_seed(self.seed);
-            (!id.is_none()).then(|| Key(hasher.hash_one((field, item, id))))
+    /// One key that stands for all of a get's.
+    pub(super) fn wish(keys: Keys) -> Self {
+        Self(keys.into_iter().flatten().fold(0, |wish, key| wish ^ key.0))
+    }
+
+    fn all(msg: &Id, correl: &Id, group: &Id, item: Option<(i32, i32)>) -> Keys {
+        let key = |field: u8, id: &Id, (number, offset): (i32, i32)| {
+            (!id.is_none()).then(|| {
+                let mut bytes = [field; 33];
+                bytes[..24].copy_from_slice(&id.0);
+                bytes[24..28].copy_from_slice(&number.to_le_bytes());
+                bytes[28..32].copy_from_slice(&offset.to_le_bytes());
+                Self(xxh3_64(&bytes))
+            })
         };
         [
             key(0, msg, (0, 0)),

@@ -8,8 +8,14 @@ use std::{
     sync::Arc,
 };
 
-use super::{Key, Keys, Position, Summary, items::Items, pages::Pages, position::LANES};
-use crate::{Lsn, Message, PageId, Time, paging::Address};
+use super::{
+    Criteria, Key, Keys, Position, Summary,
+    items::Items,
+    paged_index::{PagedIndex, Worth},
+    pages::Pages,
+    position::LANES,
+};
+use crate::{Lookup, Lsn, Message, Page, PageId, QueueId, Time, paging::Address};
 
 pub(crate) struct Entry {
     pub(crate) message: Arc<Message>,
@@ -20,14 +26,13 @@ pub(crate) struct Entry {
 pub(crate) struct Messages {
     resident: BTreeMap<Position, Entry>,
     pages: Pages,
-    /// Always holds the keys of resident messages.
+    /// Of resident messages.
     index: BTreeSet<(Key, Position)>,
-    /// Whether the index keeps the keys of cold messages too. It does once a get has asked this
-    /// queue for an id, so a deep queue that is read in order costs no index.
-    index_cold: bool,
-    pub(crate) keys: Keys,
-    /// Kept for the same messages as `index`.
+    pub(crate) paged_index: PagedIndex,
+    /// Always lists resident messages.
     pub(crate) items: Items,
+    /// Whether `items` lists cold messages too. It does once a get has asked about whole groups.
+    list_cold: bool,
     /// Once a message is in memory it stays there.
     pinned: bool,
     /// Of resident messages.
@@ -36,19 +41,19 @@ pub(crate) struct Messages {
     pub(crate) backouts: BTreeMap<Position, i32>,
     /// For each lane, a position above all that were given out.
     next: [Position; LANES],
-    /// For each lane, where the last checkpoint stopped. Persistent messages before it have pages.
+    /// For each lane, where the last checkpoint stopped. Messages before it have pages.
     paged_below: [Position; LANES],
 }
 
 impl Messages {
-    pub(super) fn new(keys: Keys, pinned: bool) -> Self {
+    pub(super) fn new(pinned: bool) -> Self {
         let starts = std::array::from_fn(|lane| Position::first(lane, 0));
         Self {
             resident: BTreeMap::new(),
             pages: Pages::default(),
             index: BTreeSet::new(),
-            index_cold: false,
-            keys,
+            paged_index: PagedIndex::default(),
+            list_cold: false,
             items: Items::default(),
             pinned,
             expiries: BTreeSet::new(),
@@ -74,7 +79,7 @@ impl Messages {
             // Its expiry is not known, so the next sweep will look.
             return self.pages.cool(position, false, Time(0));
         };
-        for key in self.keys.of_message(&entry.message.descriptor).into_iter().flatten() {
+        for key in Key::of_message(&entry.message.descriptor).into_iter().flatten() {
             self.index.insert((key, position));
         }
         self.items.insert(position, &entry.message.descriptor, entry.message.data.len());
@@ -88,7 +93,7 @@ impl Messages {
     /// message unless it can be read from a page.
     pub(crate) fn take(&mut self, position: Position) -> Option<Option<Arc<Message>>> {
         self.items.remove(position);
-        match self.remove_resident(position, false) {
+        match self.remove_resident(position) {
             Some(message) => Some((!self.is_on_disk(position)).then_some(message)),
             None => self.pages.warm(position).then_some(None),
         }
@@ -101,8 +106,7 @@ impl Messages {
     }
 
     pub(crate) fn clear(&mut self) {
-        *self =
-            Self { next: self.next, paged_below: self.next, ..Self::new(self.keys, self.pinned) };
+        *self = Self { next: self.next, paged_below: self.next, ..Self::new(self.pinned) };
     }
 
     pub(crate) fn backout_count(&self, position: Position) -> i32 {
@@ -110,9 +114,9 @@ impl Messages {
     }
 
     /// A page to load before `items` knows of every message. From now on it will not forget them.
-    pub(crate) fn page_to_index(&mut self) -> Option<PageId> {
-        self.index_cold = true;
-        self.pages.cold_page(self.pages.next_unindexed(Position::MIN)?)
+    pub(crate) fn page_to_list(&mut self) -> Option<PageId> {
+        self.list_cold = true;
+        self.pages.cold_page(self.pages.next_unlisted(Position::MIN)?)
     }
 
     pub(crate) fn first_cold_page(&self) -> Option<PageId> {
@@ -130,16 +134,34 @@ impl Messages {
         resident.into_iter().chain(self.pages.next_cold(from)).min()
     }
 
-    /// The first position at or after `from` that has all the keys, or is in a page that must be
-    /// loaded to tell. It may no longer be available.
-    pub(super) fn next_with(&mut self, keys: [Option<Key>; 4], from: Position) -> Option<Position> {
-        self.index_cold = true;
+    /// The first available message at or after `from` that has a get's keys, or the search of the
+    /// disk that would tell.
+    pub(super) fn next_with(
+        &mut self,
+        queue: QueueId,
+        criteria: &Criteria,
+        keys: Keys,
+        from: Position,
+    ) -> Result<Option<Position>, Box<Lookup>> {
         let mut others = keys.into_iter().flatten();
-        let first = others.next()?;
-        let indexed = (self.index.range((first, from)..=(first, Position::MAX)))
+        let Some(first) = others.next() else { return Ok(self.next_available(from)) };
+        let resident = (self.index.range((first, from)..=(first, Position::MAX)))
             .map(|&(_, position)| position)
             .find(|&position| others.clone().all(|key| self.index.contains(&(key, position))));
-        indexed.into_iter().chain(self.pages.next_unindexed(from)).min()
+        let end = resident.unwrap_or(Position::MAX);
+        let Some(start) = self.pages.next_cold(from).filter(|&start| start < end) else {
+            return Ok(resident);
+        };
+        let worth = |position| match self.resident.get(&position) {
+            Some(entry) if criteria.matches(&entry.message.descriptor) => Worth::Later,
+            None if self.pages.cold_page(position).is_some() => Worth::Cold,
+            None if self.pages.is_live(position) => Worth::Later,
+            _ => Worth::Nothing,
+        };
+        Ok(self
+            .paged_index
+            .first_cold(queue, (Key::wish(keys), first), start..end, worth)?
+            .or(resident))
     }
 
     /// An expired message, or a page that may hold one.
@@ -150,13 +172,10 @@ impl Messages {
         }
     }
 
-    fn remove_resident(&mut self, position: Position, keep_keys: bool) -> Option<Arc<Message>> {
+    fn remove_resident(&mut self, position: Position) -> Option<Arc<Message>> {
         let message = self.resident.remove(&position)?.message;
-        if !keep_keys {
-            self.items.remove(position);
-            for key in self.keys.of_message(&message.descriptor).into_iter().flatten() {
-                self.index.remove(&(key, position));
-            }
+        for key in Key::of_message(&message.descriptor).into_iter().flatten() {
+            self.index.remove(&(key, position));
         }
         if message.expires_at != Time::NEVER {
             self.expiries.remove(&(message.expires_at, position));
@@ -167,7 +186,7 @@ impl Messages {
 
 /// Moving between memory and pages.
 impl Messages {
-    pub(crate) fn summaries(&self) -> impl Iterator<Item = &Summary> {
+    pub(crate) fn pages(&self) -> impl Iterator<Item = &Summary> {
         self.pages.summaries()
     }
 
@@ -175,23 +194,29 @@ impl Messages {
         self.pages.is_live(position)
     }
 
+    /// Whether a message that is resident or has a page survives a restart.
+    pub(crate) fn is_durable(&self, position: Position) -> bool {
+        self.resident
+            .get(&position)
+            .map_or_else(|| self.pages.is_durable(position), |entry| entry.message.is_durable())
+    }
+
     /// Whether the message may be dropped from memory and read again.
     pub(crate) fn is_on_disk(&self, position: Position) -> bool {
         !self.pinned && self.pages.is_on_disk(position)
     }
 
-    /// The resident persistent messages that have no page. The caller gives them one.
+    /// The resident messages that have no page. The caller gives them one.
     pub(crate) fn take_unpaged(&mut self) -> Vec<(Position, Arc<Message>)> {
         let lanes = std::mem::replace(&mut self.paged_below, self.next).into_iter().zip(self.next);
         lanes
             .flat_map(|(from, to)| self.resident.range(from..to))
-            .filter(|(_, entry)| entry.message.is_durable())
             .map(|(&position, entry)| (position, Arc::clone(&entry.message)))
             .collect()
     }
 
-    pub(crate) fn add_page(&mut self, summary: Summary) {
-        self.pages.add(summary);
+    pub(crate) fn add_page(&mut self, page: &Page) {
+        self.pages.add(page);
     }
 
     /// Takes back a page from a checkpoint. Returns false if it is out of order.
@@ -209,7 +234,7 @@ impl Messages {
         if self.pages.summary(address).is_some() {
             self.pages.set_written(address.start);
         }
-        self.summaries().next().is_some_and(|first| first.id == address.id)
+        self.pages().next().is_some_and(|first| first.id == address.id)
     }
 
     /// Makes a page's cold messages resident. Returns whether the page is live.
@@ -235,8 +260,11 @@ impl Messages {
         let Some(summary) = self.pages.summary(address).filter(|_| !self.pinned) else { return };
         let positions: Vec<_> = summary.positions().collect();
         for position in positions {
-            if let Some(message) = self.remove_resident(position, self.index_cold) {
-                self.pages.cool(position, self.index_cold, message.expires_at);
+            if let Some(message) = self.remove_resident(position) {
+                if !self.list_cold {
+                    self.items.remove(position);
+                }
+                self.pages.cool(position, self.list_cold, message.expires_at);
             }
         }
     }

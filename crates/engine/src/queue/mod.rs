@@ -4,6 +4,7 @@ mod claims;
 mod criteria;
 mod items;
 mod messages;
+mod paged_index;
 mod pages;
 mod position;
 mod scan;
@@ -95,12 +96,12 @@ pub(crate) struct Opens {
 }
 
 impl Queue {
-    pub(crate) fn new(id: QueueId, object: Arc<Object>, keys: Keys) -> Self {
+    pub(crate) fn new(id: QueueId, object: Arc<Object>) -> Self {
         Self {
             id,
             name: Name::new(&object.name),
             settings: Settings::of(&object),
-            messages: Messages::new(keys, object.name == RETAINED_QUEUE),
+            messages: Messages::new(object.name == RETAINED_QUEUE),
             object,
             revision: 0,
             opens: Opens::default(),
@@ -128,6 +129,12 @@ impl Queue {
             message.descriptor.priority
         };
         self.messages.next_position(priority, run)
+    }
+
+    pub(crate) fn drop_resting_bodies(&mut self) {
+        for (&position, message) in &mut self.resting {
+            message.take_if(|_| self.messages.is_on_disk(position));
+        }
     }
 
     /// Shows a message to getters. With no entry, it is one that a page holds.

@@ -1,19 +1,26 @@
 //! What a queue remembers of its pages: a few bits for each message, and no ids or bodies.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    io,
+};
 
 use borsh::{BorshDeserialize, BorshSerialize};
+use smallvec::SmallVec;
 
 use super::Position;
-use crate::{PageId, Time, paging::Address};
+use crate::{Page, PageId, Time, paging::Address};
 
-/// The durable facts about a page. A queue's pages never overlap.
+/// What is known of a page without reading it. A queue's pages never overlap.
 #[derive(Clone, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
 pub struct Summary {
     pub(crate) id: PageId,
     pub(crate) start: Position,
     /// The messages that are still on the queue or in a unit of work, counted from `start`.
     live: Bits,
+    /// Those that a restart must not bring back. The stored form leaves them out of `live`.
+    #[borsh(skip)]
+    volatile: Bits,
     /// None of its messages expires before this.
     expires_at: Time,
 }
@@ -22,16 +29,39 @@ impl Summary {
     /// The most positions that a page spans, which bounds its bitmaps when survivors are sparse.
     pub(crate) const SPAN_MAX: usize = 4096;
 
-    pub(crate) fn new(id: PageId, start: Position) -> Self {
-        Self { id, start, live: Bits::default(), expires_at: Time::NEVER }
+    fn of(page: &Page) -> Self {
+        let Address { id, start, .. } = page.address;
+        let mut summary = Self {
+            id,
+            start,
+            live: Bits::default(),
+            volatile: Bits::default(),
+            expires_at: Time::NEVER,
+        };
+        for (position, message) in &page.messages {
+            summary.live.set(position.since(start));
+            if !message.is_durable() {
+                summary.volatile.set(position.since(start));
+            }
+            summary.expires_at = summary.expires_at.min(message.expires_at);
+        }
+        summary
     }
 
-    pub(crate) fn add(&mut self, position: Position, expires_at: Time) {
-        self.live.set(position.since(self.start));
-        self.expires_at = self.expires_at.min(expires_at);
+    /// The page as a restart is to find it, unless nothing in it survives one.
+    pub(crate) fn durable(&self) -> Option<Self> {
+        let mut live = self.live.clone();
+        live.0.iter_mut().zip(&self.volatile.0).for_each(|(word, volatile)| *word &= !volatile);
+        (!live.is_empty()).then(|| Self { live, volatile: Bits::default(), ..*self })
     }
 
-    pub(crate) fn positions(&self) -> impl Iterator<Item = Position> {
+    /// The page's number.
+    pub fn id(&self) -> PageId {
+        self.id
+    }
+
+    /// The messages in it that are still wanted.
+    pub fn positions(&self) -> impl Iterator<Item = Position> {
         std::iter::successors(self.live.next(0), |bit| self.live.next(bit + 1))
             .map(|bit| self.start.plus(bit))
     }
@@ -52,13 +82,14 @@ pub(super) struct Pages {
     by_start: BTreeMap<Position, Paged>,
     /// The pages with a cold message.
     cold: BTreeSet<Position>,
-    /// The pages with a cold message whose keys the index may lack.
-    unindexed: BTreeSet<Position>,
+    /// The pages with a cold message whose place in a group is not known.
+    unlisted: BTreeSet<Position>,
 }
 
 impl Pages {
     /// Adds a page that is being written from messages in memory.
-    pub(super) fn add(&mut self, summary: Summary) {
+    pub(super) fn add(&mut self, page: &Page) {
+        let summary = Summary::of(page);
         let paged =
             Paged { summary, cold: Bits::default(), cold_expiry: Time::NEVER, written: false };
         self.by_start.insert(paged.summary.start, paged);
@@ -77,7 +108,7 @@ impl Pages {
             },
         );
         self.cold.insert(start);
-        self.unindexed.insert(start);
+        self.unlisted.insert(start);
     }
 
     pub(super) fn summaries(&self) -> impl Iterator<Item = &Summary> {
@@ -96,6 +127,12 @@ impl Pages {
         self.holding(position).is_some_and(|(paged, bit)| paged.summary.live.has(bit))
     }
 
+    pub(super) fn is_durable(&self, position: Position) -> bool {
+        self.holding(position).is_some_and(|(paged, bit)| {
+            paged.summary.live.has(bit) && !paged.summary.volatile.has(bit)
+        })
+    }
+
     pub(super) fn is_on_disk(&self, position: Position) -> bool {
         self.holding(position)
             .is_some_and(|(paged, bit)| paged.written && paged.summary.live.has(bit))
@@ -111,8 +148,8 @@ impl Pages {
         self.next_cold_among(&self.cold, from)
     }
 
-    pub(super) fn next_unindexed(&self, from: Position) -> Option<Position> {
-        self.next_cold_among(&self.unindexed, from)
+    pub(super) fn next_unlisted(&self, from: Position) -> Option<Position> {
+        self.next_cold_among(&self.unlisted, from)
     }
 
     /// A page that may have a cold message that has expired.
@@ -122,14 +159,14 @@ impl Pages {
     }
 
     /// Notes that a message is available but not in memory.
-    pub(super) fn cool(&mut self, position: Position, indexed: bool, expires_at: Time) {
+    pub(super) fn cool(&mut self, position: Position, listed: bool, expires_at: Time) {
         let (paged, bit) = self.holding_mut(position).expect("only a paged message can be cold");
         paged.cold.set(bit);
         paged.cold_expiry = paged.cold_expiry.min(expires_at);
         let start = paged.summary.start;
         self.cold.insert(start);
-        if !indexed {
-            self.unindexed.insert(start);
+        if !listed {
+            self.unlisted.insert(start);
         }
     }
 
@@ -141,7 +178,7 @@ impl Pages {
             paged.cold_expiry = Time::NEVER;
             let start = paged.summary.start;
             self.cold.remove(&start);
-            self.unindexed.remove(&start);
+            self.unlisted.remove(&start);
         }
         was_cold
     }
@@ -179,8 +216,20 @@ impl Pages {
 }
 
 /// A set of small numbers. Its words are part of the disk format.
-#[derive(Clone, Debug, Default, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
-struct Bits(Vec<u64>);
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+struct Bits(SmallVec<[u64; 2]>);
+
+impl BorshSerialize for Bits {
+    fn serialize<W: io::Write>(&self, writer: &mut W) -> io::Result<()> {
+        self.0[..].serialize(writer)
+    }
+}
+
+impl BorshDeserialize for Bits {
+    fn deserialize_reader<R: io::Read>(reader: &mut R) -> io::Result<Self> {
+        Ok(Self(SmallVec::from_slice(&Vec::deserialize_reader(reader)?)))
+    }
+}
 
 impl Bits {
     fn has(&self, bit: usize) -> bool {

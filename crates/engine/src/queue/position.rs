@@ -29,7 +29,7 @@ const RUN_SHIFT: u32 = 36;
     BorshSerialize,
     BorshDeserialize,
 )]
-pub struct Position(u64);
+pub struct Position(pub(crate) u64);
 
 impl Position {
     pub(crate) const MIN: Self = Self(0);

@@ -9,7 +9,7 @@ use mqi::Descriptor;
 use selector::Selector;
 
 use super::{Criteria, Found, Position, messages::Messages};
-use crate::{Message, QueueId, handle::HandleId};
+use crate::{Message, Need, QueueId, handle::HandleId};
 
 /// The most messages in a batch.
 const BATCH_MAX: usize = 128;
@@ -42,7 +42,7 @@ pub(crate) struct Batch {
     messages: Vec<(Position, Arc<Message>, i32)>,
 }
 
-/// Which [`Candidates`] suit the get. Give it to [`Engine::accept`](crate::Engine::accept).
+/// Which [`Candidates`] suit the get.
 #[derive(Debug)]
 pub struct Verdicts {
     pub(crate) queue: QueueId,
@@ -58,7 +58,7 @@ impl Candidates {
     }
 
     /// Examines each message.
-    pub fn judge(self) -> Verdicts {
+    pub(crate) fn judge(self) -> Verdicts {
         let Self { queue, handle, selector, batch: Batch { criteria, messages } } = self;
         let verdict = |(position, message, backouts): (_, Arc<_>, _)| {
             (position, suits(&criteria, selector.as_deref(), &message, backouts))
@@ -136,7 +136,7 @@ impl Scan {
                 )),
                 Some(_) if !batch.is_empty() => break,
                 Some(Ok(_)) => return Found::Message(position),
-                Some(Err(page)) => return Found::Cold(page),
+                Some(Err(page)) => return Found::Need(Need::Page(page)),
             }
         }
         if batch.is_empty() {

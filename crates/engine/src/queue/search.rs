@@ -4,12 +4,12 @@ use mqi::{Id, Token};
 use selector::Selector;
 
 use super::{
-    Criteria, Marker, Position, Queue, Wholeness,
+    Criteria, Key, Marker, Position, Queue, Wholeness,
     claims::Claims,
     messages::Messages,
     scan::{Batch, suits},
 };
-use crate::{PageId, handle::HandleId};
+use crate::{Need, handle::HandleId};
 
 pub(crate) struct Search<'a> {
     pub(crate) handle: HandleId,
@@ -27,7 +27,7 @@ pub(crate) enum Found {
     /// It is resident. It may have expired.
     Message(Position),
     Nothing,
-    Cold(PageId),
+    Need(Need),
     Unjudged(Batch),
 }
 
@@ -52,9 +52,9 @@ impl Queue {
     pub(crate) fn find(&mut self, search: &Search) -> Found {
         let (criteria, wanted, mut judged) = (search.criteria, search.wholeness, None);
         if wanted != Wholeness::default()
-            && let Some(page) = self.messages.page_to_index()
+            && let Some(page) = self.messages.page_to_list()
         {
-            return Found::Cold(page);
+            return Found::Need(Need::Page(page));
         }
         if criteria.token != Token::NONE {
             let position = Position::of_token(criteria.token, self.id);
@@ -67,16 +67,20 @@ impl Queue {
                 |position| search.hides(&self.claims, &self.messages, position, &mut judged);
             return scan.find(&self.messages, criteria, search.from, hidden);
         }
-        let keys = self.messages.keys.of_criteria(criteria);
-        let mut from = search.from;
+        let (keys, mut from) = (Key::of_criteria(criteria), search.from);
         loop {
-            let next = match keys {
-                [None, None, None, None] => self.messages.next_available(from),
-                _ => self.messages.next_with(keys, from),
+            let position = match self.messages.next_with(self.id, criteria, keys, from) {
+                Ok(Some(position)) => position,
+                Ok(None) => return Found::Nothing,
+                Err(lookup) => return Found::Need(Need::Lookup(lookup)),
             };
-            let Some(position) = next else { return Found::Nothing };
-            if let Some(found) = self.examine_among(search, position, &mut judged) {
-                return found;
+            match self.examine_among(search, position, &mut judged) {
+                Some(Found::Need(Need::Page(page))) if keys != [None; 4] => {
+                    let wanted = self.messages.paged_index.neighbours(Key::wish(keys), position);
+                    return Found::Need(Need::Messages(page, wanted));
+                }
+                Some(found) => return found,
+                None => {}
             }
             from = position.plus(1);
         }
@@ -102,7 +106,7 @@ impl Queue {
                 suits(search.criteria, search.selector, &entry.message, backouts)
                     .then_some(Found::Message(position))
             }
-            Err(page) => Some(Found::Cold(page)),
+            Err(page) => Some(Found::Need(Need::Page(page))),
         }
     }
 }

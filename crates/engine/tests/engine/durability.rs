@@ -61,10 +61,10 @@ fn a_restart_reads_only_the_pages_that_gets_need() {
     assert!(matches!(needed, Ok(Got::Need(Need::Page(_)))));
     assert_eq!(rig.depth("Q"), 100, "a need changes nothing");
 
-    // The first search by id indexes the pages. Later ones go straight to theirs.
-    rig.request(app, &by_correl_id(GetOptions::empty(), id(100))).unwrap();
-    rig.pages_read = 0;
+    // One block of the index, and then one page.
     rig.request(app, &by_correl_id(GetOptions::empty(), id(50))).unwrap();
+    assert!((2..=3).contains(&rig.pages_read), "{}", rig.pages_read);
+    rig.pages_read = 0;
     let missing = rig.request(app, &by_correl_id(GetOptions::empty(), id(200)));
     assert_eq!((missing.err(), rig.pages_read), (Some(Reason::NO_MSG_AVAILABLE), 1));
 }

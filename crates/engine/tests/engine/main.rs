@@ -1,6 +1,7 @@
 //! The engine's tests, on virtual time and a disk in memory.
 
 mod browsing;
+mod depth;
 mod durability;
 mod model;
 mod opening;

@@ -1,6 +1,6 @@
 //! An engine with the log, pages and clock that a server would give it.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, convert::Infallible};
 
 use bytes::Bytes;
 use engine::*;
@@ -8,7 +8,8 @@ use mqi::{consts::*, *};
 use objects::{Kind, Namespace, Object, Value};
 
 /// Two or three messages to a page, and room for two pages, so that paging happens constantly.
-const TUNING: Tuning = Tuning { page_bytes: 1100, cache_bytes: 2200, seed: 7 };
+const TUNING: Tuning =
+    Tuning { page_bytes: 1100, cache_bytes: 2200, unpaged_bytes: 1 << 20, block_entries: 4 };
 
 pub(crate) const EVERYTHING: OpenOptions = OpenOptions::INPUT_SHARED
     .union(OpenOptions::BROWSE)
@@ -21,11 +22,27 @@ pub(crate) struct Rig {
     pub(crate) now: Time,
     pub(crate) pages_read: usize,
     state: Vec<u8>,
-    pages: BTreeMap<PageId, Vec<u8>>,
+    pages: Pages,
     /// The records since the last complete checkpoint.
     log: Vec<Vec<u8>>,
     /// A checkpoint in progress, and the length of the log when it began.
     writing: Option<(Snapshot, usize)>,
+}
+
+#[derive(Default)]
+struct Pages(BTreeMap<PageId, Bytes>);
+
+impl PageStore for Pages {
+    type Error = Infallible;
+
+    fn write(&mut self, _: QueueId, id: PageId, bytes: &[u8]) -> Result<(), Infallible> {
+        self.0.insert(id, Bytes::copy_from_slice(bytes));
+        Ok(())
+    }
+
+    fn read(&mut self, id: PageId) -> Option<Bytes> {
+        Some(self.0[&id].clone())
+    }
 }
 
 /// An open queue.
@@ -135,13 +152,11 @@ impl Rig {
     }
 
     pub(crate) fn meet(&mut self, need: Need) {
-        match need {
-            Need::Page(page) => {
-                self.pages_read += 1;
-                self.engine.load(Page::decode(&self.pages[&page]).unwrap());
-            }
-            Need::Verdicts(candidates) => self.engine.accept(candidates.judge()),
-        }
+        let read = |page| {
+            self.pages_read += 1;
+            Ok::<_, Corrupt>(Some(self.pages.0[&page].clone()))
+        };
+        self.engine.supply(need.meet(read).unwrap());
     }
 
     pub(crate) fn wakeups(&mut self) -> Vec<Wakeup> {
@@ -179,22 +194,24 @@ impl Rig {
         }
     }
 
+    pub(crate) fn log_bytes(&self) -> usize {
+        self.log.iter().map(Vec::len).sum()
+    }
+
     pub(crate) fn live_pages(&self) -> usize {
-        self.pages.len()
+        self.pages.0.len()
     }
 
     /// Begins a checkpoint, or completes the one in progress.
     pub(crate) fn step_checkpoint(&mut self) {
-        let Some((snapshot, cut)) = self.writing.take() else {
+        let Some((mut snapshot, cut)) = self.writing.take() else {
             self.write_log(Lsn(u64::MAX));
             self.writing = Some((self.engine.snapshot(), self.log.len()));
             return;
         };
-        for page in &snapshot.new_pages {
-            page.encode(self.pages.entry(page.id()).or_default());
-        }
+        let Ok(()) = snapshot.write(&mut self.pages);
         let live = snapshot.live_pages();
-        self.pages.retain(|page, _| live.contains(page));
+        self.pages.0.retain(|page, _| live.contains(page));
         self.state = snapshot.state();
         self.log.drain(..cut);
         self.engine.snapshot_written(&snapshot);
@@ -224,7 +241,7 @@ impl Rig {
         self.crash(self.engine.forced());
     }
 
-    fn write_log(&mut self, through: Lsn) {
+    pub(crate) fn write_log(&mut self, through: Lsn) {
         let mut records = Vec::new();
         let last = self.engine.take_records(&mut records);
         let numbers = (last.0 + 1 - records.len() as u64..).map(Lsn);

@@ -11,7 +11,7 @@ use mqi::Reason;
 use tokio::time::Instant;
 
 use super::{Conversation, Socket, plain_get::PlainGet, pushed_gets::Pushed};
-use crate::{hub::Supply, mailbox::News};
+use crate::{hub::Supply, link::Fault, mailbox::News};
 
 /// An interruption that finds no get applies to one that comes this soon, in case it overtook it.
 const INTERRUPT_MEMORY: Duration = Duration::from_secs(1);
@@ -98,7 +98,7 @@ impl Conversation {
         self.gets.plain.is_some()
     }
 
-    pub(crate) fn on_news(&mut self, news: News, socket: &mut Socket) {
+    pub(crate) fn on_news(&mut self, news: News, socket: &mut Socket) -> Result<(), Fault> {
         match news {
             News::Wakeup(wakeup) => self.on_wakeup(wakeup, socket),
             News::Supplied(hobj, supply) => {
@@ -109,6 +109,7 @@ impl Conversation {
                     *slot = Some(supply);
                 }
             }
+            News::Admitted => return self.on_admitted(socket),
             News::Interrupt(reason) => {
                 self.withdraw(socket);
                 if !self.interrupt_plain_get(reason, socket)
@@ -119,6 +120,7 @@ impl Conversation {
             }
         }
         self.serve_gets(socket);
+        Ok(())
     }
 
     pub(crate) fn on_alarm(&mut self, socket: &mut Socket) {

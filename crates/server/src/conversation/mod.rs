@@ -2,6 +2,7 @@
 
 mod calls;
 mod gets;
+mod holding;
 mod lists;
 mod opens;
 mod plain_get;
@@ -66,6 +67,7 @@ pub(crate) struct Conversation {
     /// What must be durable before the next frame is sent.
     gate: Lsn,
     gets: Gets,
+    holding: holding::Holding,
     lists: BTreeMap<Hobj, lists::List>,
     /// The rest of an `xa_recover` scan.
     unrecovered: Vec<mqi::Xid>,
@@ -91,6 +93,7 @@ impl Conversation {
             connection: None,
             gate: Lsn::default(),
             gets: Gets::default(),
+            holding: holding::Holding::default(),
             lists: BTreeMap::new(),
             unrecovered: Vec::new(),
         }
@@ -102,12 +105,7 @@ impl Conversation {
 
     /// No get is left waiting in the engine while a frame is handled, so nothing can be handed to
     /// this conversation halfway through a change of its state.
-    pub(crate) fn on_frame(
-        &mut self,
-        request_id: u32,
-        body: Body,
-        socket: &mut Socket,
-    ) -> Result<(), Fault> {
+    fn handle(&mut self, request_id: u32, body: Body, socket: &mut Socket) -> Result<(), Fault> {
         self.withdraw(socket);
         match body {
             Body::Call(call) => self.on_call(request_id, call, socket)?,
@@ -125,6 +123,7 @@ impl Conversation {
     /// Backs out the work of an application that did not disconnect.
     pub(crate) fn abandon(&mut self, socket: &mut Socket) {
         self.withdraw(socket);
+        self.release_held(socket);
         self.gets = Gets::default();
         if let Some(connection) = self.connection.take() {
             socket.reactor.hub.disconnect(connection, Engine::abandon);

@@ -201,8 +201,10 @@ impl Link {
     fn on_event(&mut self, event: Event) {
         match event {
             Event::Conversation(id, news) => {
-                if let Some(conversation) = self.conversations.get_mut(&id) {
-                    conversation.on_news(news, &mut self.socket);
+                if let Some(conversation) = self.conversations.get_mut(&id)
+                    && let Err(fault) = conversation.on_news(news, &mut self.socket)
+                {
+                    self.close(Some(fault));
                 }
             }
             Event::Phase(Phase::Running) => {}

@@ -24,6 +24,8 @@ pub(crate) struct Outbox {
     durable: Lsn,
     /// Calls that get no reply are not read on until this is durable.
     pause: Lsn,
+    /// The frames that conversations have read and cannot yet handle.
+    pub(crate) backlog: usize,
     /// Whether the socket refused the last write.
     pub(super) blocked: bool,
 }
@@ -44,6 +46,7 @@ impl Outbox {
             lanes: Vec::new(),
             durable: Lsn::default(),
             pause: Lsn::default(),
+            backlog: 0,
             blocked: false,
         }
     }
@@ -118,6 +121,7 @@ impl Outbox {
     /// Whether to stop reading, so that a peer that does not read cannot fill memory.
     pub(super) fn is_congested(&self) -> bool {
         self.pause > self.durable
+            || self.backlog > 0
             || self.buffer.len() > 4 * BUFFER_BYTES
             || self.lanes.iter().map(|lane| lane.frames.len()).sum::<usize>() > HELD_MAX
     }

@@ -2,6 +2,7 @@
 
 mod checkpoints;
 mod durability;
+mod worker;
 mod writer;
 
 use std::{fmt::Display, sync::Arc};
@@ -9,6 +10,7 @@ use std::{fmt::Display, sync::Arc};
 use engine::{Engine, Record, Tuning};
 use store::{Disk, Opened};
 
+pub use checkpoints::write_checkpoint;
 pub(crate) use durability::{Durability, Gatekeeper};
 pub(crate) use writer::Writer;
 
@@ -18,10 +20,10 @@ use crate::{Config, Error, State, hub::Hub, status};
 const EXIT_FAILED: i32 = 71;
 
 /// Takes the lock on the data and rebuilds the engine from the last checkpoint and the log.
-pub(crate) fn recover(config: &Config, seed: u64) -> Result<(Engine, Opened, u64), Error> {
+pub(crate) fn recover(config: &Config) -> Result<(Engine, Opened, u64), Error> {
     let mut recovery = store::open(Arc::new(Disk), &config.layout, &config.log)?;
     status::report(&config.layout, State::Starting);
-    let mut engine = Engine::new(Tuning { seed, ..Tuning::default() });
+    let mut engine = Engine::new(Tuning::default());
     engine.restore(recovery.state())?;
     if engine.queue_manager().name != config.name {
         let found = engine.queue_manager().name.clone();

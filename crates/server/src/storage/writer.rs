@@ -9,16 +9,19 @@ use std::{
     time::{Duration, Instant},
 };
 
-use engine::Record;
-use store::{Checkpointer, Log};
+use engine::{Record, Snapshot};
+use store::{Checkpointer, Cut, Log};
 
-use super::{checkpoints::Checkpoints, stop_process};
+use super::{stop_process, worker::Worker, write_checkpoint};
 use crate::{Error, hub::Hub};
 
 /// After this much quiet the last batch is vouched for, so that damage to it would be reported.
 const QUIET_BEFORE_MARK: Duration = Duration::from_millis(100);
 /// After this much a checkpoint is taken, which gives back the disk space of drained queues.
 const QUIET_BEFORE_CHECKPOINT: Duration = Duration::from_secs(30);
+
+/// The put that ends a large body's logging wakes the writer, unless that put fails.
+const OWED_RETRY: Duration = Duration::from_millis(10);
 
 /// Dropping it writes a last checkpoint, so that the next start has nothing to replay.
 pub(crate) struct Writer {
@@ -29,7 +32,10 @@ pub(crate) struct Writer {
 struct Work {
     hub: Arc<Hub>,
     log: Log,
-    checkpoints: Checkpoints,
+    checkpoints: Worker<(Cut, Snapshot)>,
+    spares: Worker<()>,
+    /// A checkpoint was due while a large body was being logged.
+    checkpoint_owed: bool,
     records: Vec<Record>,
     written_at: Instant,
     /// Whether the log has been written since the last checkpoint began.
@@ -40,13 +46,21 @@ impl Writer {
     pub(crate) fn start(
         hub: &Arc<Hub>,
         log: Log,
-        checkpointer: Checkpointer,
+        mut checkpointer: Checkpointer,
     ) -> Result<Self, Error> {
-        let checkpoints = Checkpoints::start(hub, checkpointer)?;
+        let checkpoints = Worker::start(hub, "checkpoints", move |hub, (cut, mut snapshot)| {
+            write_checkpoint(&mut checkpointer, &hub.pages, cut, &mut snapshot)?;
+            hub.call(|engine, _| engine.snapshot_written(&snapshot));
+            Ok(())
+        })?;
+        let spares = log.spares();
+        let spares = Worker::start(hub, "segments", move |_, ()| spares.prepare())?;
         let mut work = Work {
             hub: Arc::clone(hub),
             log,
             checkpoints,
+            spares,
+            checkpoint_owed: false,
             records: Vec::new(),
             written_at: Instant::now(),
             changed: false,
@@ -74,14 +88,15 @@ impl Drop for Writer {
 impl Work {
     fn run(&mut self, stop: &AtomicBool) -> store::Result<()> {
         while !stop.load(Ordering::SeqCst) {
-            if self.log.is_full() {
-                // The log must not outrun its checkpoints, or memory would grow without bound.
-                self.checkpoints.wait();
-            }
             let quiet = self.written_at.elapsed();
-            let checkpoint = self.checkpoints.is_idle()
-                && (self.log.wants_checkpoint()
-                    || self.changed && quiet >= QUIET_BEFORE_CHECKPOINT);
+            let due = self.checkpoint_owed
+                || self.log.wants_checkpoint()
+                || self.hub.is_checkpoint_due()
+                || self.changed && quiet >= QUIET_BEFORE_CHECKPOINT;
+            if self.checkpoint_owed && !self.hub.durability.is_behind() {
+                thread::park_timeout(OWED_RETRY);
+            }
+            let checkpoint = due && self.checkpoints.is_idle();
             if checkpoint || self.hub.durability.is_behind() {
                 self.write_batch(checkpoint)?;
             } else if quiet < QUIET_BEFORE_MARK {
@@ -99,7 +114,8 @@ impl Work {
 
     fn write_batch(&mut self, checkpoint: bool) -> store::Result<()> {
         let (last, snapshot) = self.hub.call(|engine, _| {
-            (engine.take_records(&mut self.records), checkpoint.then(|| engine.snapshot()))
+            let snapshot = checkpoint.then(|| engine.try_snapshot()).flatten();
+            (engine.take_records(&mut self.records), snapshot)
         });
         for record in &self.records {
             self.log.append(|out| record.encode(out))?;
@@ -107,13 +123,13 @@ impl Work {
         self.log.sync()?;
         self.hub.durability.publish(last);
         self.records.clear();
-        (self.written_at, self.changed) = (Instant::now(), !checkpoint);
-        match snapshot {
-            Some(snapshot) => self.checkpoints.write(self.log.cut(), snapshot),
-            None if self.log.wants_segment() && self.checkpoints.is_idle() => {
-                self.checkpoints.prepare_segment();
-            }
-            None => {}
+        (self.written_at, self.changed) = (Instant::now(), snapshot.is_none());
+        self.checkpoint_owed = checkpoint && snapshot.is_none();
+        if let Some(snapshot) = snapshot {
+            self.checkpoints.give((self.log.cut(), snapshot));
+        }
+        if self.log.wants_segment() && self.spares.is_idle() {
+            self.spares.give(());
         }
         Ok(())
     }

@@ -1,43 +1,14 @@
 //! Brings pages of messages into memory and drops them again.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::collections::BTreeMap;
 
 use borsh::{BorshDeserialize, BorshSerialize};
 
-use crate::{Corrupt, Engine, Message, QueueId, queue::Position};
-
-/// Names a page. A number is never used again once a checkpoint holds it.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, BorshSerialize, BorshDeserialize,
-)]
-pub struct PageId(pub u64);
-
-/// Neighbouring persistent messages of one queue, as a checkpoint wrote them. It never changes:
-/// the queue remembers which of them are still there.
-#[derive(Debug, BorshSerialize, BorshDeserialize)]
-pub struct Page {
-    pub(crate) id: PageId,
-    pub(crate) queue: QueueId,
-    pub(crate) messages: Vec<(Position, Arc<Message>)>,
-}
-
-impl Page {
-    /// Reads what [`NewPage::encode`](crate::NewPage::encode) wrote.
-    pub fn decode(bytes: &[u8]) -> Result<Self, Corrupt> {
-        Ok(borsh::from_slice(bytes)?)
-    }
-
-    pub(crate) fn bytes(&self) -> usize {
-        self.messages.iter().map(|(_, message)| message.bytes()).sum()
-    }
-
-    pub(crate) fn address(&self) -> Option<Address> {
-        Some(Address { queue: self.queue, start: self.messages.first()?.0, id: self.id })
-    }
-}
+use super::{Page, PageId};
+use crate::{Engine, Position, QueueId};
 
 /// Where a page's summary is, if the page is still live.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, BorshSerialize, BorshDeserialize)]
 pub(crate) struct Address {
     pub(crate) queue: QueueId,
     pub(crate) start: Position,
@@ -55,17 +26,23 @@ pub(crate) struct PageCache {
 
 impl PageCache {
     fn insert(&mut self, address: Address, bytes: usize) {
-        self.remove(address.id);
+        // More of a page may be read while some of it is here.
+        let bytes = bytes + self.remove(address.id);
         self.by_age.insert(self.next_age, (address, bytes));
         self.ages.insert(address.id, self.next_age);
         self.next_age += 1;
         self.bytes += bytes;
     }
 
-    pub(crate) fn remove(&mut self, id: PageId) {
-        if let Some((_, bytes)) = self.ages.remove(&id).and_then(|age| self.by_age.remove(&age)) {
-            self.bytes -= bytes;
-        }
+    /// Returns the bytes that the page was counted for.
+    pub(crate) fn remove(&mut self, id: PageId) -> usize {
+        let bytes = self
+            .ages
+            .remove(&id)
+            .and_then(|age| self.by_age.remove(&age))
+            .map_or(0, |(_, bytes)| bytes);
+        self.bytes -= bytes;
+        bytes
     }
 
     /// The oldest page, while there are too many. The newest always stays, so that the call that
@@ -80,10 +57,8 @@ impl PageCache {
 }
 
 impl Engine {
-    /// Takes a page that a call [needed](crate::Need::Page). Repeat the call before releasing the
-    /// engine, or another page may push this one out.
-    pub fn load(&mut self, page: Page) {
-        let Some(address) = page.address() else { return };
+    pub(super) fn load(&mut self, page: Page) {
+        let address = page.address;
         let (bytes, visible_at) = (page.bytes(), self.journal.forced);
         let Some(queue) = self.queues.get_mut(&address.queue) else { return };
         if queue.messages.load(address, page.messages, visible_at) {

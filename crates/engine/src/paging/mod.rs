@@ -1,0 +1,15 @@
+//! Messages and their index on disk, and how much of them is in memory.
+
+mod admission;
+mod cache;
+mod need;
+mod page;
+mod runs;
+
+pub(crate) use admission::Memory;
+pub use admission::Pressure;
+pub(crate) use cache::{Address, PageCache};
+pub use need::{Need, Supply};
+pub use page::{Page, PageId, PageStore};
+pub use runs::{Hits, Lookup, Run};
+pub(crate) use runs::{RunWriter, entry};
