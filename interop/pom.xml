@@ -78,6 +78,7 @@
           <includeTestSourceDirectory>true</includeTestSourceDirectory>
           <sourceDirectories>
             <sourceDirectory>${project.basedir}/../examples</sourceDirectory>
+            <sourceDirectory>${project.basedir}/joram</sourceDirectory>
           </sourceDirectories>
         </configuration>
         <dependencies>

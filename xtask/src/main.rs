@@ -2,9 +2,11 @@
 
 mod example;
 mod java;
+mod joram;
 mod process;
 mod report;
 mod rust;
+mod server;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -26,6 +28,8 @@ enum Task {
     Rust,
     /// The tests that drive real servers with IBM's Java client
     Interop(Interop),
+    /// The JORAM conformance tests for JMS, against a server of their own
+    Joram,
     /// The JMS example, against a server of its own
     Example,
 }
@@ -67,11 +71,13 @@ fn run(task: Task) -> Result<ExitCode> {
             lint(&mut report);
             report.run("Rust tests", rust::test);
             interop(&mut report, Interop::default())?;
+            report.run("JORAM", joram::run);
             report.run("JMS example", example::run);
         }
         Task::Lint => lint(&mut report),
         Task::Rust => report.run("Rust tests", rust::test),
         Task::Interop(options) => interop(&mut report, options)?,
+        Task::Joram => report.run("JORAM", joram::run),
         Task::Example => report.run("JMS example", example::run),
     }
     Ok(report.finish())
