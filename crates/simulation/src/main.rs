@@ -1,0 +1,56 @@
+//! Runs the simulation for as many crashes as asked.
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use simulation::{Failure, Tally, at_every_io, at_random};
+use store::sim::Fault;
+
+/// One seed in this many also strikes every I/O of its workload.
+const EXHAUSTIVE_EVERY: u64 = 50;
+
+/// Crashes the real engine and store on a simulated disk, and checks what they recover.
+#[derive(Parser)]
+struct Arguments {
+    /// Stop after this many crashes.
+    #[arg(long, default_value_t = 1_000_000)]
+    crashes: u64,
+    /// The first seed. Give the one that a failure names to repeat it.
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+}
+
+/// Names the seed even if a check panics.
+fn run(seed: u64) -> Result<Tally, Failure> {
+    std::panic::set_hook(Box::new(move |panic| eprintln!("Seed {seed}: {panic}")));
+    let mut tally = at_random(seed)?;
+    if seed.is_multiple_of(EXHAUSTIVE_EVERY) {
+        for fault in [Fault::PowerCut, Fault::Kill, Fault::Error] {
+            tally += at_every_io(seed, fault, |_| ())?;
+        }
+    }
+    Ok(tally)
+}
+
+fn main() -> ExitCode {
+    let Arguments { crashes, mut seed } = Arguments::parse();
+    let mut tally = Tally::default();
+    while tally.crashes < crashes {
+        match run(seed) {
+            Ok(more) => tally += more,
+            Err(failure) => {
+                eprintln!("Seed {seed}: {failure}");
+                return ExitCode::FAILURE;
+            }
+        }
+        seed += 1;
+    }
+    let Tally { crashes, in_recovery, flips, flips_reported } = tally;
+    println!(
+        "{crashes} crashes, {in_recovery} of them in recovery: nothing was lost, doubled or reordered."
+    );
+    println!(
+        "{flips} flipped bits: {flips_reported} were reported, and the others changed nothing."
+    );
+    ExitCode::SUCCESS
+}

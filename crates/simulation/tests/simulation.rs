@@ -1,0 +1,57 @@
+//! A few thousand crashes, and the proof that the checker can fail.
+
+use std::path::Path;
+
+use simulation::{Tally, at_every_io, at_random};
+use store::sim::Fault;
+
+fn check_every_io(fault: Fault) {
+    for seed in 1..=2 {
+        let tally = at_every_io(seed, fault, |_| ())
+            .unwrap_or_else(|failure| panic!("seed {seed}: {failure}"));
+        assert!(
+            tally.crashes > 100 && tally.in_recovery > 10,
+            "the workload does too little: {tally:?}"
+        );
+    }
+}
+
+#[test]
+fn a_power_cut_at_any_io_loses_nothing_acknowledged() {
+    check_every_io(Fault::PowerCut);
+}
+
+#[test]
+fn a_kill_at_any_io_and_then_a_power_cut_lose_nothing_acknowledged() {
+    check_every_io(Fault::Kill);
+}
+
+#[test]
+fn a_failure_of_any_write_or_sync_loses_nothing_acknowledged() {
+    check_every_io(Fault::Error);
+}
+
+#[test]
+fn random_crashes_full_disks_and_flipped_bits_lose_nothing_silently() {
+    let mut tally = Tally::default();
+    for seed in 0..30 {
+        tally += at_random(seed).unwrap_or_else(|failure| panic!("seed {seed}: {failure}"));
+    }
+    assert!(tally.crashes >= 1500 && tally.flips_reported > 0, "{tally:?}");
+}
+
+#[test]
+fn the_checker_fails_when_any_kind_of_sync_is_removed() {
+    type Chosen = fn(&Path) -> bool;
+    let kinds: [(&str, Chosen); 4] = [
+        ("segments", |path| path.extension().is_some_and(|extension| extension == "log")),
+        ("page files", |path| path.extension().is_some_and(|extension| extension == "pages")),
+        ("checkpoints", |path| path.ends_with("checkpoint.new")),
+        ("the data folder", |path| path.ends_with("data")),
+    ];
+    for (kind, chosen) in kinds {
+        let fails =
+            |seed| at_every_io(seed, Fault::PowerCut, |disk| disk.ignore_syncs(chosen)).is_err();
+        assert!((1..=3).any(fails), "syncs of {kind} were not missed");
+    }
+}
