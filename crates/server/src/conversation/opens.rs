@@ -23,7 +23,7 @@ impl Conversation {
         if !open.object.object_records.is_empty() {
             return self.open_list(id, open, socket);
         }
-        let opened = open_request(&open.object, open.options).and_then(|request| {
+        let opened = open_request(&open.object, open.effective_options()).and_then(|request| {
             self.engine(id, socket, |engine, now| engine.open(now, id, &request))
         });
         match opened {
