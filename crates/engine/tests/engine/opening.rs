@@ -6,10 +6,6 @@ use objects::{Kind, Namespace, Object};
 
 use crate::rig::*;
 
-fn alias(name: &str, target: &str) -> Object {
-    Object::new(Kind::AliasQueue, name).with(MQCA_BASE_OBJECT_NAME, target)
-}
-
 fn model(definition: i32) -> Object {
     Object::new(Kind::ModelQueue, "MODEL")
         .with(MQIA_DEFINITION_TYPE, definition)
@@ -134,4 +130,40 @@ fn a_permanent_dynamic_queue_is_deleted_only_when_that_loses_nothing_unasked() {
     assert_eq!(close(&mut rig, app, CloseOptions::DELETE), Err(Reason::Q_NOT_EMPTY));
     assert_eq!(close(&mut rig, app, CloseOptions::DELETE_PURGE), Ok(Reason::NONE));
     assert_eq!(rig.engine.objects(Namespace::Queue, "AMQ.").count(), 0);
+}
+
+#[test]
+fn a_queue_managers_name_must_match_in_case_unless_it_is_blank_or_generic() {
+    let mut rig = Rig::new([]);
+    let refusals = ["QM1", "", "*ANY", "qm1"]
+        .map(|name| rig.engine.connect(&name.into(), Identity::default()).err());
+    assert_eq!(refusals, [None, None, None, Some(Reason::Q_MGR_NAME_ERROR)]);
+}
+
+#[test]
+fn a_name_ends_at_a_nul_and_resolves_only_for_messages() {
+    let mut rig = Rig::new([local("Q"), alias("A", "Q")]);
+    let connection = rig.connect();
+    for (queue_manager, options, expected) in [
+        ("", O::OUTPUT, Ok("Q".into())),
+        ("QM1\0junk", O::BROWSE, Ok("Q".into())),
+        ("", O::INQUIRE, Ok(Name::BLANK)),
+        ("QM2", O::OUTPUT, Err(Reason::UNKNOWN_REMOTE_Q_MGR)),
+    ] {
+        let request = OpenRequest {
+            queue_manager: queue_manager.into(),
+            ..OpenRequest::queue("A\0junk", options)
+        };
+        assert_eq!(
+            rig.engine.open(rig.now, connection, &request).map(|opened| opened.resolved),
+            expected
+        );
+    }
+}
+
+#[test]
+fn a_subscription_counts_against_maxhands() {
+    let mut rig = Rig::furnished([local("Q"), queue_manager().with(MQIA_MAX_HANDLES, 2)]);
+    let connection = rig.listen("a").connection;
+    assert_eq!(rig.open_on(connection, "Q", O::OUTPUT).err(), Some(Reason::HANDLE_NOT_AVAILABLE));
 }

@@ -95,3 +95,28 @@ fn an_unseen_failure_of_a_persistent_put_spoils_the_commit() {
     assert_eq!(rig.engine.take_async_puts(app.connection), expected);
     assert_eq!(rig.engine.take_async_puts(app.connection), AsyncPuts::default());
 }
+
+#[test]
+fn a_failed_non_persistent_put_does_not_spoil_the_commit() {
+    let mut rig = Rig::new([local("Q").with(MQIA_MAX_Q_DEPTH, 1)]);
+    let app = rig.app("Q");
+    for _ in 0..2 {
+        _ = rig.put_with(app, &mut Descriptor::default(), P::SYNCPOINT | P::ASYNC_RESPONSE, "x");
+    }
+    assert_eq!((rig.engine.commit(rig.now, app.connection), rig.depth("Q")), (Status::OK, 1));
+}
+
+#[test]
+fn mqput1_makes_no_dynamic_queue_and_a_reply_queue_need_not_exist() {
+    let mut rig = Rig::furnished([local("Q")]);
+    let connection = rig.connect();
+    let refusals = ["TEMPORARY", "Q"].map(|name| {
+        let mut descriptor = Descriptor { reply_to_q: "MISSING".into(), ..persistent() };
+        let request = PutRequest::new(&mut descriptor, P::empty(), Bytes::new());
+        rig.engine
+            .put1(rig.now, connection, &OpenRequest::queue(name, OpenOptions::OUTPUT), request)
+            .err()
+    });
+    assert_eq!(refusals, [Some(Reason::Q_TYPE_ERROR), None]);
+    assert_eq!(rig.take_all("Q")[0].0.reply_to_q_mgr.text(), "QM1");
+}

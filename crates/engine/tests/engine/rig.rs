@@ -4,12 +4,14 @@ use std::{collections::BTreeMap, convert::Infallible};
 
 use bytes::Bytes;
 use engine::*;
-use mqi::{consts::*, *};
+use mqi::{consts::*, properties::View, *};
 use objects::{Kind, Namespace, Object, Value};
 
 /// Two or three messages to a page, and room for two pages, so that paging happens constantly.
 const TUNING: Tuning =
     Tuning { page_bytes: 1100, cache_bytes: 2200, unpaged_bytes: 1 << 20, block_entries: 4 };
+
+const NEEDS_MAX: usize = 10_000;
 
 pub(crate) const EVERYTHING: OpenOptions = OpenOptions::INPUT_SHARED
     .union(OpenOptions::BROWSE)
@@ -45,6 +47,23 @@ impl PageStore for Pages {
     }
 }
 
+/// What a restart has to go on.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Recovery {
+    Log,
+    Checkpoint,
+    /// The log, because the last checkpoint was never completed.
+    HalfCheckpoint,
+}
+
+/// Runs a test once for each [`Recovery`].
+pub(crate) fn for_each_recovery(test: impl Fn(Recovery)) {
+    for recovery in [Recovery::Log, Recovery::Checkpoint, Recovery::HalfCheckpoint] {
+        println!("recovering from: {recovery:?}");
+        test(recovery);
+    }
+}
+
 /// An open queue.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct App {
@@ -54,6 +73,14 @@ pub(crate) struct App {
 
 pub(crate) fn local(name: &str) -> Object {
     Object::new(Kind::LocalQueue, name)
+}
+
+pub(crate) fn alias(name: &str, target: &str) -> Object {
+    Object::new(Kind::AliasQueue, name).with(MQCA_BASE_OBJECT_NAME, target)
+}
+
+pub(crate) fn queue_manager() -> Object {
+    Object::new(Kind::QueueManager, "QM1")
 }
 
 pub(crate) fn persistent() -> Descriptor {
@@ -79,13 +106,20 @@ pub(crate) fn delivery(result: Result<Got, Reason>) -> Result<Delivery, Reason> 
 }
 
 pub(crate) fn text(result: Result<Got, Reason>) -> Result<String, Reason> {
-    Ok(String::from_utf8(delivery(result)?.message.data.to_vec()).unwrap())
+    let (descriptor, data) = delivery(result)?.content();
+    Ok(body(descriptor, data))
+}
+
+/// A message's text, without its properties.
+pub(crate) fn body(mut descriptor: Descriptor, data: Bytes) -> String {
+    let view = View::new(GetOptions::NO_PROPERTIES, MQPROP_COMPATIBILITY);
+    String::from_utf8_lossy(&view.apply(&mut descriptor, data)).into_owned()
 }
 
 impl Rig {
     pub(crate) fn new(objects: impl IntoIterator<Item = Object>) -> Self {
         let (mut engine, now) = (Engine::new(TUNING), Time(1_800_000_000_000));
-        for object in [Object::new(Kind::QueueManager, "QM1")].into_iter().chain(objects) {
+        for object in [queue_manager()].into_iter().chain(objects) {
             engine.define(now, object, false).unwrap();
         }
         let state = engine.snapshot().state();
@@ -96,8 +130,12 @@ impl Rig {
     }
 
     pub(crate) fn connect(&mut self) -> ConnectionId {
+        self.connect_as("app")
+    }
+
+    pub(crate) fn connect_as(&mut self, user: &str) -> ConnectionId {
         let identity =
-            Identity { user: "app".into(), application: "tests".into(), ..Identity::default() };
+            Identity { user: user.into(), application: "tests".into(), ..Identity::default() };
         self.engine.connect(&Name::BLANK, identity).unwrap()
     }
 
@@ -135,12 +173,13 @@ impl Rig {
 
     /// Repeats a get until it needs nothing.
     pub(crate) fn request(&mut self, app: App, request: &GetRequest) -> Result<Got, Reason> {
-        loop {
+        for _ in 0..NEEDS_MAX {
             match self.engine.get(self.now, app.connection, app.hobj, request)? {
                 Got::Need(need) => self.meet(need),
                 got => return Ok(got),
             }
         }
+        panic!("the get makes no progress");
     }
 
     pub(crate) fn get(&mut self, app: App, options: GetOptions) -> Result<String, Reason> {
@@ -239,6 +278,15 @@ impl Rig {
 
     pub(crate) fn restart(&mut self) {
         self.crash(self.engine.forced());
+    }
+
+    pub(crate) fn restart_from(&mut self, recovery: Recovery) {
+        match recovery {
+            Recovery::Log => {}
+            Recovery::Checkpoint => self.checkpoint(),
+            Recovery::HalfCheckpoint => self.step_checkpoint(),
+        }
+        self.restart();
     }
 
     pub(crate) fn write_log(&mut self, through: Lsn) {
