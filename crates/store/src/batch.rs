@@ -52,6 +52,17 @@ impl Cut {
         Self { position, term: header.term, index: header.index, checksum, logged_bytes }
     }
 
+    /// The cut at which a batch starts, for one who has come to it by another way than in order.
+    pub(crate) fn before(&self, header: &BatchHeader) -> Self {
+        Self {
+            position: header.position,
+            term: header.term,
+            index: header.index - 1,
+            checksum: header.previous_checksum,
+            logged_bytes: self.logged_bytes,
+        }
+    }
+
     /// The size of the largest batch that can start here.
     pub(crate) fn room(&self, segment_bytes: u64) -> usize {
         (segment_bytes - self.position.offset).min(BATCH_BYTES_MAX as u64) as usize
@@ -112,6 +123,11 @@ impl BatchHeader {
         self.index == cut.index + 1
             && self.previous_checksum == cut.checksum
             && self.term >= cut.term
+    }
+
+    /// Whether this batch proves that the one after `cut` was once complete.
+    pub(crate) fn is_later_than_next(&self, cut: &Cut) -> bool {
+        self.index > cut.index + 1 && self.term >= cut.term
     }
 
     /// The size of the whole batch, padding included.

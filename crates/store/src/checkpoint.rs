@@ -16,6 +16,8 @@ pub struct Checkpointer {
     next_file_number: u64,
     /// The files that have lost a page since space was last given back.
     thinned: BTreeSet<PageFileId>,
+    /// Damaged files, which the next checkpoint empties of their live pages.
+    pub(crate) condemned: BTreeSet<PageFileId>,
     /// Set when a failure has left it unknown which checkpoint a restart would find.
     failed: bool,
 }
@@ -23,7 +25,14 @@ pub struct Checkpointer {
 impl Checkpointer {
     pub(crate) fn new(segments: Arc<Segments>, pages: PageReader) -> Self {
         let next_file_number = pages.catalogue().next_file_number;
-        Self { segments, pages, next_file_number, thinned: BTreeSet::new(), failed: false }
+        Self {
+            segments,
+            pages,
+            next_file_number,
+            thinned: BTreeSet::new(),
+            condemned: BTreeSet::new(),
+            failed: false,
+        }
     }
 
     /// Starts a checkpoint of the state as it was at `cut`.
@@ -87,10 +96,7 @@ impl Checkpoint<'_> {
         if self.locate(id).is_some() {
             return Err(Error::InvalidPage { id, problem: "was written twice" });
         }
-        let outcome = self.writer_for(owner).and_then(|writer| writer.write(id, bytes));
-        self.failed = outcome.is_err();
-        self.written.insert(id, outcome?);
-        Ok(())
+        self.place(owner, id, bytes)
     }
 
     /// Atomically makes the checkpoint `state` and exactly the `live` pages, old and new. Then
@@ -100,6 +106,7 @@ impl Checkpoint<'_> {
     /// error came late enough for that to be the new one, later checkpoints get [`Error::Failed`].
     pub fn commit(mut self, state: &[u8], live: &[PageId]) -> Result<()> {
         self.check_usable()?;
+        self.evacuate(live)?;
         let catalogue = Arc::new(self.catalogue_of(live)?);
         let segments = self.checkpointer.segments.clone();
         let files = &segments.files;
@@ -120,6 +127,25 @@ impl Checkpoint<'_> {
         self.checkpointer.thinned.extend(dead.map(|(_, location)| location.file));
         self.checkpointer.tidy(&self.cut)?;
         self.checkpointer.failed = false;
+        Ok(())
+    }
+
+    fn place(&mut self, owner: u64, id: PageId, bytes: &[u8]) -> Result<()> {
+        let outcome = self.writer_for(owner).and_then(|writer| writer.write(id, bytes));
+        self.failed = outcome.is_err();
+        self.written.insert(id, outcome?);
+        Ok(())
+    }
+
+    fn evacuate(&mut self, live: &[PageId]) -> Result<()> {
+        let files = self.checkpointer.segments.files.clone();
+        for &id in live {
+            if let Some(location) = self.locate(id)
+                && self.checkpointer.condemned.contains(&location.file)
+            {
+                self.place(location.file.owner, id, &location.read(&files, &files.layout, id)?)?;
+            }
+        }
         Ok(())
     }
 

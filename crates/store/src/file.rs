@@ -89,6 +89,15 @@ impl NamedFile {
 
     /// Reads the header, and checks all that it says but the identity.
     pub(crate) fn header(&self, magic: Magic) -> Result<FileHeader> {
+        let (header, size) = (self.header_of_any_length(magic)?, self.size()?);
+        if header.file_bytes != size {
+            return Err(self.wrong_length(size.min(header.file_bytes)));
+        }
+        Ok(header)
+    }
+
+    /// Reads the header of a file that may have been cut short.
+    pub(crate) fn header_of_any_length(&self, magic: Magic) -> Result<FileHeader> {
         let size = self.size()?;
         let least = if magic == Magic::SEGMENT { BLOCK_BYTES } else { FILE_HEADER_BYTES };
         if size < least as u64 {
@@ -104,8 +113,6 @@ impl NamedFile {
             Err(Error::NewerFormat { file, found: header.version, supported: FORMAT_VERSION })
         } else if header.magic != magic {
             Err(self.damaged(0, "it is not the kind of file that its name says"))
-        } else if header.file_bytes != size {
-            Err(self.wrong_length(size.min(header.file_bytes)))
         } else {
             Ok(header)
         }
@@ -122,6 +129,25 @@ impl NamedFile {
             }
             other => other.context("read", &self.path),
         }
+    }
+
+    /// Reads zeros in place of the blocks that are unreadable or cut off, and returns the offset
+    /// of the last of those.
+    pub(crate) fn read_what_is_left(&self, offset: u64, buffer: &mut [u8]) -> Result<Option<u64>> {
+        if self.read_at(offset, buffer).is_ok() {
+            return Ok(None);
+        }
+        let (size, mut last) = (self.size()?, None);
+        for (offset, block) in (offset..).step_by(BLOCK_BYTES).zip(buffer.chunks_mut(BLOCK_BYTES)) {
+            let is_there = offset + block.len() as u64 <= size;
+            match is_there.then(|| self.read_at(offset, block)) {
+                Some(Ok(())) => continue,
+                None | Some(Err(Error::Damaged { .. })) => block.fill(0),
+                Some(Err(error)) => return Err(error),
+            }
+            last = Some(offset);
+        }
+        Ok(last)
     }
 
     pub(crate) fn punch_hole(&self, offsets: Range<u64>) -> Result<()> {

@@ -26,6 +26,7 @@
 //! ```
 
 mod aligned;
+mod assembly;
 mod batch;
 mod checkpoint;
 mod create;
@@ -33,6 +34,7 @@ mod disk;
 mod error;
 mod file;
 mod fs;
+mod inspection;
 mod layout;
 mod lock;
 mod log;
@@ -40,10 +42,13 @@ mod manifest;
 mod pages;
 mod recovery;
 mod replay;
+mod salvage;
+mod scan;
 mod segments;
 pub mod sim;
 mod tidy;
 mod torn;
+mod window;
 
 pub use batch::Cut;
 pub use checkpoint::{Checkpoint, Checkpointer};
@@ -51,11 +56,14 @@ pub use create::create;
 pub use disk::Disk;
 pub use error::{Damage, Error, Result};
 pub use fs::{Access, File, FileSystem};
+pub use inspection::{Inspection, PageFile, inspect};
 pub use layout::{Layout, LogSettings, is_log_file};
 pub use lock::{Lock, is_locked, lock};
 pub use log::Log;
 pub use pages::{PageId, PageReader};
 pub use recovery::{Opened, Recovery, open};
+pub use salvage::{Renewal, Salvage, salvage};
+pub use scan::{Entry, LogScan};
 pub use segments::Spares;
 pub use torn::Torn;
 

@@ -34,6 +34,12 @@ pub(crate) fn lock_with_log(fs: &dyn FileSystem, layout: &Layout) -> Result<Lock
     Ok(Lock { _guards: guards })
 }
 
+/// Keeps a store from giving space back, and nobody from opening it.
+pub(crate) fn lock_for_reading(fs: &dyn FileSystem, layout: &Layout) -> Result<Lock> {
+    let guard = fs.lock_shared(&layout.readers_lock()).required("lock", &layout.data_dir)?;
+    Ok(Lock { _guards: vec![guard] })
+}
+
 fn lock_folder(fs: &dyn FileSystem, directory: &Path) -> Result<Box<dyn Send + Sync>> {
     fs.try_lock(&directory.join(LOCK_FILE))
         .required("lock", directory)?

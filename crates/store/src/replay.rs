@@ -13,16 +13,12 @@ use std::sync::Arc;
 
 use crc32c::crc32c;
 
-use crate::aligned::{AlignedBuffer, BLOCK_BYTES};
-use crate::batch::{
-    BATCH_BYTES_MAX, BATCH_HEADER_BYTES, BatchHeader, Cut, FRAGMENT_HEADER_BYTES, Fragment, Kind,
-    Position,
-};
+use crate::aligned::BLOCK_BYTES;
+use crate::assembly::Assembly;
+use crate::batch::{BATCH_BYTES_MAX, BATCH_HEADER_BYTES, BatchHeader, Cut, Kind, Position};
 use crate::segments::{Segment, Segments};
-use crate::{Error, ITEM_BYTES_MAX, Result};
-
-/// Twice the largest batch, so that most of each read is used before the window has to move.
-const WINDOW_BYTES: usize = 2 * BATCH_BYTES_MAX;
+use crate::window::Window;
+use crate::{Error, Result};
 
 /// Streams the records of a log.
 pub(crate) struct Replay {
@@ -32,9 +28,7 @@ pub(crate) struct Replay {
     end: Cut,
     /// The offsets of that batch's unread fragments, in the window's segment.
     fragments: Range<u64>,
-    record: Vec<u8>,
-    /// Whether `record` has its beginning and lacks its end.
-    is_inside_record: bool,
+    assembly: Assembly,
     is_at_end: bool,
 }
 
@@ -49,8 +43,7 @@ impl Replay {
             window: Window::new(segment),
             end: cut,
             fragments: 0..0,
-            record: Vec::new(),
-            is_inside_record: false,
+            assembly: Assembly::default(),
             is_at_end: false,
         })
     }
@@ -59,7 +52,7 @@ impl Replay {
         while !self.is_at_end {
             if !self.fragments.is_empty() {
                 if self.read_fragment()? {
-                    return Ok(Some(&self.record));
+                    return Ok(Some(self.assembly.record()));
                 }
             } else if !self.read_batch()? {
                 self.check_nothing_follows()?;
@@ -89,22 +82,9 @@ impl Replay {
     fn read_fragment(&mut self) -> Result<bool> {
         let Range { start, end } = self.fragments;
         let payload = self.window.read(start, (end - start) as usize)?;
-        let Some((fragment, contents)) = Fragment::decode(payload) else {
-            return Err(self.damaged(start, "a record overruns its batch"));
-        };
-        if fragment.is_first {
-            // This also drops any record that was cut short by a crash or given up by its encoder.
-            self.record.clear();
-        } else if !self.is_inside_record {
-            return Err(self.damaged(start, "a record has no beginning"));
-        }
-        if self.record.len() + contents.len() > ITEM_BYTES_MAX {
-            return Err(self.damaged(start, "a record is too long"));
-        }
-        self.record.extend_from_slice(contents);
-        self.fragments.start += (FRAGMENT_HEADER_BYTES + fragment.length) as u64;
-        self.is_inside_record = !fragment.is_last;
-        Ok(fragment.is_last)
+        let added = self.assembly.add(payload).map_err(|problem| self.damaged(start, problem))?;
+        self.fragments.start += added.bytes as u64;
+        Ok(added.is_last)
     }
 
     /// Moves on to the next batch, if it is there and intact.
@@ -133,7 +113,7 @@ impl Replay {
                 let start = position.offset + BATCH_HEADER_BYTES as u64;
                 self.fragments = start..start + u64::from(header.payload_bytes);
             }
-            Kind::IDLE | Kind::TERM => self.is_inside_record = false,
+            Kind::IDLE | Kind::TERM => self.assembly.interrupt(),
             _ => return Err(self.damaged(position.offset, "a batch is of an unknown kind")),
         }
         self.end = self.end.after(&header, checksum, segment_bytes);
@@ -145,12 +125,12 @@ impl Replay {
     fn check_nothing_follows(&mut self) -> Result<()> {
         let offset = self.end.position.offset;
         let mut is_vouched_for =
-            self.window.holds_batch_after(&self.end, &self.segments, offset..u64::MAX)?;
+            holds_batch_after(&mut self.window, &self.end, &self.segments, offset..u64::MAX)?;
         for number in self.end.position.segment + 1..=self.segments.newest() {
             let mut window = Window::new(Segment::open(&self.segments.files, number)?);
             let start = Position::start_of(number).offset;
             let opening = start..start + (BATCH_BYTES_MAX + BLOCK_BYTES) as u64;
-            is_vouched_for |= window.holds_batch_after(&self.end, &self.segments, opening)?;
+            is_vouched_for |= holds_batch_after(&mut window, &self.end, &self.segments, opening)?;
         }
         if is_vouched_for {
             return Err(self.damaged(offset, "a batch that was once complete fails its checksum"));
@@ -163,53 +143,21 @@ impl Replay {
     }
 }
 
-/// Reads a segment in large, aligned pieces.
-struct Window {
-    segment: Segment,
-    buffer: AlignedBuffer,
-    /// The offsets that `buffer` holds.
-    held: Range<u64>,
-}
-
-impl Window {
-    fn new(segment: Segment) -> Self {
-        Self { segment, buffer: AlignedBuffer::zeroed(WINDOW_BYTES), held: 0..0 }
-    }
-
-    fn move_to(&mut self, segment: Segment) {
-        self.segment = segment;
-        self.held = 0..0;
-    }
-
-    /// Up to a batch's worth of bytes, which must lie within the segment.
-    fn read(&mut self, offset: u64, length: usize) -> Result<&[u8]> {
-        if offset < self.held.start || offset + length as u64 > self.held.end {
-            let start = offset - offset % BLOCK_BYTES as u64;
-            let end = self.segment.bytes.min(start + WINDOW_BYTES as u64);
-            self.held = 0..0;
-            self.segment.file.read_at(start, &mut self.buffer[..(end - start) as usize])?;
-            self.held = start..end;
+/// Whether a batch that starts within `offsets` is later than the one that follows `cut`.
+fn holds_batch_after(
+    window: &mut Window,
+    cut: &Cut,
+    segments: &Segments,
+    offsets: Range<u64>,
+) -> Result<bool> {
+    for offset in (offsets.start..offsets.end.min(window.segment.bytes)).step_by(BLOCK_BYTES) {
+        let position = Position { segment: window.segment.number, offset };
+        let block = window.read(offset, BLOCK_BYTES)?;
+        if let Some((header, _)) = BatchHeader::read(block, segments.files.identity, position)
+            && header.is_later_than_next(cut)
+        {
+            return Ok(true);
         }
-        Ok(&self.buffer[(offset - self.held.start) as usize..][..length])
     }
-
-    /// Whether a batch that starts within `offsets` is later than the one that follows `cut`.
-    fn holds_batch_after(
-        &mut self,
-        cut: &Cut,
-        segments: &Segments,
-        offsets: Range<u64>,
-    ) -> Result<bool> {
-        for offset in (offsets.start..offsets.end.min(self.segment.bytes)).step_by(BLOCK_BYTES) {
-            let position = Position { segment: self.segment.number, offset };
-            let block = self.read(offset, BLOCK_BYTES)?;
-            if let Some((header, _)) = BatchHeader::read(block, segments.files.identity, position)
-                && header.index > cut.index + 1
-                && header.term >= cut.term
-            {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
+    Ok(false)
 }
