@@ -6,6 +6,7 @@ use std::sync::Arc;
 use crate::manifest::Manifest;
 use crate::pages::{Catalogue, Location, PageFileId, PageFileWriter};
 use crate::segments::Segments;
+use crate::space::spend_reserves_if_full;
 use crate::tidy::Tidying;
 use crate::{Cut, Error, ITEM_BYTES_MAX, PageId, PageReader, Result};
 
@@ -71,6 +72,8 @@ impl Checkpointer {
 }
 
 /// A checkpoint in the making. Dropping it abandons it, and leaves the last one in force.
+///
+/// One that finds the [disk full](Error::is_disk_full) deletes the reserves, and can be begun again.
 pub struct Checkpoint<'a> {
     checkpointer: &'a mut Checkpointer,
     cut: Cut,
@@ -110,11 +113,7 @@ impl Checkpoint<'_> {
         let catalogue = Arc::new(self.catalogue_of(live)?);
         let segments = self.checkpointer.segments.clone();
         let files = &segments.files;
-        self.complete_file()?;
-        if !self.new_files.is_empty() {
-            files.sync_dir(&files.layout.pages_dir())?;
-        }
-        Manifest::draft(files, self.cut, &catalogue, state)?;
+        spend_reserves_if_full(files, self.draft(&catalogue, state))?;
 
         // From here on, a restart may need the new files, whatever this call returns.
         self.new_files.clear();
@@ -133,8 +132,19 @@ impl Checkpoint<'_> {
     fn place(&mut self, owner: u64, id: PageId, bytes: &[u8]) -> Result<()> {
         let outcome = self.writer_for(owner).and_then(|writer| writer.write(id, bytes));
         self.failed = outcome.is_err();
-        self.written.insert(id, outcome?);
+        self.written
+            .insert(id, spend_reserves_if_full(&self.checkpointer.segments.files, outcome)?);
         Ok(())
+    }
+
+    /// Makes everything durable that the new checkpoint needs, short of putting it in force.
+    fn draft(&mut self, catalogue: &Catalogue, state: &[u8]) -> Result<()> {
+        self.complete_file()?;
+        let files = &self.checkpointer.segments.files;
+        if !self.new_files.is_empty() {
+            files.sync_dir(&files.layout.pages_dir())?;
+        }
+        Manifest::draft(files, self.cut, catalogue, state)
     }
 
     fn evacuate(&mut self, live: &[PageId]) -> Result<()> {

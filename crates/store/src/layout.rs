@@ -8,6 +8,8 @@ use crate::{Error, Result};
 
 /// The name of the lock file, in each of the two folders.
 pub(crate) const LOCK_FILE: &str = "store.lock";
+/// The name of the file that holds space for a full disk, in each of the two folders.
+pub(crate) const RESERVE_FILE: &str = "reserve";
 const SEGMENT_DRAFT: &str = "segment.new";
 const TORN_DRAFT: &str = "torn.new";
 
@@ -16,7 +18,7 @@ pub fn is_log_file(name: &str) -> bool {
     let is_numbered = |stem: &str| {
         stem.len() >= 12 && stem.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-')
     };
-    [LOCK_FILE, SEGMENT_DRAFT, TORN_DRAFT].contains(&name)
+    [LOCK_FILE, RESERVE_FILE, SEGMENT_DRAFT, TORN_DRAFT].contains(&name)
         || name.strip_suffix(".log").or_else(|| name.strip_suffix(".torn")).is_some_and(is_numbered)
 }
 

@@ -46,6 +46,7 @@ mod salvage;
 mod scan;
 mod segments;
 pub mod sim;
+mod space;
 mod tidy;
 mod torn;
 mod window;
@@ -65,6 +66,7 @@ pub use recovery::{Opened, Recovery, open};
 pub use salvage::{Renewal, Salvage, salvage};
 pub use scan::{Entry, LogScan};
 pub use segments::Spares;
+pub use space::{Shortage, Space};
 pub use torn::Torn;
 
 /// The size of the largest record, and of the largest page.

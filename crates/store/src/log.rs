@@ -13,7 +13,7 @@ use crate::batch::{
     BATCH_BYTES_MAX, BATCH_HEADER_BYTES, BatchHeader, Cut, FRAGMENT_HEADER_BYTES, Fragment, Kind,
 };
 use crate::segments::{Segment, Segments, Spares};
-use crate::{Error, ITEM_BYTES_MAX, Result};
+use crate::{Error, ITEM_BYTES_MAX, Result, Space};
 
 /// Appends records and makes them durable.
 ///
@@ -31,7 +31,10 @@ pub struct Log {
     /// Whether the last batch holds records, for which nothing vouches yet.
     needs_marker: bool,
     failed: bool,
+    wait_for_room: Option<WaitForRoom>,
 }
+
+type WaitForRoom = Box<dyn FnMut(&Error) -> bool + Send>;
 
 impl Log {
     /// Starts a new term at the end of a log that is known to be durable.
@@ -45,6 +48,7 @@ impl Log {
             filled: BATCH_HEADER_BYTES,
             needs_marker: false,
             failed: false,
+            wait_for_room: None,
         };
         log.write_batch(Kind::TERM)?;
         Ok(log)
@@ -113,6 +117,18 @@ impl Log {
         Spares(self.segments.clone())
     }
 
+    /// A handle that watches the free space.
+    pub fn space(&self) -> Space {
+        Space::new(self.segments.files.clone(), &self.segments.settings)
+    }
+
+    /// Sets what to do when there is no room for the next segment, even with the reserves. Nothing
+    /// has been written then, so `wait` may let time pass and return `true` for another attempt.
+    /// Otherwise the log fails.
+    pub fn when_disk_is_full(&mut self, wait: impl FnMut(&Error) -> bool + Send + 'static) {
+        self.wait_for_room = Some(Box::new(wait));
+    }
+
     fn active_bytes(&self) -> u64 {
         self.end.logged_bytes - self.segments.checkpointed_bytes()
     }
@@ -124,6 +140,19 @@ impl Log {
     /// The bytes that the batch in the buffer can still take.
     fn room(&self) -> usize {
         self.end.room(self.segment.bytes) - self.filled
+    }
+
+    fn enter(&mut self, number: u64) -> Result<Segment> {
+        loop {
+            match (self.segments.enter(number), &mut self.wait_for_room) {
+                (Err(error), Some(wait)) if error.is_disk_full() => {
+                    if !wait(&error) {
+                        return Err(error);
+                    }
+                }
+                (outcome, _) => return outcome,
+            }
+        }
     }
 
     fn write_batch(&mut self, kind: Kind) -> Result<()> {
@@ -148,7 +177,8 @@ impl Log {
         // The next segment exists before this one is full. So when recovery finds a full segment
         // with no successor, it knows that a file is missing.
         let is_last = end.position.segment != self.segment.number;
-        let next = is_last.then(|| self.segments.enter(end.position.segment)).transpose()?;
+        let next = is_last.then(|| self.enter(end.position.segment)).transpose()?;
+        let batch = &self.buffer[..header.batch_bytes()];
         self.segment.file.write_durably_at(header.position.offset, batch)?;
         self.failed = false;
 

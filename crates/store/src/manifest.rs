@@ -43,7 +43,11 @@ impl Manifest {
         let length = borsh::object_length(&fields).map_err(|_| Error::TooLarge)?;
         let mut bytes = vec![0; length + CHECKSUM_BYTES];
         seal(&fields, &mut bytes);
-        files.write(files.layout.checkpoint_draft(), Magic::CHECKPOINT, &bytes)
+        let path = files.layout.checkpoint_draft();
+        // Half a checkpoint would only make a full disk fuller.
+        files
+            .write(path.clone(), Magic::CHECKPOINT, &bytes)
+            .inspect_err(|_| _ = files.remove(&path))
     }
 
     /// Makes the draft the current checkpoint.

@@ -8,6 +8,7 @@ use crate::lock::lock_with_log;
 use crate::manifest::Manifest;
 use crate::replay::Replay;
 use crate::segments::Segments;
+use crate::space::with_reserves;
 use crate::tidy::Tidying;
 use crate::{Checkpointer, Error, FileSystem, Layout, Log, LogSettings, PageReader, Result, Torn};
 
@@ -79,7 +80,8 @@ impl Recovery {
         files.remove(&files.layout.segment_draft())?;
 
         let end = replay.end();
-        let set_aside = |bytes| Torn::set_aside(files, end.position, bytes);
+        let set_aside =
+            |bytes| with_reserves(files, || Torn::set_aside(files, end.position, bytes));
         let torn = replay.torn_batch()?.map(set_aside).transpose()?;
         let log = Log::start(segments.clone(), end)?;
         Ok(Opened { log, checkpointer: Checkpointer::new(segments, pages.clone()), pages, torn })

@@ -11,6 +11,7 @@ use parking_lot::Mutex;
 
 use crate::batch::{BATCH_BYTES_MAX, Cut};
 use crate::file::{Files, Magic, NamedFile};
+use crate::space::with_reserves;
 use crate::{Access, Error, LogSettings, Result};
 
 /// An open segment. Its size is its own: the settings may have changed since it was made.
@@ -29,14 +30,20 @@ impl Segment {
 
     /// Makes a segment, which appears under its name only when it is complete.
     pub(crate) fn create(files: &Files, number: u64, bytes: u64) -> Result<()> {
+        let draft = files.layout.segment_draft();
+        // Half a segment would only make a full disk fuller.
+        Self::fill(files, bytes).inspect_err(|_| _ = files.remove(&draft))?;
+        files.rename_durably(&draft, &files.layout.segment(number))
+    }
+
+    fn fill(files: &Files, bytes: u64) -> Result<()> {
         let draft = files.create(files.layout.segment_draft())?;
         let zeros = vec![0; BATCH_BYTES_MAX];
         for offset in (0..bytes).step_by(zeros.len()) {
             let length = (bytes - offset).min(zeros.len() as u64) as usize;
             draft.write_at(offset, &zeros[..length])?;
         }
-        files.complete(&draft, Magic::SEGMENT, bytes)?;
-        files.rename_durably(&draft.path, &files.layout.segment(number))
+        files.complete(&draft, Magic::SEGMENT, bytes)
     }
 }
 
@@ -45,7 +52,8 @@ impl Segment {
 pub struct Spares(pub(crate) Arc<Segments>);
 
 impl Spares {
-    /// Sees to it that a segment is ready after the current one. This may run beside a checkpoint.
+    /// Sees to it that a segment is ready after the current one. This may run beside a checkpoint,
+    /// and may be repeated if it finds the [disk full](Error::is_disk_full).
     pub fn prepare(&self) -> Result<()> {
         self.0.ensure_spare()
     }
@@ -110,10 +118,22 @@ impl Segments {
         }
         let _extending = self.extending.lock();
         if number > self.newest() {
-            Segment::create(&self.files, number, self.settings.segment_bytes)?;
+            self.create(number)?;
             self.newest.store(number, Ordering::Release);
         }
         Ok(())
+    }
+
+    /// On a full disk, gets need the log in order to make room. So it goes on in the smallest
+    /// segments, which leave most of the reserves to the checkpoint.
+    fn create(&self, number: u64) -> Result<()> {
+        let files = &self.files;
+        match Segment::create(files, number, self.settings.segment_bytes) {
+            Err(error) if error.is_disk_full() => with_reserves(files, || {
+                Segment::create(files, number, LogSettings::SEGMENT_BYTES_MIN)
+            }),
+            other => other,
+        }
     }
 
     pub(crate) fn note_checkpoint(&self, cut: &Cut) {

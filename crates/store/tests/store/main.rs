@@ -4,6 +4,7 @@ mod checkpoints;
 mod crashes;
 mod damage;
 mod fixture;
+mod full_disk;
 mod inspection;
 mod log;
 mod model;
