@@ -8,12 +8,14 @@ use crate::pages::{Catalogue, Location, PageFileId, PageFileWriter};
 use crate::segments::Segments;
 use crate::space::spend_reserves_if_full;
 use crate::tidy::Tidying;
-use crate::{Cut, Error, ITEM_BYTES_MAX, PageId, PageReader, Result};
+use crate::{Cut, Error, ITEM_BYTES_MAX, Layout, PageId, PageReader, Result};
 
 /// Writes one checkpoint at a time, while the [`Log`](crate::Log) goes on in another thread.
 pub struct Checkpointer {
     segments: Arc<Segments>,
     pages: PageReader,
+    /// The data folder, and that of the media images if the log is linear.
+    copies: Vec<Layout>,
     next_file_number: u64,
     /// The files that have lost a page since space was last given back.
     thinned: BTreeSet<PageFileId>,
@@ -27,6 +29,7 @@ impl Checkpointer {
     pub(crate) fn new(segments: Arc<Segments>, pages: PageReader) -> Self {
         let next_file_number = pages.catalogue().next_file_number;
         Self {
+            copies: segments.files.layout.copies(&segments.settings),
             segments,
             pages,
             next_file_number,
@@ -65,7 +68,9 @@ impl Checkpointer {
         let files = &self.segments.files;
         let Some(tidying) = Tidying::begin(files)? else { return Ok(()) };
         self.segments.reclaim(cut)?;
-        tidying.drop_dead_pages(&files.layout, &self.pages.catalogue(), &self.thinned)?;
+        for copy in &self.copies {
+            tidying.drop_dead_pages(copy, &self.pages.catalogue(), &self.thinned)?;
+        }
         self.thinned.clear();
         Ok(())
     }
@@ -118,7 +123,7 @@ impl Checkpoint<'_> {
         // From here on, a restart may need the new files, whatever this call returns.
         self.new_files.clear();
         self.checkpointer.failed = true;
-        Manifest::publish(files)?;
+        self.checkpointer.copies.iter().try_for_each(|copy| Manifest::publish(files, copy))?;
         self.checkpointer.pages.replace_catalogue(catalogue.clone());
         segments.note_checkpoint(&self.cut);
         let known = self.previous.pages.iter().chain(&self.written);
@@ -141,10 +146,13 @@ impl Checkpoint<'_> {
     fn draft(&mut self, catalogue: &Catalogue, state: &[u8]) -> Result<()> {
         self.complete_file()?;
         let files = &self.checkpointer.segments.files;
-        if !self.new_files.is_empty() {
-            files.sync_dir(&files.layout.pages_dir())?;
+        for copy in &self.checkpointer.copies {
+            if !self.new_files.is_empty() {
+                files.sync_dir(&copy.pages_dir())?;
+            }
+            Manifest::draft(files, copy, self.cut, catalogue, state)?;
         }
-        Manifest::draft(files, self.cut, catalogue, state)
+        Ok(())
     }
 
     fn evacuate(&mut self, live: &[PageId]) -> Result<()> {
@@ -186,7 +194,8 @@ impl Checkpoint<'_> {
                 let id = PageFileId { owner, number: self.checkpointer.next_file_number };
                 self.checkpointer.next_file_number += 1;
                 self.new_files.push(id);
-                PageFileWriter::create(&self.checkpointer.segments.files, id)?
+                let paths = self.checkpointer.copies.iter().map(|copy| copy.page_file(id));
+                PageFileWriter::create(&self.checkpointer.segments.files, id, paths)?
             }
         };
         Ok(self.writer.insert(writer))
@@ -201,9 +210,11 @@ impl Checkpoint<'_> {
 impl Drop for Checkpoint<'_> {
     fn drop(&mut self) {
         let files = &self.checkpointer.segments.files;
-        for &id in &self.new_files {
-            // What cannot be deleted now is deleted by the next recovery.
-            let _ = files.remove(&files.layout.page_file(id));
+        for copy in &self.checkpointer.copies {
+            for &id in &self.new_files {
+                // What cannot be deleted now is deleted after the next checkpoint.
+                let _ = files.remove(&copy.page_file(id));
+            }
         }
     }
 }

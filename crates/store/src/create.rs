@@ -36,13 +36,19 @@ pub fn create(
     vacate_log(&files)?;
 
     // The draft comes first, so that a second attempt can tell whose the segment is.
-    Manifest::draft(&files, Cut::ORIGIN, &Catalogue::default(), state)?;
+    Manifest::draft(&files, layout, Cut::ORIGIN, &Catalogue::default(), state)?;
     files.sync_dir(&layout.data_dir)?;
     sync_parents(&files, &layout.data_dir)?;
     sync_parents(&files, &layout.log_dir)?;
     let segment_bytes = settings.segment_bytes.min(FIRST_SEGMENT_BYTES_MAX);
     Segment::create(&files, Cut::ORIGIN.position.segment, segment_bytes)?;
-    Manifest::publish(&files)
+    if settings.is_linear {
+        let images = layout.images();
+        files.create_data_dir(&images)?;
+        Manifest::draft(&files, &images, Cut::ORIGIN, &Catalogue::default(), state)?;
+        Manifest::publish(&files, &images)?;
+    }
+    Manifest::publish(&files, layout)
 }
 
 fn check_data_is_vacant(files: &Files) -> Result<()> {

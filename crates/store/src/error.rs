@@ -13,7 +13,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message documents its variant")]
 pub enum Error {
-    #[error("{directory} is in use by a running queue manager; end that one first")]
+    #[error("{directory} is in use by a running queue manager or by a repair; end that first")]
     Locked { directory: PathBuf },
 
     #[error(

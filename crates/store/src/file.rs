@@ -236,6 +236,13 @@ impl Files {
         self.complete(&file, magic, (FILE_HEADER_BYTES + contents.len()) as u64)
     }
 
+    /// Sees to it that there is a folder for a checkpoint and its pages, in one that exists.
+    pub(crate) fn create_data_dir(&self, layout: &Layout) -> Result<()> {
+        let pages_dir = layout.pages_dir();
+        self.fs.create_dir(&pages_dir).context("create", &pages_dir)?;
+        pages_dir.ancestors().skip(1).take(2).try_for_each(|parent| self.sync_dir(parent))
+    }
+
     pub(crate) fn rename_durably(&self, from: &Path, to: &Path) -> Result<()> {
         self.fs.rename(from, to).context("rename", from)?;
         self.sync_dir(to.parent().expect("a file is in a folder"))

@@ -11,7 +11,7 @@ use bytes::Bytes;
 use crate::file::{Files, Magic};
 use crate::lock::lock_for_reading;
 use crate::manifest::Manifest;
-use crate::pages::{Catalogue, Location, PageFileId};
+use crate::pages::{Location, PageFileId};
 use crate::{Access, Cut, Damage, FileSystem, Layout, Lock, LogScan, PageId, PageReader, Result};
 
 /// Begins an inspection. Until its last handle is dropped, the store gives no disk space back.
@@ -23,8 +23,7 @@ pub fn inspect(fs: Arc<dyn FileSystem>, layout: &Layout) -> Result<Inspection> {
 /// One checkpoint of a store, and the log after it.
 pub struct Inspection {
     pub(crate) files: Arc<Files>,
-    pub(crate) cut: Cut,
-    pub(crate) catalogue: Arc<Catalogue>,
+    cut: Cut,
     pages: PageReader,
     state: Vec<u8>,
 }
@@ -34,8 +33,8 @@ pub struct PageFile {
     pub(crate) id: PageFileId,
     pub(crate) path: PathBuf,
     pub(crate) pages: Vec<(PageId, Location)>,
-    files: Arc<Files>,
-    layout: Layout,
+    pub(crate) files: Arc<Files>,
+    pub(crate) layout: Layout,
 }
 
 impl Inspection {
@@ -44,7 +43,7 @@ impl Inspection {
             Manifest::read(&*fs, layout.checkpoint())?;
         let files = Files::new(fs, layout, identity, lock);
         let pages = PageReader::new(files.clone(), catalogue);
-        Ok(Self { files, cut, catalogue: pages.catalogue(), pages, state })
+        Ok(Self { files, cut, pages, state })
     }
 
     /// The state that the checkpoint holds.
@@ -62,12 +61,23 @@ impl Inspection {
         self.page_files_in(&self.files.layout)
     }
 
+    /// The media images of those files, in the same order.
+    pub fn images(&self) -> Vec<PageFile> {
+        self.page_files_in(&self.files.layout.images())
+    }
+
+    /// What is wrong with the media image of the checkpoint itself.
+    pub fn checkpoint_image_flaw(&self) -> Result<Option<Damage>> {
+        let read = Manifest::read(&*self.files.fs, self.files.layout.images().checkpoint());
+        read.err().map(|error| error.into_damage()).transpose()
+    }
+
     /// The log after the checkpoint, as far as it has been written by now.
     pub fn log(&self) -> Result<LogScan> {
         LogScan::new(self.files.clone(), self.cut)
     }
 
-    pub(crate) fn page_files_in(&self, layout: &Layout) -> Vec<PageFile> {
+    fn page_files_in(&self, layout: &Layout) -> Vec<PageFile> {
         let file = |(id, pages)| PageFile {
             id,
             path: layout.page_file(id),
@@ -75,7 +85,7 @@ impl Inspection {
             files: self.files.clone(),
             layout: layout.clone(),
         };
-        self.catalogue.files().into_iter().map(file).collect()
+        self.pages.catalogue().files().into_iter().map(file).collect()
     }
 }
 

@@ -10,15 +10,16 @@ use crate::{Error, Result};
 pub(crate) const LOCK_FILE: &str = "store.lock";
 /// The name of the file that holds space for a full disk, in each of the two folders.
 pub(crate) const RESERVE_FILE: &str = "reserve";
+const IMAGES_DIR: &str = "images";
 const SEGMENT_DRAFT: &str = "segment.new";
 const TORN_DRAFT: &str = "torn.new";
 
-/// Whether a store may have made the entry of this name in its log folder.
+/// Whether a store may have made the file or folder of this name in its log folder.
 pub fn is_log_file(name: &str) -> bool {
     let is_numbered = |stem: &str| {
         stem.len() >= 12 && stem.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-')
     };
-    [LOCK_FILE, RESERVE_FILE, SEGMENT_DRAFT, TORN_DRAFT].contains(&name)
+    [LOCK_FILE, RESERVE_FILE, IMAGES_DIR, SEGMENT_DRAFT, TORN_DRAFT].contains(&name)
         || name.strip_suffix(".log").or_else(|| name.strip_suffix(".torn")).is_some_and(is_numbered)
 }
 
@@ -32,6 +33,16 @@ pub struct Layout {
 }
 
 impl Layout {
+    /// The media images of a linear log are a second data folder, inside the log's.
+    pub(crate) fn images(&self) -> Self {
+        Self { data_dir: self.log_dir.join(IMAGES_DIR), log_dir: self.log_dir.clone() }
+    }
+
+    /// Everywhere that a checkpoint is written, the data folder first.
+    pub(crate) fn copies(&self, settings: &LogSettings) -> Vec<Self> {
+        [self.clone()].into_iter().chain(settings.is_linear.then(|| self.images())).collect()
+    }
+
     pub(crate) fn checkpoint(&self) -> PathBuf {
         self.data_dir.join("checkpoint")
     }
@@ -43,6 +54,14 @@ impl Layout {
     /// Readers in other processes share this lock, and space is given back only without them.
     pub(crate) fn readers_lock(&self) -> PathBuf {
         self.data_dir.join("readers.lock")
+    }
+
+    pub(crate) fn menders_lock(&self) -> PathBuf {
+        self.data_dir.join("menders.lock")
+    }
+
+    pub(crate) fn page_file_draft(&self) -> PathBuf {
+        self.pages_dir().join("pages.new")
     }
 
     pub(crate) fn pages_dir(&self) -> PathBuf {
@@ -83,7 +102,7 @@ impl Layout {
     }
 }
 
-/// The size of the log. It may differ from one opening to the next.
+/// The size and kind of the log. They may differ from one opening to the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct LogSettings {
     /// The size of each new segment: a multiple of 4 KiB, and at least 256 KiB.
@@ -92,11 +111,14 @@ pub struct LogSettings {
     pub primary: u32,
     /// The number of further segments that may fill before the log counts as full.
     pub secondary: u32,
+    /// Whether each checkpoint is also written to the log's folder, as a media image, so that the
+    /// data folder can be rebuilt from the log's alone.
+    pub is_linear: bool,
 }
 
 impl Default for LogSettings {
     fn default() -> Self {
-        Self { segment_bytes: 16 << 20, primary: 3, secondary: 2 }
+        Self { segment_bytes: 16 << 20, primary: 3, secondary: 2, is_linear: false }
     }
 }
 

@@ -26,6 +26,7 @@
 //! ```
 
 mod aligned;
+mod aside;
 mod assembly;
 mod batch;
 mod checkpoint;
@@ -39,6 +40,7 @@ mod layout;
 mod lock;
 mod log;
 mod manifest;
+mod media;
 mod pages;
 mod recovery;
 mod replay;
@@ -61,6 +63,7 @@ pub use inspection::{Inspection, PageFile, inspect};
 pub use layout::{Layout, LogSettings, is_log_file};
 pub use lock::{Lock, is_locked, lock};
 pub use log::Log;
+pub use media::{Direction, mend_checkpoint};
 pub use pages::{PageId, PageReader};
 pub use recovery::{Opened, Recovery, open};
 pub use salvage::{Renewal, Salvage, salvage};

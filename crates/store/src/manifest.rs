@@ -8,7 +8,7 @@ use crate::file::{
     CHECKSUM_BYTES, FILE_HEADER_BYTES, Files, Identity, Magic, NamedFile, seal, unseal,
 };
 use crate::pages::Catalogue;
-use crate::{Access, Cut, Error, FileSystem, Result};
+use crate::{Access, Cut, Error, FileSystem, Layout, Result};
 
 /// The contents of the checkpoint file.
 #[derive(BorshDeserialize)]
@@ -35,6 +35,7 @@ impl Manifest {
     /// may be large.
     pub(crate) fn draft(
         files: &Files,
+        layout: &Layout,
         cut: Cut,
         catalogue: &Catalogue,
         state: &[u8],
@@ -43,7 +44,7 @@ impl Manifest {
         let length = borsh::object_length(&fields).map_err(|_| Error::TooLarge)?;
         let mut bytes = vec![0; length + CHECKSUM_BYTES];
         seal(&fields, &mut bytes);
-        let path = files.layout.checkpoint_draft();
+        let path = layout.checkpoint_draft();
         // Half a checkpoint would only make a full disk fuller.
         files
             .write(path.clone(), Magic::CHECKPOINT, &bytes)
@@ -51,7 +52,7 @@ impl Manifest {
     }
 
     /// Makes the draft the current checkpoint.
-    pub(crate) fn publish(files: &Files) -> Result<()> {
-        files.rename_durably(&files.layout.checkpoint_draft(), &files.layout.checkpoint())
+    pub(crate) fn publish(files: &Files, layout: &Layout) -> Result<()> {
+        files.rename_durably(&layout.checkpoint_draft(), &layout.checkpoint())
     }
 }

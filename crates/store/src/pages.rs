@@ -1,6 +1,7 @@
 //! Pages: immutable pieces of data that a checkpoint has moved out of the log.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use borsh::{BorshDeserialize, BorshSerialize};
@@ -145,31 +146,47 @@ impl Catalogue {
     }
 }
 
-/// A page file that is being written.
+/// A page file that is being written, with its media image if it has one.
 pub(crate) struct PageFileWriter {
     pub(crate) id: PageFileId,
-    file: NamedFile,
+    copies: Vec<NamedFile>,
     file_bytes: u64,
 }
 
 impl PageFileWriter {
-    pub(crate) fn create(files: &Files, id: PageFileId) -> Result<Self> {
-        let file = files.create(files.layout.page_file(id))?;
-        Ok(Self { id, file, file_bytes: FILE_HEADER_BYTES as u64 })
+    pub(crate) fn create(
+        files: &Files,
+        id: PageFileId,
+        paths: impl IntoIterator<Item = PathBuf>,
+    ) -> Result<Self> {
+        let copies = paths.into_iter().map(|path| files.create(path)).collect::<Result<_>>()?;
+        Ok(Self { id, copies, file_bytes: FILE_HEADER_BYTES as u64 })
     }
 
     pub(crate) fn write(&mut self, id: PageId, contents: &[u8]) -> Result<Location> {
+        self.write_at(self.file_bytes, id, contents)
+    }
+
+    /// Writes a page at or beyond the end of the file.
+    pub(crate) fn write_at(
+        &mut self,
+        offset: u64,
+        id: PageId,
+        contents: &[u8],
+    ) -> Result<Location> {
         let length = u32::try_from(contents.len()).map_err(|_| Error::TooLarge)?;
-        let location = Location { file: self.id, offset: self.file_bytes, length };
+        let location = Location { file: self.id, offset, length };
         let mut header = [0; PAGE_HEADER_BYTES];
         seal(&PageHeader::new(self.id.owner, id, contents), &mut header);
-        self.file.write_at(location.offset, &header)?;
-        self.file.write_at(location.offset + PAGE_HEADER_BYTES as u64, contents)?;
+        for file in &self.copies {
+            file.write_at(offset, &header)?;
+            file.write_at(offset + PAGE_HEADER_BYTES as u64, contents)?;
+        }
         self.file_bytes = location.end();
         Ok(location)
     }
 
     pub(crate) fn complete(self, files: &Files) -> Result<()> {
-        files.complete(&self.file, Magic::PAGES, self.file_bytes)
+        self.copies.iter().try_for_each(|file| files.complete(file, Magic::PAGES, self.file_bytes))
     }
 }

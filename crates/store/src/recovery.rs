@@ -72,9 +72,17 @@ impl Recovery {
         files.sync_dir(&files.layout.data_dir)?;
         files.sync_dir(&files.layout.log_dir)?;
 
-        // A verified checkpoint and an unbroken log prove that nothing else is needed.
-        if let Some(tidying) = Tidying::begin(files)? {
-            tidying.drop_dead_pages(&files.layout, &pages.catalogue(), &BTreeSet::new())?;
+        let images = files.layout.images();
+        if segments.settings.is_linear {
+            // The image may be one checkpoint behind, so its pages stay until the next.
+            files.create_data_dir(&images)?;
+        } else {
+            // From now on it would only grow stale.
+            files.remove(&images.checkpoint())?;
+            // A verified checkpoint and an unbroken log prove that nothing else is needed.
+            if let Some(tidying) = Tidying::begin(files)? {
+                tidying.drop_dead_pages(&files.layout, &pages.catalogue(), &BTreeSet::new())?;
+            }
         }
         files.remove(&files.layout.checkpoint_draft())?;
         files.remove(&files.layout.segment_draft())?;

@@ -4,17 +4,13 @@
 //! interrupted salvage has changed nothing, and can be repeated.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::batch::{BATCH_BYTES_MAX, Position};
-use crate::error::Context;
-use crate::file::NamedFile;
+use crate::batch::Position;
 use crate::lock::lock_with_log;
 use crate::segments::{Segment, Segments};
-use crate::{
-    Access, Checkpointer, Cut, Error, FileSystem, Inspection, Layout, LogScan, LogSettings, Result,
-};
+use crate::{Checkpointer, Cut, FileSystem, Inspection, Layout, LogScan, LogSettings, Result};
 
 /// Locks a store, as opening it does, in order to salvage it.
 pub fn salvage(fs: Arc<dyn FileSystem>, layout: &Layout) -> Result<Salvage> {
@@ -49,7 +45,8 @@ impl Salvage {
         settings: &LogSettings,
     ) -> Result<Renewal> {
         let files = &self.0.files;
-        let set_aside_in = self.set_aside(damaged)?;
+        let set_aside_in = files.set_aside(damaged)?;
+        files.layout.copies(settings).iter().try_for_each(|copy| files.create_data_dir(copy))?;
         let position = Position::start_of(scan.unused_segment());
         Segment::create(files, position.segment, LogSettings::SEGMENT_BYTES_MIN)?;
         let cut = Cut { position, ..scan.end };
@@ -60,35 +57,5 @@ impl Salvage {
         let condemned = self.0.page_files().into_iter().filter(|file| damaged.contains(&file.path));
         checkpointer.condemned = condemned.map(|file| file.id).collect();
         Ok(Renewal { checkpointer, cut, set_aside_in })
-    }
-
-    fn set_aside(&self, damaged: &BTreeSet<PathBuf>) -> Result<PathBuf> {
-        let files = &self.0.files;
-        let names = files.list(&files.layout.data_dir)?;
-        let name =
-            (1..).map(|number| format!("damaged-{number}")).find(|name| !names.contains(name));
-        let folder = files.layout.data_dir.join(name.expect("some number is unused"));
-        files.fs.create_dir(&folder).context("create", &folder)?;
-        for path in damaged {
-            match NamedFile::open(&*files.fs, path.clone(), Access::Read) {
-                Err(Error::Missing { .. }) => {}
-                other => self.copy_what_is_left(&other?, &folder)?,
-            }
-        }
-        files.sync_dir(&folder)?;
-        files.sync_dir(&files.layout.data_dir)?;
-        Ok(folder)
-    }
-
-    fn copy_what_is_left(&self, file: &NamedFile, folder: &Path) -> Result<()> {
-        let name = file.path.file_name().expect("a file has a name");
-        let (copy, size) = (self.0.files.create(folder.join(name))?, file.size()?);
-        let mut buffer = vec![0; BATCH_BYTES_MAX];
-        for offset in (0..size).step_by(BATCH_BYTES_MAX) {
-            let piece = &mut buffer[..(size - offset).min(BATCH_BYTES_MAX as u64) as usize];
-            file.read_what_is_left(offset, piece)?;
-            copy.write_at(offset, piece)?;
-        }
-        copy.sync()
     }
 }

@@ -39,7 +39,7 @@ impl Space {
         let margin = |bytes: u64| bytes.clamp(MARGIN_BYTES_MIN, MARGIN_BYTES_MAX);
         // A checkpoint is due when half the primary log is used, and pages at most what is in it.
         let checkpoint = margin(settings.primary_bytes());
-        let log = margin(settings.segment_bytes);
+        let log = margin(settings.segment_bytes) + if settings.is_linear { checkpoint } else { 0 };
         let layout = &files.layout;
         let mut margins =
             vec![(layout.data_dir.clone(), checkpoint), (layout.log_dir.clone(), log)];

@@ -38,15 +38,15 @@ const SCRIPT: &[Step] = &[
 const AFTERWARDS: &[Step] = &[Append(248 * KIB), Sync];
 
 /// Strikes each I/O of the script in turn, and hands every aftermath to `check`.
-fn at_every_io(
+pub(crate) fn at_every_io(
     fault: Fault,
     seed: u64,
-    prepare: impl Fn(&Model),
+    prepare: impl Fn(&mut Model),
     check: impl Fn(&mut Model) -> Result<(), Stop>,
 ) -> Result<(), (u64, Stop)> {
     for io in 0.. {
         let mut model = Model::new(seed << 32 | io);
-        prepare(&model);
+        prepare(&mut model);
         model.fixture.disk.inject(io, fault);
         model.run_into_fault(SCRIPT).map_err(|stop| (io, stop))?;
         if model.fixture.disk.is_fault_pending() {
@@ -60,7 +60,7 @@ fn at_every_io(
 }
 
 /// Recovers, and then cuts the power, to show that what recovery found was durable.
-fn recovers_for_good(model: &mut Model) -> Result<(), Stop> {
+pub(crate) fn recovers_for_good(model: &mut Model) -> Result<(), Stop> {
     model.run(AFTERWARDS)?;
     model.fixture.disk.cut_power();
     model.run(&[])
@@ -112,7 +112,7 @@ fn a_power_cut_at_any_io_of_recovery_loses_no_promise() {
 fn the_crash_test_fails_without_any_one_kind_of_sync() {
     let kinds = [".log", "segment.new", "/log/QM1", ".pages", "/pages", "checkpoint.new", "s/QM1"];
     for suffix in kinds {
-        let drop_syncs = |model: &Model| {
+        let drop_syncs = |model: &mut Model| {
             model.fixture.disk.ignore_syncs(move |path| path.to_str().unwrap().ends_with(suffix));
         };
         let outcome = at_every_io(Fault::PowerCut, 0, drop_syncs, recovers_for_good);

@@ -8,8 +8,12 @@ use store::{FileSystem, Layout, Log, LogSettings, Opened, Recovery, Result};
 
 pub(crate) const KIB: usize = 1024;
 pub(crate) const BLOCK: usize = 4 * KIB;
-pub(crate) const SMALL: LogSettings =
-    LogSettings { segment_bytes: LogSettings::SEGMENT_BYTES_MIN, primary: 3, secondary: 1 };
+pub(crate) const SMALL: LogSettings = LogSettings {
+    segment_bytes: LogSettings::SEGMENT_BYTES_MIN,
+    primary: 3,
+    secondary: 1,
+    is_linear: false,
+};
 
 pub(crate) struct Fixture {
     pub(crate) disk: SimDisk,

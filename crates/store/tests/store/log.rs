@@ -24,7 +24,8 @@ fn records_of_every_length_near_the_end_of_a_segment_come_back() {
 
 #[test]
 fn a_record_may_be_larger_than_the_whole_log() {
-    let fixture = Fixture::with(LogSettings { segment_bytes: 3 << 20, primary: 1, secondary: 0 });
+    let fixture =
+        Fixture::with(LogSettings { segment_bytes: 3 << 20, primary: 1, secondary: 0, ..SMALL });
     let record = pattern(1, 10 << 20);
     let mut log = fixture.open().log;
     log.append(|writer| record.chunks(7777).try_for_each(|part| writer.write_all(part))).unwrap();

@@ -7,5 +7,6 @@ mod fixture;
 mod full_disk;
 mod inspection;
 mod log;
+mod media;
 mod model;
 mod real_disk;
