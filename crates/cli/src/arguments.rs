@@ -8,7 +8,7 @@ use std::{
 
 use clap::Parser;
 
-use crate::{control, dev, messages, refusal::Convention, runmqsc, runmqtrm};
+use crate::{control, dev, messages, recovery, refusal::Convention, runmqsc, runmqtrm};
 
 /// An open queue manager for IBM MQ clients.
 #[derive(Parser)]
@@ -56,13 +56,27 @@ pub(crate) enum Command {
     Dspmqtrn(control::transactions::DisplayArguments),
     /// Commit, back out or forget an XA transaction that is in doubt
     Rsvmqtrn(control::transactions::ResolveArguments),
+    /// Read every checksum of a queue manager or a backup
+    Verify(recovery::verify::Arguments),
+    /// Copy a queue manager, even while it runs
+    Backup(recovery::backup::BackupArguments),
+    /// Make a queue manager from a backup
+    Restore(recovery::backup::RestoreArguments),
+    /// Keep what is intact of a damaged queue manager, and list what is lost
+    Salvage(recovery::Named),
+    /// Record the media images that are missing from a linear log
+    Rcdmqimg(recovery::media::RecordArguments),
+    /// Rebuild damaged files from their media images
+    Rcrmqobj(recovery::media::Arguments),
+    /// Print the recovery log
+    Dmpmqlog(recovery::dmpmqlog::Arguments),
     /// The process that strmqm leaves running
     #[command(hide = true)]
     Serve(control::strmqm::Arguments),
 }
 
 /// The commands that have IBM's names, and so its exit codes.
-const IBM_COMMANDS: [(&str, Convention); 9] = [
+const IBM_COMMANDS: [(&str, Convention); 12] = [
     ("crtmqm", Convention::Control),
     ("strmqm", Convention::Control),
     ("endmqm", Convention::Control),
@@ -70,11 +84,14 @@ const IBM_COMMANDS: [(&str, Convention); 9] = [
     ("dspmq", Convention::Control),
     ("dspmqtrn", Convention::Control),
     ("rsvmqtrn", Convention::Control),
+    ("rcdmqimg", Convention::Control),
+    ("rcrmqobj", Convention::Control),
+    ("dmpmqlog", Convention::Control),
     ("runmqsc", Convention::Run),
     ("runmqtrm", Convention::Run),
 ];
 
-const LOG_FLAGS: [&str; 6] = ["-lc", "-ll", "-lp", "-ls", "-ld", "-lf"];
+const LOG_FLAGS: [&str; 8] = ["-lc", "-ll", "-lla", "-lln", "-lp", "-ls", "-ld", "-lf"];
 
 impl Arguments {
     /// Reads the command line, or prints help or a complaint and gives the code to exit with.
@@ -100,6 +117,9 @@ impl Command {
     pub(crate) fn convention(&self) -> Convention {
         match self {
             Self::Dev(_) | Self::Put(_) | Self::Get(_) | Self::Browse(_) => Convention::Unix,
+            Self::Verify(_) | Self::Backup(_) | Self::Restore(_) | Self::Salvage(_) => {
+                Convention::Unix
+            }
             Self::Runmqsc(_) | Self::Runmqtrm(_) => Convention::Run,
             _ => Convention::Control,
         }

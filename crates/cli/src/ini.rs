@@ -79,6 +79,11 @@ impl Ini {
         Ok(())
     }
 
+    /// The same contents, to be saved elsewhere.
+    pub(crate) fn moved_to(self, path: PathBuf) -> Self {
+        Self { path, ..self }
+    }
+
     /// Replaces the file in one step that survives a power cut.
     pub(crate) fn save(&self) -> Result<()> {
         let draft = self.path.with_extension("ini.new");

@@ -7,6 +7,7 @@ mod dev;
 mod ini;
 mod messages;
 mod queue_manager;
+mod recovery;
 mod refusal;
 mod root;
 mod runmqsc;
@@ -51,6 +52,13 @@ fn run(command: Command, root: &Root) -> anyhow::Result<ExitCode> {
         Command::Runmqtrm(arguments) => return runmqtrm::run(root, &arguments),
         Command::Dspmqtrn(arguments) => return control::transactions::display(root, &arguments),
         Command::Rsvmqtrn(arguments) => return control::transactions::resolve(root, &arguments),
+        Command::Verify(arguments) => return recovery::verify::run(root, &arguments),
+        Command::Backup(arguments) => recovery::backup::back_up(root, &arguments)?,
+        Command::Restore(arguments) => recovery::backup::restore(root, &arguments)?,
+        Command::Salvage(arguments) => recovery::salvage::run(root, &arguments)?,
+        Command::Rcdmqimg(arguments) => return recovery::media::record(root, &arguments),
+        Command::Rcrmqobj(arguments) => return recovery::media::recreate(root, &arguments),
+        Command::Dmpmqlog(arguments) => return recovery::dmpmqlog::run(root, &arguments),
         Command::Serve(arguments) => return control::strmqm::serve(root, &arguments),
     }
     Ok(ExitCode::SUCCESS)

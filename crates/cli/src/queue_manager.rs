@@ -98,8 +98,20 @@ impl QueueManager {
             segment_bytes: pages.map_or(usual.segment_bytes, |n| u64::from(n) * LOG_PAGE_BYTES),
             primary: ini.number("Log", "LogPrimaryFiles")?.unwrap_or(usual.primary),
             secondary: ini.number("Log", "LogSecondaryFiles")?.unwrap_or(usual.secondary),
+            is_linear: match ini.get("Log", "LogType").map(str::to_ascii_uppercase).as_deref() {
+                None | Some("CIRCULAR") => false,
+                Some("LINEAR") => true,
+                Some(_) => {
+                    bail!("LogType in {} must be CIRCULAR or LINEAR", self.ini_path().display())
+                }
+            },
         };
         Ok(Config { name: self.name.clone(), layout: self.layout(&ini), log, echo_log: false })
+    }
+
+    /// As [`config`](Self::config), unless the queue manager is being created or deleted.
+    pub(crate) fn usable_config(&self) -> Result<Config> {
+        self.state().and_then(|_| self.config())
     }
 
     pub(crate) fn state(&self) -> Result<State> {

@@ -48,6 +48,12 @@ pub(crate) enum Refusal {
     )]
     Incomplete(String),
 
+    #[error(
+        "AMQ7044E: Queue manager {0} has a circular log, and so no media images. Use `quaymaster \
+         verify` to learn how to recover it."
+    )]
+    NotLinear(String),
+
     #[error("AMQ7005E: {0}")]
     Argument(String),
 }
@@ -86,6 +92,7 @@ impl Convention {
             (Self::Control, Some(Argument(_))) => 36,
             (Self::Control, Some(NotRunning(_))) => 40,
             (Self::Control, Some(Ending(_))) => 49,
+            (Self::Control, Some(NotLinear(_))) => 68,
             (Self::Control, None) => 71,
             (Self::Control, Some(InvalidName(_) | NotListed(_))) => 72,
         })

@@ -10,6 +10,9 @@ use crate::{Engine, Record, Time};
 
 const COUNT_BITS: u32 = 24;
 const BLOCKS_A_LEASE: u64 = 256;
+/// A run takes a block for each client that asks for ids of its own, so it can get ahead of the
+/// clock. This is how far ahead a lost part of its history is taken to have got at most.
+const BLOCKS_SKIPPED: u64 = 1 << 24;
 
 #[derive(Default)]
 pub(crate) struct IdSource {
@@ -28,8 +31,14 @@ impl Engine {
 
     pub(crate) fn begin_ids(&mut self, now: Time) {
         self.ids.queue_manager = Chars(*self.catalog.name.0.first_chunk().expect("48 >= 12"));
-        self.ids.next_block = self.counters.id_blocks.max(now.0 / 1000 * BLOCKS_A_LEASE);
+        self.ids.next_block = self.first_unused_block(now);
         self.ids.next = self.take_block() << COUNT_BITS;
+    }
+
+    pub(crate) fn skip_lost_ids(&mut self, now: Time) {
+        self.record(Record::LeaseIds {
+            below_block: self.first_unused_block(now) + BLOCKS_SKIPPED,
+        });
     }
 
     pub(crate) fn new_message_id(&mut self) -> Id {
@@ -50,6 +59,10 @@ impl Engine {
             self.ids.next = self.take_block() << COUNT_BITS;
         }
         number
+    }
+
+    fn first_unused_block(&self, now: Time) -> u64 {
+        self.counters.id_blocks.max(now.0 / 1000 * BLOCKS_A_LEASE)
     }
 
     fn take_block(&mut self) -> u64 {

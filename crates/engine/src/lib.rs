@@ -37,7 +37,7 @@ pub use calls::{
     SubscribeRequest, Subscribed, Wakeup, XaEnd, XaError, XaStart,
 };
 pub use connection::{AsyncPuts, ConnectionId, Identity};
-pub use durable::{Corrupt, Lsn, Record, Snapshot};
+pub use durable::{Corrupt, Lsn, PageKind, Record, Salvaged, Salvager, Snapshot, Tally};
 pub use handle::Hobj;
 pub use message::{Message, Note};
 pub use paging::{Hits, Lookup, Need, Page, PageId, PageStore, Pressure, Run, Supply};

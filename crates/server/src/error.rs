@@ -17,6 +17,11 @@ pub enum Error {
     Corrupt(#[from] engine::Corrupt),
     #[error("the data folder holds queue manager {found}, not {wanted}")]
     WrongName { wanted: String, found: String },
+    #[error(
+        "the backup was made with {expected} log records and now has {found}, so it is damaged or \
+         has been changed; use another"
+    )]
+    BackupAltered { expected: u64, found: u64 },
     #[error("{name} cannot be defined: reason {reason}")]
     Definition { name: String, reason: Reason },
     #[error("listener {name} cannot listen on {address}: {cause}. {}", listen_remedy(.cause))]

@@ -11,7 +11,7 @@ use std::{
     time::{SystemTime, UNIX_EPOCH},
 };
 
-use engine::{ConnectionId, Engine, Identity, Lsn, Need, Pressure, Time};
+use engine::{ConnectionId, Engine, Identity, Lsn, Need, Pressure, QueueId, Time};
 use mqi::{Id, Name, Reason};
 use parking_lot::Mutex;
 use slab::Slab;
@@ -152,14 +152,14 @@ impl Hub {
         }
     }
 
-    /// Does the slow work that a call needs. It may block, and takes no lock.
+    /// Does the slow work that a call needs. It may block, so no lock may be held.
     pub(crate) fn meet(&self, need: Need) -> Supply {
-        let supply =
-            need.meet(|page| Ok::<_, crate::Error>(self.pages.read(store::PageId(page.0))?));
-        let report = |error: &_| {
-            self.log.write("AMQ7472E", format_args!("Messages cannot be read: {error}"))
-        };
-        Supply(supply.inspect_err(report).ok())
+        let mut last_read = None;
+        let supply = need.meet(|page| {
+            let page = last_read.insert(store::PageId(page.0));
+            Ok::<_, crate::Error>(self.pages.read(*page)?)
+        });
+        Supply(supply.inspect_err(|error| self.report_damage(last_read, error)).ok())
     }
 
     /// Whether memory calls for a checkpoint.
@@ -176,6 +176,14 @@ impl Hub {
             sockets.phase = phase;
             sockets.mailboxes.iter().for_each(|(_, mailbox)| mailbox.send(Event::Phase(phase)));
         });
+    }
+
+    fn report_damage(&self, page: Option<store::PageId>, error: &crate::Error) {
+        let owner = page.and_then(|page| self.pages.owner(page)).map(QueueId);
+        let name = owner.and_then(|owner| self.call(|engine, _| engine.queue_name(owner)));
+        let name = name.as_deref().unwrap_or("that was deleted");
+        self.log
+            .write("AMQ7472E", format_args!("Messages on queue {name} cannot be read: {error}"));
     }
 
     fn with_core<T>(&self, call: impl FnOnce(&mut Core, Time) -> T) -> T {

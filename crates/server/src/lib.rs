@@ -17,6 +17,7 @@ mod lifecycle;
 mod link;
 mod listeners;
 mod mailbox;
+pub mod maintenance;
 mod reactor;
 mod status;
 mod storage;

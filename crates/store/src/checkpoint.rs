@@ -57,12 +57,6 @@ impl Checkpointer {
         }
     }
 
-    /// Makes the log's next segment, unless one is ready, so that the log's writer need not stop
-    /// for that. See [`Log::wants_segment`](crate::Log::wants_segment).
-    pub fn prepare_segment(&mut self) -> Result<()> {
-        self.segments.ensure_spare()
-    }
-
     /// Gives back what the checkpoint at `cut` has freed, unless a reader may still need it.
     fn tidy(&mut self, cut: &Cut) -> Result<()> {
         let files = &self.segments.files;
@@ -105,6 +99,14 @@ impl Checkpoint<'_> {
             return Err(Error::InvalidPage { id, problem: "was written twice" });
         }
         self.place(owner, id, bytes)
+    }
+
+    /// Has the next page start a new file, even if it has the same owner.
+    pub fn end_file(&mut self) -> Result<()> {
+        self.check_usable()?;
+        let outcome = self.complete_file();
+        self.failed = outcome.is_err();
+        spend_reserves_if_full(&self.checkpointer.segments.files, outcome)
     }
 
     /// Atomically makes the checkpoint `state` and exactly the `live` pages, old and new. Then

@@ -106,6 +106,12 @@ impl PageFile {
         opened.err().map(|error| error.into_damage()).transpose()
     }
 
+    /// Reports one of its pages for a fault that only its owner can see.
+    pub fn damaged(&self, page: PageId, problem: &'static str) -> Damage {
+        let offset = self.pages.iter().find(|(id, _)| *id == page).map_or(0, |(_, at)| at.offset);
+        Damage { file: self.path.clone(), offset, problem }
+    }
+
     /// Reads and verifies each live page.
     pub fn read(&self) -> impl Iterator<Item = (PageId, Result<Bytes>)> {
         self.pages.iter().map(|&(id, location)| (id, location.read(&self.files, &self.layout, id)))

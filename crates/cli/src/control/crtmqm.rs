@@ -13,6 +13,7 @@ use anyhow::{Context, Result, bail};
 use clap::value_parser;
 use mqi::consts::*;
 use objects::{Kind, Object, Value};
+use server::Config;
 use store::LogSettings;
 
 use super::dltmqm;
@@ -54,9 +55,11 @@ pub(crate) struct LogArguments {
     /// Use a circular log, as is the default
     #[arg(long = "lc")]
     circular: bool,
-    /// Record that a linear log is wanted. The log is circular for now
-    #[arg(long = "ll", conflicts_with = "circular")]
+    /// Use a linear log, which keeps media images and manages itself. -lla is the same
+    #[arg(long = "ll", alias = "lla", conflicts_with = "circular")]
     linear: bool,
+    #[arg(long = "lln", hide = true)]
+    archived: bool,
     /// The number of primary log files [default: 3]
     #[arg(long = "lp", value_name = "FILES", value_parser = value_parser!(u32).range(2..=510))]
     primary: Option<u32>,
@@ -76,12 +79,6 @@ pub(crate) fn run(root: &Root, arguments: &Arguments) -> Result<()> {
     say(format_args!("Queue manager '{}' created.", queue_manager.name));
     say(format_args!("Directory '{}' created.", queue_manager.data_dir().display()));
     say(format_args!("Default objects statistics : {object_count} created. 0 replaced. 0 failed."));
-    if arguments.log.linear {
-        say(format_args!(
-            "Warning: Quaymaster has no linear log yet. qm.ini records LogType=LINEAR, but the \
-             log is circular, so it cannot be used for media recovery."
-        ));
-    }
     say(format_args!("Setup completed."));
     Ok(())
 }
@@ -94,7 +91,22 @@ pub(crate) fn create(root: &Root, arguments: &Arguments) -> Result<(QueueManager
     let objects = objects(arguments)?;
     let object_count = objects.len() - 1;
     let ini = ini(&queue_manager, &arguments.log)?;
+    install(root, &queue_manager, &ini, arguments.make_default, |config| {
+        Ok(server::create(config, objects)?)
+    })?;
+    Ok((queue_manager, object_count))
+}
 
+/// Adds a queue manager to the root, with the store that `make_store` gives it. Nothing that is
+/// there already is overwritten.
+pub(crate) fn install(
+    root: &Root,
+    queue_manager: &QueueManager,
+    ini: &Ini,
+    make_default: bool,
+    make_store: impl FnOnce(&Config) -> Result<()>,
+) -> Result<()> {
+    let name = &queue_manager.name;
     let mut registry = root.lock()?;
     match registry.find(name)? {
         Some(left_over) if left_over.transition.is_some() => {
@@ -103,16 +115,13 @@ pub(crate) fn create(root: &Root, arguments: &Arguments) -> Result<(QueueManager
         Some(_) => bail!(Refusal::Exists(name.clone())),
         None => {}
     }
-    let layout = queue_manager.layout(&ini);
+    let layout = queue_manager.layout(ini);
     expect_vacant(&layout.data_dir)?;
     expect_vacant(&layout.log_dir)?;
-    registry.begin(&queue_manager, Transition::Creating)?;
-    if let Err(error) = write_files(&queue_manager, &ini, objects) {
-        abandon(&mut registry, &queue_manager);
-        return Err(error);
-    }
-    registry.finish_creation(&queue_manager, arguments.make_default)?;
-    Ok((queue_manager, object_count))
+    registry.begin(queue_manager, Transition::Creating)?;
+    let made = make_folders(queue_manager, ini).and_then(|()| make_store(&queue_manager.config()?));
+    made.inspect_err(|_| abandon(&mut registry, queue_manager))?;
+    registry.finish_creation(queue_manager, make_default)
 }
 
 fn objects(arguments: &Arguments) -> Result<Vec<Object>, Refusal> {
@@ -137,11 +146,11 @@ fn objects(arguments: &Arguments) -> Result<Vec<Object>, Refusal> {
 }
 
 fn ini(queue_manager: &QueueManager, log: &LogArguments) -> Result<Ini> {
-    let parent = log.parent.as_deref().map_or_else(|| Ok("log".into()), path::absolute)?;
-    let log_path = parent.join(queue_manager.folder_name());
-    let Some(log_path) = log_path.to_str().filter(|path| !path.contains(char::is_control)) else {
-        bail!(Refusal::Argument("The value of -ld must be one line of UTF-8 text.".into()));
-    };
+    if log.archived {
+        let text = "There is no log archiving, so -lln cannot be used. Use -lla and backups.";
+        bail!(Refusal::Argument(text.into()));
+    }
+    let log_path = log_path(queue_manager, log.parent.as_deref())?;
     let usual = LogSettings::default();
     let mut ini = Ini::new(queue_manager.ini_path());
     ini.add("Log")
@@ -153,8 +162,17 @@ fn ini(queue_manager: &QueueManager, log: &LogArguments) -> Result<Ini> {
     Ok(ini)
 }
 
+/// The value of `LogPath` for a log in `parent`, or else in the root.
+pub(crate) fn log_path(queue_manager: &QueueManager, parent: Option<&Path>) -> Result<String> {
+    let parent = parent.map_or_else(|| Ok("log".into()), path::absolute)?;
+    match parent.join(queue_manager.folder_name()).to_str() {
+        Some(path) if !path.contains(char::is_control) => Ok(path.to_owned()),
+        _ => bail!(Refusal::Argument("The value of -ld must be one line of UTF-8 text.".into())),
+    }
+}
+
 /// dltmqm will delete the folder, so it must hold nothing that is somebody else's.
-fn expect_vacant(folder: &Path) -> Result<()> {
+pub(crate) fn expect_vacant(folder: &Path) -> Result<()> {
     match fs::read_dir(folder).map(|mut entries| entries.next()) {
         Ok(None) => Ok(()),
         Ok(Some(_)) => bail!("{} already holds files; move them away first", folder.display()),
@@ -164,7 +182,7 @@ fn expect_vacant(folder: &Path) -> Result<()> {
 }
 
 /// `qm.ini` comes before the log, because it is how a later deletion finds the log.
-fn write_files(queue_manager: &QueueManager, ini: &Ini, objects: Vec<Object>) -> Result<()> {
+fn make_folders(queue_manager: &QueueManager, ini: &Ini) -> Result<()> {
     let layout = queue_manager.layout(ini);
     root::create_private_folder(&layout.data_dir)?;
     ini.save()?;
@@ -174,7 +192,7 @@ fn write_files(queue_manager: &QueueManager, ini: &Ini, objects: Vec<Object>) ->
         unix::fs::symlink(&layout.data_dir, &link)
             .with_context(|| format!("cannot create {}", link.display()))?;
     }
-    Ok(server::create(&queue_manager.config()?, objects)?)
+    Ok(())
 }
 
 /// If tidying up fails too, `State=Creating` stays, and the next crtmqm or dltmqm does it.

@@ -79,7 +79,8 @@ fn remove_distant_log(layout: &Layout) -> io::Result<()> {
         for entry in fs::read_dir(log_dir)? {
             let entry = entry?;
             if entry.file_name().to_str().is_some_and(store::is_log_file) {
-                fs::remove_file(entry.path())?;
+                let is_folder = entry.file_type()?.is_dir();
+                (if is_folder { fs::remove_dir_all } else { fs::remove_file })(entry.path())?;
             }
         }
         fs::remove_file(link)?;

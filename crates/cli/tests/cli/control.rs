@@ -47,7 +47,7 @@ fn each_step_of_a_life_has_its_exit_code() {
 fn the_flags_of_crtmqm_are_recorded() {
     let sandbox = Sandbox::new();
     let arguments = "--data data crtmqm -c -ll -u DLQ -ll -lp 4 -ls 3 -lf 64 -ld logs -q QM1";
-    sandbox.run(arguments).expect(0, "the log is circular");
+    sandbox.run(arguments).expect(0, "created");
     assert_eq!(
         sandbox.read("data/qmgrs/QM1/qm.ini"),
         format!(

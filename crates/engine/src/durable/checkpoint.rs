@@ -1,13 +1,13 @@
 //! Writes a snapshot: its new pages, their index, and the state that refers to them.
 
-use std::{ops::Range, sync::Arc};
+use std::{collections::BTreeSet, ops::Range, sync::Arc};
 
 use borsh::BorshSerialize;
 
 use super::Record;
 use crate::{
     Page, PageId, PageStore, Position, QueueId, Run,
-    paging::{RunWriter, entry},
+    paging::{Entry, RunWriter, entry},
     queue::{Key, Summary},
 };
 
@@ -20,6 +20,8 @@ pub struct Snapshot {
     pub(super) work: Vec<Record>,
     pub(super) block_ids: Range<u64>,
     pub(super) block_entries: usize,
+    /// In a salvage, the pages that cannot be read. An index run with one of them is made again.
+    pub(super) lost_pages: BTreeSet<PageId>,
 }
 
 /// A queue that has pages.
@@ -50,7 +52,7 @@ impl Snapshot {
                 ids: &mut ids,
                 block_entries: self.block_entries,
             };
-            part.new_runs = part.index(writer)?;
+            part.new_runs = part.index(writer, &self.lost_pages)?;
         }
         Ok(())
     }
@@ -89,7 +91,11 @@ impl Snapshot {
 
 impl QueuePart {
     /// Drops the runs whose messages have all gone, and adds one for the new pages.
-    fn index<S: PageStore>(&self, mut writer: RunWriter<S>) -> Result<Vec<Arc<Run>>, S::Error> {
+    fn index<S: PageStore>(
+        &self,
+        mut writer: RunWriter<S>,
+        lost_pages: &BTreeSet<PageId>,
+    ) -> Result<Vec<Arc<Run>>, S::Error> {
         let mut ids: Vec<_> = self.pages.iter().map(|page| page.id.0).collect();
         ids.sort_unstable();
         let is_needed = |run: &&Arc<Run>| {
@@ -97,19 +103,19 @@ impl QueuePart {
                 .is_some_and(|id| run.pages.contains(id))
         };
         let mut runs: Vec<_> = self.runs.iter().filter(is_needed).cloned().collect();
+        for run in &mut runs {
+            if !lost_pages.is_empty()
+                && run.blocks().any(|block| lost_pages.contains(&block))
+                && let Some(again) = self.index_again(run, &mut writer)?
+            {
+                *run = Arc::new(again);
+            }
+        }
         let (Some(first), Some(last)) = (self.new_pages.first(), self.new_pages.last()) else {
             return Ok(runs);
         };
 
-        let messages = self.new_pages.iter().flat_map(|page| &page.messages);
-        let mut fresh: Vec<_> = messages
-            .flat_map(|(at, message)| {
-                Key::of_message(&message.descriptor)
-                    .into_iter()
-                    .flatten()
-                    .map(|key| entry(key, *at))
-            })
-            .collect();
+        let mut fresh: Vec<_> = self.new_pages.iter().flat_map(entries_of).collect();
         fresh.sort_unstable_by_key(|entry| u128::from_be_bytes(*entry));
         let (mut kept, mut entries) = (runs.len(), fresh.len() as u64);
         // A little slack, or runs of nearly equal size would pile up.
@@ -136,6 +142,22 @@ impl QueuePart {
         Ok(runs)
     }
 
+    /// Makes a run from the pages that `run` was made for. `None` if one of those cannot be read.
+    fn index_again<S: PageStore>(
+        &self,
+        run: &Run,
+        writer: &mut RunWriter<S>,
+    ) -> Result<Option<Run>, S::Error> {
+        let mut entries = Vec::new();
+        for summary in self.pages.iter().filter(|page| run.pages.contains(&page.id.0)) {
+            let page = writer.store.read(summary.id).and_then(|bytes| Page::decode(&bytes).ok());
+            let Some(page) = page else { return Ok(None) };
+            entries.extend(entries_of(&page));
+        }
+        entries.sort_unstable();
+        writer.write(&entries, &[], run.pages.clone(), |_| true)
+    }
+
     /// The unbroken stretches of live positions, in the pages numbered from `first_page` on.
     fn live_stretches(&self, first_page: u64) -> Vec<Range<Position>> {
         let mut stretches: Vec<Range<Position>> = Vec::new();
@@ -149,4 +171,10 @@ impl QueuePart {
         }
         stretches
     }
+}
+
+fn entries_of(page: &Page) -> impl Iterator<Item = Entry> {
+    page.messages.iter().flat_map(|(at, message)| {
+        Key::of_message(&message.descriptor).into_iter().flatten().map(|key| entry(key, *at))
+    })
 }

@@ -5,16 +5,21 @@
 
 mod apply;
 mod checkpoint;
+mod describe;
+mod inventory;
 mod journal;
 mod record;
+mod salvage;
 mod snapshot;
 
 use borsh::{BorshDeserialize, BorshSerialize};
 
 pub use checkpoint::Snapshot;
+pub use inventory::PageKind;
 pub(crate) use journal::Journal;
 pub use journal::Lsn;
 pub use record::Record;
+pub use salvage::{Salvaged, Salvager, Tally};
 
 /// Stored data that passed its checksum and yet makes no sense.
 #[derive(Debug, thiserror::Error)]

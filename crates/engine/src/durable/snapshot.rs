@@ -4,7 +4,7 @@
 //! ones are paged too, to free their memory, but the stored state does not mention them. It copies
 //! references only; encoding, indexing and writing happen with no lock held.
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
 use super::{
     Corrupt, Record,
@@ -48,7 +48,14 @@ impl Engine {
             }),
         );
         let block_entries = self.tuning.block_entries;
-        Snapshot { definitions, queues, work: self.work_in_progress(), block_ids, block_entries }
+        Snapshot {
+            definitions,
+            queues,
+            work: self.work_in_progress(),
+            block_ids,
+            block_entries,
+            lost_pages: BTreeSet::new(),
+        }
     }
 
     /// Notes that a checkpoint is on disk, so that its messages may leave memory. The first page

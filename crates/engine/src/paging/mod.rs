@@ -11,5 +11,5 @@ pub use admission::Pressure;
 pub(crate) use cache::{Address, PageCache};
 pub use need::{Need, Supply};
 pub use page::{Page, PageId, PageStore};
+pub(crate) use runs::{Entry, RunWriter, entry};
 pub use runs::{Hits, Lookup, Run};
-pub(crate) use runs::{RunWriter, entry};

@@ -1,5 +1,7 @@
 //! A message's place in its queue.
 
+use std::fmt;
+
 use borsh::{BorshDeserialize, BorshSerialize};
 use mqi::Token;
 
@@ -65,5 +67,11 @@ impl Position {
     pub(crate) fn of_token(token: Token, queue: QueueId) -> Option<Self> {
         let number = u128::from_be_bytes(token.0);
         ((number >> 64) as u64 == queue.0).then_some(Self(number as u64))
+    }
+}
+
+impl fmt::Display for Position {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{:016X}", self.0)
     }
 }

@@ -1,0 +1,38 @@
+//! What the stored state refers to, for those who check or copy it.
+
+use std::collections::BTreeMap;
+
+use crate::{Engine, PageId, QueueId};
+
+/// What a page holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PageKind {
+    /// Messages, as a [`Page`](crate::Page).
+    Messages,
+    /// A block of a queue's index, which can be made again from its messages.
+    Index,
+}
+
+impl Engine {
+    /// The name of a queue, unless it has been deleted.
+    pub fn queue_name(&self, id: QueueId) -> Option<String> {
+        self.queues.get(&id).map(|queue| queue.object.name.clone())
+    }
+
+    /// The name of every queue.
+    pub fn queue_names(&self) -> BTreeMap<QueueId, String> {
+        self.queues.iter().map(|(&id, queue)| (id, queue.object.name.clone())).collect()
+    }
+
+    /// The pages in use. After a [restore](Self::restore), that leaves out any which only hold
+    /// non-persistent messages.
+    pub fn page_kinds(&self) -> BTreeMap<PageId, PageKind> {
+        let mut kinds = BTreeMap::new();
+        for messages in self.queues.values().map(|queue| &queue.messages) {
+            kinds.extend(messages.pages().map(|page| (page.id, PageKind::Messages)));
+            let blocks = messages.paged_index.runs().iter().flat_map(|run| run.blocks());
+            kinds.extend(blocks.map(|block| (block, PageKind::Index)));
+        }
+        kinds
+    }
+}
