@@ -127,13 +127,16 @@ impl Segments {
     /// On a full disk, gets need the log in order to make room. So it goes on in the smallest
     /// segments, which leave most of the reserves to the checkpoint.
     fn create(&self, number: u64) -> Result<()> {
-        let files = &self.files;
-        match Segment::create(files, number, self.settings.segment_bytes) {
-            Err(error) if error.is_disk_full() => with_reserves(files, || {
-                Segment::create(files, number, LogSettings::SEGMENT_BYTES_MIN)
-            }),
-            other => other,
+        let (files, bytes) = (&self.files, self.settings.segment_bytes);
+        let is_tight =
+            files.fs.free_bytes(&files.layout.log_dir).is_ok_and(|free| free < 2 * bytes);
+        if !is_tight {
+            match Segment::create(files, number, bytes) {
+                Err(error) if error.is_disk_full() => {}
+                other => return other,
+            }
         }
+        with_reserves(files, || Segment::create(files, number, LogSettings::SEGMENT_BYTES_MIN))
     }
 
     pub(crate) fn note_checkpoint(&self, cut: &Cut) {

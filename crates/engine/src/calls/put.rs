@@ -11,7 +11,7 @@ use super::{
     several,
 };
 use crate::{
-    AsyncPuts, ConnectionId, Engine, Hobj, OpenRequest, Pressure, Time,
+    AsyncPuts, ConnectionId, Engine, Hobj, OpenRequest, Time,
     handle::Target,
     routing::{Destination, Plan, Report},
 };
@@ -219,11 +219,11 @@ impl Engine {
         })
     }
 
-    /// With a full disk, a non-persistent message is taken for as long as memory has room, and an
+    /// With a full disk, a non-persistent message is taken while only a few have piled up, and an
     /// administrator's always, since commands travel in them.
     fn check_disk(&self, connection: ConnectionId, persistent: bool) -> Result<(), Reason> {
         let has_room = || {
-            self.pressure() != Pressure::Crowded
+            self.memory.unpaged_bytes < self.memory.ceiling_bytes
                 || self.connections[connection.0].identity.administrator
         };
         if self.memory.disk_full && (persistent || !has_room()) {

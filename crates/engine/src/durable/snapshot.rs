@@ -39,6 +39,8 @@ impl Engine {
         let block_ids = self.counters.pages + 1..self.counters.pages + 1 + BLOCK_IDS;
         self.counters.pages += BLOCK_IDS;
         self.memory.writing_bytes = std::mem::take(&mut self.memory.unpaged_bytes);
+        self.memory.ceiling_bytes =
+            self.memory.ceiling_bytes.saturating_sub(self.memory.writing_bytes);
         let mut definitions = vec![Record::Counters(self.counters)];
         let kept = self.catalog.all().filter(|entry| !Settings::is_temporary(&entry.object));
         definitions.extend(

@@ -28,6 +28,9 @@ pub(crate) struct Memory {
     /// Of those in the checkpoint that is being written.
     pub(crate) writing_bytes: usize,
     pub(crate) disk_full: bool,
+    /// With a full disk, what `unpaged_bytes` may rise to. Whatever is paged meanwhile lowers it, or
+    /// non-persistent messages would take the space that gets need.
+    pub(crate) ceiling_bytes: usize,
     /// Those who wait, each with any body to stage.
     line: VecDeque<(ConnectionId, Option<Bytes>)>,
     /// One body is staged at a time. No checkpoint cuts the log between its chunks and its put.
@@ -80,6 +83,7 @@ impl Engine {
     /// While the disk is full, puts that need it fail with 2056. Everything else goes on.
     pub fn set_disk_full(&mut self, full: bool) {
         self.memory.disk_full = full;
+        self.memory.ceiling_bytes = self.memory.unpaged_bytes + self.tuning.unpaged_bytes / 16;
         self.move_line();
     }
 

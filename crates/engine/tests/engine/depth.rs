@@ -144,3 +144,17 @@ fn a_full_disk_refuses_only_puts_that_need_it() {
     rig.put(app, persistent(), "after");
     assert_eq!(rig.drain(app), ["quick", "after"]);
 }
+
+#[test]
+fn non_persistent_messages_cannot_go_on_filling_a_full_disk() {
+    let mut rig = Rig::new([local("Q")]);
+    let app = rig.app("Q");
+    rig.engine.set_disk_full(true);
+    let accepted = (0..100).take_while(|_| {
+        let put =
+            rig.put_with(app, &mut Descriptor::default(), PutOptions::empty(), &"x".repeat(8000));
+        rig.checkpoint();
+        put.is_ok()
+    });
+    assert!((1..10).contains(&accepted.count()));
+}

@@ -2,6 +2,7 @@
 
 mod checkpoints;
 mod durability;
+mod room;
 mod worker;
 mod writer;
 

@@ -12,13 +12,20 @@ use std::{
 use engine::{Record, Snapshot};
 use store::{Checkpointer, Cut, Log};
 
-use super::{stop_process, worker::Worker, write_checkpoint};
+use super::{
+    room::{Room, Watch},
+    stop_process,
+    worker::Worker,
+    write_checkpoint,
+};
 use crate::{Error, hub::Hub};
 
 /// After this much quiet the last batch is vouched for, so that damage to it would be reported.
 const QUIET_BEFORE_MARK: Duration = Duration::from_millis(100);
 /// After this much a checkpoint is taken, which gives back the disk space of drained queues.
 const QUIET_BEFORE_CHECKPOINT: Duration = Duration::from_secs(30);
+/// With a full disk, that space is wanted sooner.
+const QUIET_BEFORE_CHECKPOINT_IF_FULL: Duration = Duration::from_millis(500);
 
 /// The put that ends a large body's logging wakes the writer, unless that put fails.
 const OWED_RETRY: Duration = Duration::from_millis(10);
@@ -26,12 +33,14 @@ const OWED_RETRY: Duration = Duration::from_millis(10);
 /// Dropping it writes a last checkpoint, so that the next start has nothing to replay.
 pub(crate) struct Writer {
     stop: Arc<AtomicBool>,
+    watch: Option<Watch>,
     thread: Option<JoinHandle<()>>,
 }
 
 struct Work {
     hub: Arc<Hub>,
     log: Log,
+    room: Arc<Room>,
     checkpoints: Worker<(Cut, Snapshot)>,
     spares: Worker<()>,
     /// A checkpoint was due while a large body was being logged.
@@ -45,19 +54,21 @@ struct Work {
 impl Writer {
     pub(crate) fn start(
         hub: &Arc<Hub>,
-        log: Log,
-        mut checkpointer: Checkpointer,
+        mut log: Log,
+        checkpointer: Checkpointer,
     ) -> Result<Self, Error> {
-        let checkpoints = Worker::start(hub, "checkpoints", move |hub, (cut, mut snapshot)| {
-            write_checkpoint(&mut checkpointer, &hub.pages, cut, &mut snapshot)?;
-            hub.call(|engine, _| engine.snapshot_written(&snapshot));
-            Ok(())
+        let (watch, room) = Watch::start(hub, log.space())?;
+        let checkpoints = start_checkpoints(hub, Arc::clone(&room), checkpointer)?;
+        let (spares, spares_room) = (log.spares(), Arc::clone(&room));
+        let spares = Worker::start(hub, "segments", move |_, ()| {
+            spares_room.persist(|| spares.prepare()).map(drop)
         })?;
-        let spares = log.spares();
-        let spares = Worker::start(hub, "segments", move |_, ()| spares.prepare())?;
+        let log_room = Arc::clone(&room);
+        log.when_disk_is_full(move |error| log_room.wait(error));
         let mut work = Work {
             hub: Arc::clone(hub),
             log,
+            room,
             checkpoints,
             spares,
             checkpoint_owed: false,
@@ -71,13 +82,38 @@ impl Writer {
             work.hub.durability.writer.get_or_init(thread::current);
             work.run(&stopped).unwrap_or_else(|error| stop_process(&work.hub, error));
         });
-        Ok(Self { stop, thread: Some(thread.map_err(Error::system("start a thread"))?) })
+        Ok(Self {
+            stop,
+            watch: Some(watch),
+            thread: Some(thread.map_err(Error::system("start a thread"))?),
+        })
     }
+}
+
+fn start_checkpoints(
+    hub: &Arc<Hub>,
+    room: Arc<Room>,
+    mut checkpointer: Checkpointer,
+) -> Result<Worker<(Cut, Snapshot)>, Error> {
+    // A snapshot builds on the one before, so none can follow one that was given up at the end.
+    // The log has all that they would have held.
+    let mut has_given_up = false;
+    Worker::start(hub, "checkpoints", move |hub, (cut, mut snapshot)| {
+        let write = || write_checkpoint(&mut checkpointer, &hub.pages, cut, &mut snapshot);
+        has_given_up = has_given_up || room.persist(write)?.is_none();
+        if !has_given_up {
+            // This comes first, so that no put is let in for which the disk has no room.
+            room.check();
+            hub.call(|engine, _| engine.snapshot_written(&snapshot));
+        }
+        Ok(())
+    })
 }
 
 impl Drop for Writer {
     fn drop(&mut self) {
         self.stop.store(true, Ordering::SeqCst);
+        self.watch = None;
         if let Some(thread) = self.thread.take() {
             thread.thread().unpark();
             _ = thread.join();
@@ -89,10 +125,14 @@ impl Work {
     fn run(&mut self, stop: &AtomicBool) -> store::Result<()> {
         while !stop.load(Ordering::SeqCst) {
             let quiet = self.written_at.elapsed();
+            let patience = match self.room.is_full() {
+                true => QUIET_BEFORE_CHECKPOINT_IF_FULL,
+                false => QUIET_BEFORE_CHECKPOINT,
+            };
             let due = self.checkpoint_owed
                 || self.log.wants_checkpoint()
                 || self.hub.is_checkpoint_due()
-                || self.changed && quiet >= QUIET_BEFORE_CHECKPOINT;
+                || self.changed && quiet >= patience;
             if self.checkpoint_owed && !self.hub.durability.is_behind() {
                 thread::park_timeout(OWED_RETRY);
             }
@@ -103,7 +143,7 @@ impl Work {
                 thread::park_timeout(QUIET_BEFORE_MARK);
             } else {
                 self.log.mark_idle()?;
-                thread::park_timeout(QUIET_BEFORE_CHECKPOINT);
+                thread::park_timeout(patience);
             }
         }
         self.checkpoints.wait();
