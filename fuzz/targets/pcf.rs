@@ -1,0 +1,5 @@
+//! See [`fuzz::pcf`].
+
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| fuzz::pcf(input));
