@@ -104,7 +104,8 @@ pub fn log(input: &[u8]) {
 fn recover_after(changes: &[u8]) -> store::Result<()> {
     let disk = Arc::new(SimDisk::new(0));
     let layout = Layout { data_dir: "/data".into(), log_dir: "/log".into() };
-    let settings = LogSettings { segment_bytes: 256 << 10, primary: 2, secondary: 1 };
+    let settings =
+        LogSettings { segment_bytes: 256 << 10, primary: 2, secondary: 1, is_linear: false };
     store::create(disk.clone(), &layout, &settings, b"state")?;
     let mut log = store::open(disk.clone(), &layout, &settings)?.finish()?.log;
     let written = [&[1; 10][..], &[2; 5000], &[3; 100]];

@@ -8,7 +8,8 @@ use objects::{Kind, Object};
 use store::{Cut, Layout, LogSettings, Opened, sim::SimDisk};
 
 /// Small, so that segments are reused, runs merged and pages dropped within a short workload.
-const LOG: LogSettings = LogSettings { segment_bytes: 256 << 10, primary: 2, secondary: 1 };
+const LOG: LogSettings =
+    LogSettings { segment_bytes: 256 << 10, primary: 2, secondary: 1, is_linear: false };
 const TUNING: Tuning =
     Tuning { page_bytes: 4 << 10, cache_bytes: 8 << 10, unpaged_bytes: 64 << 10, block_entries: 8 };
 pub(crate) const NOW: Time = Time(1_800_000_000_000);
