@@ -1,29 +1,35 @@
 //! The character sets in which a peer may write the text fields of its structures.
 //!
 //! This is not conversion of message data. Names and formats use only characters that all
-//! ASCII-based sets share, so those sets pass through unchanged. A single-byte EBCDIC page maps one
+//! ASCII-based sets share, so those sets pass through unchanged. A western EBCDIC page maps one
 //! to one onto the ISO 8859-1 that [`Chars`](crate::Chars) holds.
 
 use std::fmt;
 
+use crate::code_page::CodePage;
+
 /// A character set that structures can be read and written in.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Charset {
     ccsid: u16,
-    page: Option<&'static Page>,
+    is_ebcdic: bool,
 }
 
 impl Charset {
     /// ISO 8859-1, CCSID 819.
-    pub const LATIN_1: Self = Self { ccsid: 819, page: None };
+    pub const LATIN_1: Self = Self { ccsid: 819, is_ebcdic: false };
 
     /// International EBCDIC, CCSID 500.
-    pub const EBCDIC: Self = Self::ebcdic(500).unwrap();
+    pub const EBCDIC: Self = Self { ccsid: 500, is_ebcdic: true };
 
-    /// The set with this CCSID, if it is based on ASCII or is a known EBCDIC page.
+    /// The set with this CCSID, if it is based on ASCII or is a western EBCDIC page.
     pub fn new(ccsid: i32) -> Option<Self> {
         let ccsid = u16::try_from(ccsid).ok()?;
-        if is_ascii_based(ccsid) { Some(Self { ccsid, page: None }) } else { Self::ebcdic(ccsid) }
+        if is_ascii_based(ccsid) {
+            return Some(Self { ccsid, is_ebcdic: false });
+        }
+        let page = CodePage::find(ccsid.into())?;
+        (page.is_ebcdic() && page.is_western()).then_some(Self { ccsid, is_ebcdic: true })
     }
 
     /// The set's number.
@@ -33,44 +39,30 @@ impl Charset {
 
     /// Whether this is an EBCDIC page.
     pub const fn is_ebcdic(self) -> bool {
-        self.page.is_some()
+        self.is_ebcdic
     }
 
     /// Turns `text` from this set into ISO 8859-1.
     #[inline]
     pub fn decode(self, text: &mut [u8]) {
-        if let Some(page) = self.page {
-            translate(text, &page.to_latin_1);
+        if let Some(page) = self.page() {
+            page.decode_western(text);
         }
     }
 
     /// Turns `text` from ISO 8859-1 into this set.
     #[inline]
     pub fn encode(self, text: &mut [u8]) {
-        if let Some(page) = self.page {
-            translate(text, &page.from_latin_1);
+        if let Some(page) = self.page() {
+            page.encode_western(text);
         }
     }
 
-    const fn ebcdic(ccsid: u16) -> Option<Self> {
-        let mut row = 0;
-        while row < PAGES.len() {
-            if PAGES[row].ccsid == ccsid {
-                return Some(Self { ccsid, page: Some(&PAGES[row]) });
-            }
-            row += 1;
-        }
-        None
+    #[inline]
+    fn page(self) -> Option<&'static CodePage> {
+        if self.is_ebcdic { CodePage::find(self.ccsid.into()) } else { None }
     }
 }
-
-impl PartialEq for Charset {
-    fn eq(&self, other: &Self) -> bool {
-        self.ccsid == other.ccsid
-    }
-}
-
-impl Eq for Charset {}
 
 impl fmt::Debug for Charset {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -88,64 +80,16 @@ fn is_ascii_based(ccsid: u16) -> bool {
     ccsid == 1208 || iso || pc || windows || japanese || korean || chinese
 }
 
-fn translate(text: &mut [u8], table: &[u8; 256]) {
-    for byte in text {
-        *byte = table[usize::from(*byte)];
-    }
-}
-
-/// One line for each page: four digits of CCSID, a blank, and in hex what
-/// `iconv -f IBMnnn` makes of the bytes 0 to 255. The euro sign and the overline, which
-/// ISO 8859-1 lacks, stand as the currency sign and the macron that they displaced.
-const TABLE: &[u8] = include_bytes!("ebcdic.txt");
-const LINE_BYTES: usize = 4 + 1 + 2 * 256 + 1;
-
-static PAGES: [Page; TABLE.len() / LINE_BYTES] = {
-    let mut pages = [const { Page::parse(0) }; _];
-    let mut row = 1;
-    while row < pages.len() {
-        pages[row] = Page::parse(row * LINE_BYTES);
-        row += 1;
-    }
-    pages
-};
-
-struct Page {
-    ccsid: u16,
-    to_latin_1: [u8; 256],
-    from_latin_1: [u8; 256],
-}
-
-impl Page {
-    const fn parse(line: usize) -> Self {
-        const fn digit(at: usize) -> u8 {
-            (TABLE[at] as char).to_digit(16).unwrap() as u8
-        }
-        let mut page = Self { ccsid: 0, to_latin_1: [0; 256], from_latin_1: [0; 256] };
-        let mut at = line;
-        while TABLE[at] != b' ' {
-            page.ccsid = page.ccsid * 10 + digit(at) as u16;
-            at += 1;
-        }
-        let mut ebcdic = 0;
-        while ebcdic < 256 {
-            let latin_1 = digit(at + 1 + 2 * ebcdic) << 4 | digit(at + 2 + 2 * ebcdic);
-            page.to_latin_1[ebcdic] = latin_1;
-            page.from_latin_1[latin_1 as usize] = ebcdic as u8;
-            ebcdic += 1;
-        }
-        page
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
     fn every_page_is_lossless_and_spells_names_alike() {
-        for page in &PAGES {
-            let charset = Charset::new(page.ccsid.into()).unwrap();
+        let sets = (0..=u16::MAX.into()).filter_map(Charset::new);
+        let pages: Vec<_> = sets.filter(|charset| charset.is_ebcdic()).collect();
+        assert_eq!(pages.len(), 21);
+        for charset in pages {
             let all: [u8; 256] = std::array::from_fn(|byte| byte as u8);
             let mut text = all;
             charset.decode(&mut text);
@@ -169,7 +113,7 @@ mod tests {
 
     #[test]
     fn other_sets_are_unknown() {
-        for ccsid in [-1, 0, 930, 1200, 65_536 + 819] {
+        for ccsid in [-1, 0, 875, 930, 1200, 65_536 + 819] {
             assert_eq!(Charset::new(ccsid), None);
         }
     }

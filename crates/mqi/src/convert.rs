@@ -3,7 +3,6 @@
 //! A message is converted part by part. The first part that cannot be converted exactly stays as
 //! it is, with all that follows it, and whatever comes before it says so.
 
-mod code_page;
 mod header;
 mod pcf;
 mod text;

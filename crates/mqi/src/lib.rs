@@ -4,6 +4,7 @@
 
 mod chars;
 pub mod charset;
+mod code_page;
 pub mod codec;
 mod convert;
 mod descriptor;

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use encoding_rs::{Encoding, GB18030, GBK, SHIFT_JIS, UTF_16BE, UTF_16LE};
 
-use super::code_page::CodePage;
+use crate::code_page::CodePage;
 use crate::{Reason, codec::ByteOrder, headers::byte_order};
 
 /// The CCSIDs of UTF-16 whose byte order is that of the message's integers.

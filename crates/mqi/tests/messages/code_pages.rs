@@ -5,7 +5,7 @@ use std::{
     process::{Command, Stdio},
 };
 
-use mqi::{Reason, convert};
+use mqi::{Reason, charset::Charset, convert};
 
 use crate::sample::*;
 
@@ -51,6 +51,12 @@ fn check_page(ccsid: i32, name: &str) {
     for (byte, text) in (1..=u8::MAX).zip(texts) {
         let correction = CORRECTIONS.iter().find(|row| (row.0, row.1) == (ccsid, byte));
         let character = correction.map(|row| row.2).or(text.chars().next());
+        if let Some(charset) = Charset::new(ccsid).filter(|charset| charset.is_ebcdic()) {
+            let mut field = [byte];
+            charset.decode(&mut field);
+            let latin_1 = character.map(|sign| if sign == '€' { '¤' } else { sign });
+            assert_eq!(Some(char::from(field[0])), latin_1, "{byte:#x} in a field in {ccsid}");
+        }
         let utf_8 = character.map(|character| character.to_string().into_bytes());
         let expected = if is_ebcdic && byte == 0x15 { Some(b"\n".to_vec()) } else { utf_8.clone() };
         assert_eq!(converted(&[byte], ccsid, 1208), expected, "{byte:#x} in {ccsid}");

@@ -3,9 +3,12 @@
 use std::sync::{LazyLock, OnceLock};
 
 /// `data/README.md` describes the columns.
-const TABLE: &str = include_str!("../../data/code_pages.tsv");
+const TABLE: &str = include_str!("../data/code_pages.tsv");
 
 static ROWS: LazyLock<Vec<Row>> = LazyLock::new(|| TABLE.lines().skip(1).map(Row::new).collect());
+
+const EURO: char = '€';
+const CURRENCY_SIGN: u8 = 0xa4;
 
 const MALFORMED: &str = "the table of code pages is part of the program, and is tested";
 
@@ -41,7 +44,7 @@ impl Row {
 
 /// A one-to-one mapping between bytes and characters.
 #[derive(PartialEq, Eq)]
-pub(super) struct CodePage {
+pub(crate) struct CodePage {
     characters: [Option<char>; 256],
     /// The bytes of the characters up to U+00FF, which most text consists of.
     latin_1: [Option<u8>; 256],
@@ -50,24 +53,46 @@ pub(super) struct CodePage {
 }
 
 impl CodePage {
-    pub(super) fn find(ccsid: i32) -> Option<&'static Self> {
+    pub(crate) fn find(ccsid: i32) -> Option<&'static Self> {
         let row = ROWS.iter().find(|row| row.ccsids.contains(&ccsid))?;
         Some(row.page.get_or_init(|| Box::new(Self::new(row.characters()))))
     }
 
-    pub(super) fn is_ebcdic(&self) -> bool {
+    pub(crate) fn is_ebcdic(&self) -> bool {
         self.byte(' ') == Some(0x40)
     }
 
-    pub(super) fn character(&self, byte: u8) -> Option<char> {
+    pub(crate) fn character(&self, byte: u8) -> Option<char> {
         self.characters[usize::from(byte)]
     }
 
-    pub(super) fn byte(&self, character: char) -> Option<u8> {
+    pub(crate) fn byte(&self, character: char) -> Option<u8> {
         self.latin_1.get(character as usize).copied().unwrap_or_else(|| {
             let at = self.others.binary_search_by_key(&character, |&(other, _)| other).ok()?;
             Some(self.others[at].1)
         })
+    }
+
+    /// Whether the page has the characters of ISO 8859-1, but for a euro sign in place of the
+    /// currency sign.
+    pub(crate) fn is_western(&self) -> bool {
+        matches!(self.others[..], [] | [(EURO, _)])
+    }
+
+    /// Turns the text of a western page into ISO 8859-1, where the euro sign stands as the
+    /// currency sign that it displaced.
+    pub(crate) fn decode_western(&self, text: &mut [u8]) {
+        for byte in text {
+            let latin_1 = self.character(*byte).and_then(|character| character.try_into().ok());
+            *byte = latin_1.unwrap_or(CURRENCY_SIGN);
+        }
+    }
+
+    /// The reverse of [`Self::decode_western`].
+    pub(crate) fn encode_western(&self, text: &mut [u8]) {
+        for byte in text {
+            *byte = self.byte(char::from(*byte)).or_else(|| self.byte(EURO)).expect(MALFORMED);
+        }
     }
 
     fn new(characters: [Option<char>; 256]) -> Self {
