@@ -147,7 +147,7 @@ fn measure(persistent: bool) -> Result<(), Box<dyn Error>> {
             work.engine.lock().snapshot_written(&snapshot);
             locked += started.elapsed();
         } else if store.log.wants_segment() {
-            store.checkpointer.prepare_segment()?;
+            store.log.spares().prepare()?;
         }
     }
     let rate = |time: Duration| (ROUNDS * REQUESTERS) as f64 / time.as_secs_f64();

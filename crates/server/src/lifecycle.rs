@@ -44,7 +44,10 @@ pub fn create(config: &Config, objects: Vec<Object>) -> Result<(), Error> {
         let name = object.name.clone();
         engine.define(now, object, false).map_err(|reason| Error::Definition { name, reason })?;
     }
-    Ok(store::create(Arc::new(Disk), &config.layout, &config.log, &engine.snapshot().state())?)
+    store::create(Arc::new(Disk), &config.layout, &config.log, &engine.snapshot().state())?;
+    // The disk may be full by the first start.
+    status::report(&config.layout, State::EndedImmediately);
+    Ok(())
 }
 
 /// A running queue manager. Dropping it ends it at once, in order.
@@ -146,8 +149,11 @@ impl Server {
                     }
                 }
                 status::report(&self.layout, State::Quiescing);
-                hub.enter(Phase::Quiescing);
-                hub.call(|engine, now| engine.quiesce(now));
+                // One step, so that a client that has heard of it finds the engine quiescing too.
+                hub.call(|engine, now| {
+                    hub.enter(Phase::Quiescing);
+                    engine.quiesce(now);
+                });
             }
         });
         Ok(())

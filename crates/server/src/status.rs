@@ -1,6 +1,10 @@
 //! How other processes learn a queue manager's state, and ask it to end.
 
-use std::{fs, io, os::unix::net::UnixStream};
+use std::{
+    fs,
+    io::{self, Write},
+    os::unix::net::UnixStream,
+};
 
 use rustix::process::{Signal, kill_process};
 use store::Layout;
@@ -86,10 +90,13 @@ pub fn request_end(layout: &Layout, ending: Ending) -> Result<(), Error> {
         .map_err(|errno| Error::system("signal the queue manager")(errno.into()))
 }
 
-/// The file only informs `dspmq`, so a full disk must not make this stop the queue manager.
+/// Replaces the file in one step. A full disk has no room for that, and the commands still need to
+/// know the state, so then the file is overwritten where it lies. Every word is padded to one length.
 pub(crate) fn report(layout: &Layout, state: State) {
     let word = WORDS.iter().find(|(named, _)| *named == state).map_or("", |&(_, word)| word);
     let path = layout.data_dir.join(STATUS_FILE);
     let draft = path.with_extension("new");
-    _ = fs::write(&draft, format!("{word}\n")).and_then(|()| fs::rename(draft, path));
+    let line = format!("{word:31}\n");
+    _ = (fs::write(&draft, &line).and_then(|()| fs::rename(draft, &path)))
+        .or_else(|_| fs::File::options().write(true).open(&path)?.write_all(line.as_bytes()));
 }

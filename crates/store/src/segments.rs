@@ -128,9 +128,7 @@ impl Segments {
     /// segments, which leave most of the reserves to the checkpoint.
     fn create(&self, number: u64) -> Result<()> {
         let (files, bytes) = (&self.files, self.settings.segment_bytes);
-        let is_tight =
-            files.fs.free_bytes(&files.layout.log_dir).is_ok_and(|free| free < 2 * bytes);
-        if !is_tight {
+        if !self.has_less_free_than(2 * bytes) {
             match Segment::create(files, number, bytes) {
                 Err(error) if error.is_disk_full() => {}
                 other => return other,
@@ -148,9 +146,14 @@ impl Segments {
         let first = cut.position.segment;
         let numbers = list(&self.files)?;
         // Secondary segments are kept for as long as the load needs them, or else the writer would
-        // have to make them anew between every two checkpoints.
+        // have to make them anew between every two checkpoints. On a tight disk they could be what
+        // keeps puts refused, and then no load would ever come to shrink the log.
         let needed = numbers.range(..=self.current.load(Ordering::Acquire)).count() as u64;
-        let kept = needed.clamp(self.settings.primary.into(), self.settings.total_segments());
+        let primary = self.settings.primary.into();
+        let kept = match self.has_less_free_than(self.settings.total_bytes().saturating_mul(2)) {
+            true => primary,
+            false => needed.clamp(primary, self.settings.total_segments()),
+        };
         for &number in numbers.range(..first) {
             let path = self.files.layout.segment(number);
             if self.newest() - first + 1 < kept && self.is_reusable(number) {
@@ -164,6 +167,10 @@ impl Segments {
             }
         }
         Ok(())
+    }
+
+    fn has_less_free_than(&self, bytes: u64) -> bool {
+        self.files.fs.free_bytes(&self.files.layout.log_dir).is_ok_and(|free| free < bytes)
     }
 
     fn is_reusable(&self, number: u64) -> bool {

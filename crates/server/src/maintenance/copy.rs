@@ -9,7 +9,7 @@ use engine::{Engine, PageId, Record};
 use store::{Disk, Entry, Log, Opened};
 
 use super::{Progress, inspect, with_progress};
-use crate::{Config, Error, hub};
+use crate::{Config, Error, State, hub, status};
 
 /// Copies a queue manager, running or not, with all that it had acknowledged when this was called.
 /// Returns the number of log records in the copy.
@@ -35,7 +35,9 @@ pub fn restore(
     let mut skips = Vec::new();
     engine.take_records(&mut skips);
     skips.iter().try_for_each(|record| log.append(|out| record.encode(out)))?;
-    Ok(log.mark_idle()?)
+    log.mark_idle()?;
+    status::report(&restored.layout, State::EndedImmediately);
+    Ok(())
 }
 
 /// A new store whose log is still open, and the state at the end of that log.

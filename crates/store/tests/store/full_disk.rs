@@ -90,3 +90,13 @@ fn a_restart_after_a_torn_write_works_on_full_disks() {
     assert_eq!(records, [b"kept"]);
     assert!(opened.torn.is_some());
 }
+
+#[test]
+fn a_tight_disk_gets_the_secondary_segments_back_at_the_next_checkpoint() {
+    let fixture = Fixture::new();
+    let Opened { mut log, mut checkpointer, .. } = fixture.open();
+    commit(&mut log, &pattern(1, 1100 * KIB));
+    leave_free(&fixture, &fixture.layout.log_dir, 0);
+    checkpointer.begin(log.cut()).commit(b"", &[]).unwrap();
+    assert_eq!(fixture.files("log").len(), fixture.settings.primary as usize);
+}
