@@ -178,7 +178,7 @@ impl Hub {
         });
     }
 
-    fn report_damage(&self, page: Option<store::PageId>, error: &crate::Error) {
+    pub(crate) fn report_damage(&self, page: Option<store::PageId>, error: &crate::Error) {
         let owner = page.and_then(|page| self.pages.owner(page)).map(QueueId);
         let name = owner.and_then(|owner| self.call(|engine, _| engine.queue_name(owner)));
         let name = name.as_deref().unwrap_or("that was deleted");

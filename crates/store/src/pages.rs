@@ -49,6 +49,11 @@ impl PageReader {
         self.locate(id).map(|location| location.file.owner)
     }
 
+    /// The live pages, file by file.
+    pub fn live(&self) -> Vec<PageId> {
+        self.catalogue().files().into_values().flatten().map(|(id, _)| id).collect()
+    }
+
     pub(crate) fn catalogue(&self) -> Arc<Catalogue> {
         self.catalogue.read().clone()
     }

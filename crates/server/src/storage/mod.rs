@@ -3,6 +3,7 @@
 mod checkpoints;
 mod durability;
 mod room;
+mod scrub;
 mod worker;
 mod writer;
 

@@ -14,6 +14,7 @@ use store::{Checkpointer, Cut, Log};
 
 use super::{
     room::{Room, Watch},
+    scrub::Scrubber,
     stop_process,
     worker::Worker,
     write_checkpoint,
@@ -34,6 +35,7 @@ const OWED_RETRY: Duration = Duration::from_millis(10);
 pub(crate) struct Writer {
     stop: Arc<AtomicBool>,
     watch: Option<Watch>,
+    _scrubber: Scrubber,
     thread: Option<JoinHandle<()>>,
 }
 
@@ -57,6 +59,7 @@ impl Writer {
         mut log: Log,
         checkpointer: Checkpointer,
     ) -> Result<Self, Error> {
+        let scrubber = Scrubber::start(hub)?;
         let (watch, room) = Watch::start(hub, log.space())?;
         let checkpoints = start_checkpoints(hub, Arc::clone(&room), checkpointer)?;
         let (spares, spares_room) = (log.spares(), Arc::clone(&room));
@@ -85,6 +88,7 @@ impl Writer {
         Ok(Self {
             stop,
             watch: Some(watch),
+            _scrubber: scrubber,
             thread: Some(thread.map_err(Error::system("start a thread"))?),
         })
     }
