@@ -9,6 +9,8 @@ use mqi::{Descriptor, Name, consts::MQEI_UNLIMITED};
 use crate::{QueueId, Time};
 
 /// A message. It never changes once it is put, so it is shared by reference.
+///
+/// Its fields are the disk format. Anything more to know of a message is a [`Note`].
 #[derive(Clone, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
 pub struct Message {
     /// Its descriptor as put, with the queue's defaults and the context filled in.
@@ -22,14 +24,16 @@ pub struct Message {
 
 /// What a queue knows of one of its messages even while that is only on disk.
 ///
-/// This is part of the disk format: add variants at the end.
+/// The numbers and the fields are part of the disk format.
 #[derive(Clone, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
 #[allow(missing_docs, reason = "each variant's comment covers its fields")]
+#[borsh(use_discriminant = true)]
+#[repr(u8)]
 pub enum Note {
     /// It is the retained publication of this topic.
-    Retained { topic: Arc<str> },
+    Retained { topic: Arc<str> } = 0,
     /// It is due on `target` at this time. If that queue has gone, it goes to `name` if there is one.
-    Delayed { until: Time, target: QueueId, name: Option<Name> },
+    Delayed { until: Time, target: QueueId, name: Option<Name> } = 1,
 }
 
 impl Message {

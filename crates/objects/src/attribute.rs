@@ -10,16 +10,18 @@ const LIST_ITEMS_MAX: usize = 16;
 
 /// The value of an attribute. Enumerations and flags are integers, as in PCF.
 ///
-/// Only a topic string may have trailing blanks, and blank text is empty. The order of the variants
-/// is part of the disk format.
+/// Only a topic string may have trailing blanks, and blank text is empty. The numbers of the
+/// variants are part of the disk format.
 #[derive(Clone, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
 #[allow(missing_docs)]
+#[borsh(use_discriminant = true)]
+#[repr(u8)]
 pub enum Value {
-    Int(i32),
-    Text(String),
-    Ints(Vec<i32>),
-    Texts(Vec<String>),
-    Bytes(Vec<u8>),
+    Int(i32) = 0,
+    Text(String) = 1,
+    Ints(Vec<i32>) = 2,
+    Texts(Vec<String>) = 3,
+    Bytes(Vec<u8>) = 4,
 }
 
 impl From<i32> for Value {

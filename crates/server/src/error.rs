@@ -12,7 +12,7 @@ pub enum Error {
     Store(#[from] store::Error),
     #[error(
         "the stored data has a record that this version cannot use ({0}). Nothing was changed. \
-         Start the queue manager with the version that last ran it, or restore a backup"
+         Use the version that last ran the queue manager, or restore a backup"
     )]
     Corrupt(#[from] engine::Corrupt),
     #[error("the data folder holds queue manager {found}, not {wanted}")]

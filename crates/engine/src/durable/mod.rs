@@ -33,6 +33,8 @@ pub enum Corrupt {
 }
 
 /// The numbers that must not be given out twice.
+///
+/// The fields are the disk format, so another counter needs a [`Record`] of its own.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
 pub struct Counters {
     /// How often the queue manager has started.

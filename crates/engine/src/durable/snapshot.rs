@@ -87,7 +87,7 @@ impl Engine {
     /// Builds the state of a checkpoint, in a new engine. No page is read.
     pub fn restore(&mut self, mut state: &[u8]) -> Result<(), Corrupt> {
         while !state.is_empty() {
-            self.replay(borsh::BorshDeserialize::deserialize(&mut state)?)?;
+            self.replay(Record::decode_first(&mut state)?)?;
         }
         Ok(())
     }

@@ -5,7 +5,7 @@ use std::{io, path::Path};
 use engine::Record;
 use store::{Damage, Entry};
 
-use super::{inspect, verify::UNUSABLE};
+use super::inspect;
 use crate::{Config, Error};
 
 /// One thing in the log.
@@ -37,18 +37,14 @@ pub fn dump_log(
     while let Some(entry) = scan.next_entry()? {
         let shown = match entry {
             Entry::Flaw(damage) | Entry::Gap(damage) => show(Line::Damage(damage)),
-            Entry::Record(bytes) => match (Record::decode(bytes), scan.place()) {
-                (Ok(record), (file, offset)) => {
-                    if let Record::Define { object, queue: Some(id) } = &record {
-                        names.insert(*id, object.name.clone());
-                    }
-                    let text = &record.describe(&names);
-                    show(Line::Record { file: &file, offset, text, data: record.data() })
+            Entry::Record(bytes) => {
+                let (record, (file, offset)) = (Record::decode(bytes)?, scan.place());
+                if let Record::Define { object, queue: Some(id) } = &record {
+                    names.insert(*id, object.name.clone());
                 }
-                (Err(_), (file, offset)) => {
-                    show(Line::Damage(Damage { file, offset, problem: UNUSABLE }))
-                }
-            },
+                let text = &record.describe(&names);
+                show(Line::Record { file: &file, offset, text, data: record.data() })
+            }
         };
         if shown.is_err() {
             return Ok(shown);

@@ -94,19 +94,19 @@ fn read_log(scan: &mut LogScan, salvager: &mut Salvager) -> Result<Reading, Erro
             }
             Entry::Gap(damage) => damage,
             Entry::Record(bytes) => {
-                if let Ok(record) = Record::decode(bytes) {
-                    if let Record::Put { .. } | Record::PutStaged { .. } = record {
-                        let open =
-                            reading.gaps.iter_mut().rev().take_while(|gap| gap.put_after.is_none());
-                        open.for_each(|gap| gap.put_after = Some(salvager.describe(&record)));
-                        last_put = Some(record.clone());
-                    }
-                    let is_applied = salvager.replay(record);
-                    // Without a gap before it, a record that does not fit is damage of its own.
-                    if is_applied || !reading.gaps.is_empty() {
-                        reading.skipped_records += u64::from(!is_applied);
-                        continue;
-                    }
+                // One that is intact and yet unknown is a newer version's, and must not be dropped.
+                let record = Record::decode(bytes)?;
+                if let Record::Put { .. } | Record::PutStaged { .. } = record {
+                    let open =
+                        reading.gaps.iter_mut().rev().take_while(|gap| gap.put_after.is_none());
+                    open.for_each(|gap| gap.put_after = Some(salvager.describe(&record)));
+                    last_put = Some(record.clone());
+                }
+                let is_applied = salvager.replay(record);
+                // Without a gap before it, a record that does not fit is damage of its own.
+                if is_applied || !reading.gaps.is_empty() {
+                    reading.skipped_records += u64::from(!is_applied);
+                    continue;
                 }
                 let (file, offset) = scan.place();
                 Damage { file, offset, problem: UNUSABLE }

@@ -41,7 +41,8 @@ pub enum Part {
     QueueImage(String),
 }
 
-/// Verifies a queue manager, running or not. Damage is a finding, never an error.
+/// Verifies a queue manager, running or not. Damage is a finding, never an error. What a newer
+/// version wrote is an error.
 pub fn verify(config: &Config, progress: Progress) -> Result<Verdict, Error> {
     let mut verdict = Verdict::default();
     let (inspection, engine) = match inspect(config) {
@@ -77,8 +78,8 @@ impl Verdict {
             match entry {
                 Entry::Record(bytes) => {
                     self.records += 1;
-                    let replay = |record| engine.as_mut().map_or(Ok(()), |it| it.replay(record));
-                    if Record::decode(bytes).and_then(replay).is_err() {
+                    let record = Record::decode(bytes)?;
+                    if engine.as_mut().is_some_and(|engine| engine.replay(record).is_err()) {
                         let (file, offset) = scan.place();
                         self.note(Part::Log, [Damage { file, offset, problem: UNUSABLE }]);
                         engine = None;
