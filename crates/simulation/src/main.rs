@@ -3,6 +3,7 @@
 use std::process::ExitCode;
 
 use clap::Parser;
+use indicatif::ProgressBar;
 use simulation::{Failure, Tally, at_every_io, at_random};
 use store::sim::Fault;
 
@@ -35,16 +36,20 @@ fn run(seed: u64) -> Result<Tally, Failure> {
 fn main() -> ExitCode {
     let Arguments { crashes, mut seed } = Arguments::parse();
     let mut tally = Tally::default();
+    let bar = ProgressBar::new(crashes);
     while tally.crashes < crashes {
         match run(seed) {
             Ok(more) => tally += more,
             Err(failure) => {
+                bar.finish_and_clear();
                 eprintln!("Seed {seed}: {failure}");
                 return ExitCode::FAILURE;
             }
         }
+        bar.set_position(tally.crashes);
         seed += 1;
     }
+    bar.finish_and_clear();
     let Tally { crashes, in_recovery, flips, flips_reported } = tally;
     println!(
         "{crashes} crashes, {in_recovery} of them in recovery: nothing was lost, doubled or reordered."

@@ -2,9 +2,11 @@
 
 use std::fs;
 
+use mqi::{Descriptor, PutOptions, consts::MQFMT_STRING};
+
 use crate::{
     sandbox::{Ran, Sandbox},
-    stored::{LOG, PAGES, lines},
+    stored::{ERRORS, LOG, PAGES, lines, persistent, wait_until},
 };
 
 /// The numbers of messages kept, that may repeat, in doubt and lost.
@@ -25,7 +27,7 @@ fn a_damaged_page_is_named_spares_other_queues_and_is_all_that_a_salvage_loses()
     sandbox.run("get A").expect(1, "2101");
     sandbox.expect_lines("B", &lines("b", 0..2));
     let logged = format!("Messages on queue A cannot be read: {file} is damaged at offset 40");
-    assert!(sandbox.read("data/qmgrs/QM1/errors/AMQERR01.LOG").contains(&logged));
+    assert!(sandbox.read(ERRORS).contains(&logged));
     let named = format!("Queue A is damaged: {file}, offset 40");
     sandbox.run("verify QM1").expect(3, &named).expect(3, "quaymaster salvage QM1");
     sandbox.run("backup QM1 copy").expect(1, "is damaged at offset 40");
@@ -40,6 +42,39 @@ fn a_damaged_page_is_named_spares_other_queues_and_is_all_that_a_salvage_loses()
     sandbox.run("verify QM1").expect(0, "No damage");
     sandbox.run("strmqm").expect(0, "started");
     sandbox.expect_lines("A", &lines("a", 5..30));
+}
+
+#[test]
+fn damage_to_a_queue_that_nobody_reads_is_found_in_the_background() {
+    let sandbox = Sandbox::paged("-lc");
+    let file = sandbox.damage(PAGES, "b-1-");
+    sandbox.run("strmqm").expect(0, "started");
+    let logged = format!("Messages on queue B cannot be read: {file} is damaged at offset 40");
+    wait_until(|| sandbox.read(ERRORS).contains(&logged));
+    assert!(!sandbox.read(ERRORS).contains("queue A"));
+    sandbox.expect_lines("A", &lines("a", 0..10));
+}
+
+#[test]
+fn a_failed_write_stops_the_queue_manager_with_nothing_acknowledged_lost() {
+    let sandbox = Sandbox::running();
+    let obstacle = sandbox.path("data/qmgrs/QM1/checkpoint.new");
+    fs::create_dir(&obstacle).unwrap();
+    let (mut connection, queue) = sandbox.open("Q");
+    let mut put = |number| {
+        let line = lines("q", number..number + 1).trim_end().to_owned();
+        let descriptor = &mut Descriptor { format: MQFMT_STRING.into(), ..persistent() };
+        connection.put(&queue, descriptor, PutOptions::empty(), line.into())
+    };
+    let acknowledged = (0..1000).position(|number| put(number).is_err()).unwrap();
+    wait_until(|| sandbox.run("dspmq").stdout.contains("Ended unexpectedly"));
+    assert!(sandbox.read(ERRORS).contains("AMQ6709S"));
+
+    fs::remove_dir(obstacle).unwrap();
+    sandbox.run("strmqm").expect(0, "started");
+    let count = sandbox.run("browse Q").stdout.lines().count();
+    assert!([acknowledged, acknowledged + 1].contains(&count), "{count} of {acknowledged}");
+    sandbox.expect_lines("Q", &lines("q", 0..count));
 }
 
 #[test]

@@ -5,10 +5,12 @@ use std::{
     io::{ErrorKind, Write},
     process::Command,
     thread,
-    time::{Duration, Instant},
 };
 
-use crate::{sandbox::Sandbox, stored::lines};
+use crate::{
+    sandbox::Sandbox,
+    stored::{ERRORS, in_syncpoint, lines, wait_until},
+};
 
 /// Set for the copy of a test that runs with mounts of its own.
 const INSIDE: &str = "QUAYMASTER_TEST_HAS_OWN_MOUNTS";
@@ -63,15 +65,6 @@ fn fill(sandbox: &Sandbox, filler: &str) {
     assert_eq!(error.unwrap().kind(), ErrorKind::StorageFull);
 }
 
-#[track_caller]
-fn wait_until(mut condition: impl FnMut() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(30);
-    while !condition() {
-        assert!(Instant::now() < deadline, "waited in vain");
-        thread::sleep(Duration::from_millis(50));
-    }
-}
-
 fn wait_until_puts_work(sandbox: &Sandbox) {
     wait_until(|| sandbox.run("put Q again").code == Some(0));
     sandbox.run("get Q").prints("again\n");
@@ -84,6 +77,16 @@ fn put_until_refused(sandbox: &Sandbox, first: usize) -> usize {
     stopped_at.map_or(0, |rest| rest.split(',').next().unwrap().parse::<usize>().unwrap() - 1)
 }
 
+fn back_out_a_get(sandbox: &Sandbox) {
+    let (mut connection, queue) = sandbox.open("Q");
+    for count in 0..2 {
+        let message = connection.get(&queue, &in_syncpoint()).unwrap().unwrap();
+        assert_eq!(message.descriptor.backout_count, count);
+        connection.backout().unwrap();
+    }
+    connection.disconnect().unwrap();
+}
+
 #[test]
 fn a_disk_that_fills_refuses_puts_until_gets_have_made_room() {
     with_own_mounts(|| {
@@ -94,7 +97,7 @@ fn a_disk_that_fills_refuses_puts_until_gets_have_made_room() {
         sandbox.expect_lines("Q", &lines("q", 0..count));
         sandbox.run("get Q --all").expect(0, "");
         wait_until_puts_work(&sandbox);
-        let log = sandbox.read("data/qmgrs/QM1/errors/AMQERR01.LOG");
+        let log = sandbox.read(ERRORS);
         assert!(log.contains("AMQ7463E") && log.contains("AMQ7464I"), "{log}");
         unmount(&sandbox, &["data"]);
     });
@@ -109,11 +112,13 @@ fn everything_but_puts_survives_another_program_filling_either_disk() {
             fillers.iter().for_each(|filler| fill(&sandbox, filler));
             let count = 20 + put_until_refused(&sandbox, 20);
             sandbox.mqsc("ALTER QLOCAL(Q) DESCR(full)").expect(0, "AMQ8008I");
+            back_out_a_get(&sandbox);
             sandbox.run("get Q --count 5").expect(0, "q-4-");
 
             sandbox.run("endmqm -p QM1").expect(0, "");
             fillers.iter().for_each(|filler| fill(&sandbox, filler));
             sandbox.run("strmqm").expect(0, "started");
+            sandbox.run("dspmq").expect(0, "STATUS(Running)");
             sandbox.run("put Q refused").expect(1, "2056");
             sandbox.expect_lines("Q", &lines("q", 5..count));
             sandbox.run("get Q --count 5").expect(0, "q-9-");

@@ -1,10 +1,21 @@
 //! Queue managers with messages in pages or in the log, and ways to harm their files.
 
-use std::{fs, ops::Range, path::PathBuf};
+use std::{
+    fs,
+    ops::Range,
+    path::PathBuf,
+    thread,
+    time::{Duration, Instant},
+};
+
+use client::{Get, Queue, Target, blocking::Connection};
+use mqi::{Descriptor, GetOptions, OpenOptions, consts::MQPER_PERSISTENT};
+use store::Layout;
 
 use crate::sandbox::Sandbox;
 
 pub(crate) const PAGES: &str = "data/qmgrs/QM1/pages";
+pub(crate) const ERRORS: &str = "data/qmgrs/QM1/errors/AMQERR01.LOG";
 pub(crate) const LOG: &str = "data/log/QM1";
 
 /// Numbered lines of about 50 KB, so that five fill a page.
@@ -12,7 +23,37 @@ pub(crate) fn lines(label: &str, numbers: Range<usize>) -> String {
     numbers.map(|number| format!("{label}-{number}-{}\n", "x".repeat(50_000))).collect()
 }
 
+pub(crate) fn persistent() -> Descriptor {
+    Descriptor { persistence: MQPER_PERSISTENT, ..Descriptor::default() }
+}
+
+pub(crate) fn in_syncpoint() -> Get {
+    Get { options: GetOptions::SYNCPOINT, ..Get::default() }
+}
+
+#[track_caller]
+pub(crate) fn wait_until(mut condition: impl FnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(30);
+    while !condition() {
+        assert!(Instant::now() < deadline, "waited in vain");
+        thread::sleep(Duration::from_millis(50));
+    }
+}
+
 impl Sandbox {
+    pub(crate) fn layout(&self) -> Layout {
+        Layout { data_dir: self.path("data/qmgrs/QM1"), log_dir: self.path(LOG) }
+    }
+
+    /// Opens a queue of QM1 for every use, on a new connection.
+    pub(crate) fn open(&self, queue: &str) -> (Connection, Queue) {
+        let target = Target::Local { data_dir: self.layout().data_dir };
+        let mut connection = Connection::connect(&target, "tests").unwrap();
+        let options = OpenOptions::INPUT_SHARED | OpenOptions::BROWSE | OpenOptions::OUTPUT;
+        let queue = connection.open(queue, options).unwrap();
+        (connection, queue)
+    }
+
     /// With QM1 ended, ten [`lines`] in the pages of queue A, and two in those of B.
     pub(crate) fn paged(flags: &str) -> Self {
         let sandbox = Self::new();
