@@ -1,4 +1,13 @@
 //! Measures the store alone, with the default settings, in the folder given as the argument.
+//!
+//! ```text
+//! cargo run --release -p quaymaster-store --example measure -- FOLDER
+//! ```
+//!
+//! It times creating and opening a store, commits of 1, 32 and 256 records of 2 KiB, and opening
+//! it again after that use. A folder on the disk in question gives that disk's cost, and one on
+//! tmpfs the processor's alone. A hypervisor may cache writes, so a physical disk can be slower
+//! than a virtual one.
 
 use std::sync::Arc;
 use std::time::Instant;
