@@ -3,6 +3,10 @@
 //! The last eight bytes of an id are a 40-bit block number and a 24-bit count. The log records how
 //! many blocks may have been used, and a run starts above that. The time only sets a floor, so that
 //! a queue manager made again under its old name does not repeat its predecessor's ids.
+//!
+//! A run begins at a random distance above that, or queue managers that start in the same second
+//! would count in step. IBM's client fails with 2195 when two give it dynamic queues of one name,
+//! and ids hold only 12 characters of a queue manager's name.
 
 use mqi::{Chars, Id};
 
@@ -17,11 +21,18 @@ const BLOCKS_SKIPPED: u64 = 1 << 24;
 #[derive(Default)]
 pub(crate) struct IdSource {
     queue_manager: Chars<12>,
+    head_start: u32,
     next_block: u64,
     next: u64,
 }
 
 impl Engine {
+    /// Sets this run's ids and generated names apart from those of other queue managers. Call it
+    /// before [`start`](Self::start).
+    pub fn seed_ids(&mut self, random: u32) {
+        self.ids.head_start = random;
+    }
+
     /// The first of a range of ids that a client may give to its own messages: all those that
     /// differ from it only in the last three bytes.
     pub fn reserve_ids(&mut self) -> Id {
@@ -31,8 +42,9 @@ impl Engine {
 
     pub(crate) fn begin_ids(&mut self, now: Time) {
         self.ids.queue_manager = Chars(*self.catalog.name.0.first_chunk().expect("48 >= 12"));
-        self.ids.next_block = self.first_unused_block(now);
-        self.ids.next = self.take_block() << COUNT_BITS;
+        let head_start = u64::from(self.ids.head_start);
+        self.ids.next_block = self.first_unused_block(now) + (head_start >> COUNT_BITS);
+        self.ids.next = (self.take_block() << COUNT_BITS) + head_start % (1 << COUNT_BITS);
     }
 
     pub(crate) fn skip_lost_ids(&mut self, now: Time) {

@@ -73,6 +73,7 @@ impl Server {
     pub fn start(config: Config) -> Result<Self, Error> {
         allow_many_sockets();
         let (mut engine, opened, replayed) = storage::recover(&config)?;
+        engine.seed_ids(u32::from_ne_bytes(hub::random()));
         engine.start(hub::now());
         let log = ErrorLog::open(&config.layout.data_dir, config.echo_log)?;
         if let Some(torn) = &opened.torn {

@@ -90,6 +90,26 @@ fn ids_and_tokens_are_not_repeated_after_a_crash_or_when_the_clock_goes_back() {
 }
 
 #[test]
+fn ids_differ_by_seed_and_rise_from_run_to_run_whatever_the_seed() {
+    let next_run = |rig: &mut Rig, seed| {
+        rig.seed = seed;
+        rig.restart();
+        let app = rig.app("Q");
+        rig.put(app, Descriptor::default(), "x");
+        let got = delivery(rig.request(app, &GetRequest::new(GetOptions::empty()))).unwrap();
+        got.message.descriptor.msg_id.0
+    };
+    let seeds = [u32::MAX, 1 << 24, 1, 0];
+
+    let neighbours = seeds.map(|seed| next_run(&mut Rig::new([local("Q")]), seed));
+    assert!(neighbours.is_sorted_by(|one, other| one > other), "{neighbours:x?}");
+
+    let mut rig = Rig::new([local("Q")]);
+    let runs = seeds.map(|seed| next_run(&mut rig, seed));
+    assert!(runs.is_sorted_by(|earlier, later| earlier < later), "{runs:x?}");
+}
+
+#[test]
 fn a_queue_cleared_or_deleted_during_a_checkpoint_stays_empty() {
     for delete in [false, true] {
         let mut rig = Rig::new([local("Q")]);

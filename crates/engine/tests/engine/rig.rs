@@ -23,6 +23,8 @@ pub(crate) struct Rig {
     pub(crate) engine: Engine,
     pub(crate) now: Time,
     pub(crate) pages_read: usize,
+    /// For the ids of the next run.
+    pub(crate) seed: u32,
     state: Vec<u8>,
     pages: Pages,
     /// The records since the last complete checkpoint.
@@ -124,7 +126,8 @@ impl Rig {
         }
         let state = engine.snapshot().state();
         let (pages, log) = Default::default();
-        let mut rig = Self { engine, now, pages_read: 0, state, pages, log, writing: None };
+        let mut rig =
+            Self { engine, now, pages_read: 0, seed: 0, state, pages, log, writing: None };
         rig.crash(Lsn(0));
         rig
     }
@@ -269,6 +272,7 @@ impl Rig {
         for record in &self.log {
             self.engine.replay(Record::decode(record).unwrap()).unwrap();
         }
+        self.engine.seed_ids(self.seed);
         self.engine.start(self.now);
         while let Some(page) = self.engine.retained_page_needed() {
             self.meet(Need::Page(page));
