@@ -42,6 +42,8 @@ impl Conversation {
             |target| self.engine(id, socket, |engine, now| engine.open(now, id, target));
         let list: List = targets.iter().map(|target| Ok(open_one(target)?.hobj)).collect();
         let statuses: Vec<Status> = list.iter().map(|opened| opened.map(drop).into()).collect();
+        // Left unset, it makes Java clients put asynchronously, and so never learn the outcomes.
+        open.defaults.put_response = MQPRT_SYNC_RESPONSE;
         let object = &mut open.object;
         (object.known_dest_count, object.invalid_dest_count) = counts(&statuses);
         let hobj = list.iter().find_map(|opened| opened.ok());
