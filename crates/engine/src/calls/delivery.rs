@@ -78,6 +78,7 @@ impl Delivery {
         let extension = if self.short_descriptor { extension_length(descriptor) } else { 0 };
         let longest = self.stored_length() + extension;
         if longest <= request.buffer_bytes
+            || request.known_to_fit == Some(self.token)
             || longest - data.len() + self.view.length(descriptor, data) <= request.buffer_bytes
         {
             None

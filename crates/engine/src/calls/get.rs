@@ -1,6 +1,6 @@
 //! MQGET, destructive or browsing, as far as finding the message.
 
-use mqi::{GetOptions, OpenOptions, Reason};
+use mqi::{GetOptions, OpenOptions, Reason, Token};
 
 use super::get_options::{self, BROWSE, UNDER_CURSOR, UNMARK};
 use crate::{
@@ -19,6 +19,8 @@ pub struct GetRequest {
     pub criteria: Criteria,
     /// The most data that the application can take.
     pub buffer_bytes: usize,
+    /// A message that the caller has found to fit, whatever `buffer_bytes` says.
+    pub known_to_fit: Option<Token>,
     /// If false, a message that would be got under syncpoint is left and the get ends with
     /// [`Got::Withheld`]. For a client that is still busy with the last such message.
     pub may_syncpoint: bool,
@@ -33,6 +35,7 @@ impl GetRequest {
             options,
             criteria: Criteria::default(),
             buffer_bytes: usize::MAX,
+            known_to_fit: None,
             may_syncpoint: true,
             short_descriptor: false,
         }

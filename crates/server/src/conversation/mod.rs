@@ -37,6 +37,8 @@ pub(crate) struct Socket {
     pub(crate) alarm: Instant,
     /// The client's character set, which is what it means by "the queue manager's".
     pub(crate) ccsid: i32,
+    /// Whether the client is one of IBM's for Java.
+    pub(crate) java: bool,
     /// Whether the client reconnects by itself.
     pub(crate) reconnectable: bool,
 }
@@ -50,6 +52,7 @@ impl Socket {
             now,
             alarm: now,
             ccsid: mqi::consts::MQCCSI_Q_MGR,
+            java: false,
             reconnectable: false,
         }
     }

@@ -7,8 +7,14 @@ use mqi::{GetOptions, Reason, Status, consts::*};
 use tokio::time::Instant;
 use wire::{Get, Verb};
 
-use super::{Answer, Conversation, Socket, presentation::present};
+use super::{
+    Answer, Conversation, Socket,
+    presentation::{overflow, present},
+};
 use crate::link::Fault;
+
+/// Conversion makes at most four bytes of one.
+const GROWTH_MAX: usize = 4;
 
 /// An MQGET that has not been answered.
 pub(super) struct PlainGet {
@@ -38,6 +44,14 @@ impl Conversation {
             short_descriptor: call.descriptor_version < MQMD_VERSION_2,
             ..GetRequest::new(options)
         };
+        // A Java client picks its own buffer, and enlarges it after 2080 but not after 2120, when
+        // the message has gone. So a message that might outgrow the buffer is measured first.
+        if socket.java
+            && options.contains(GetOptions::CONVERT)
+            && !options.contains(GetOptions::ACCEPT_TRUNCATED_MSG)
+        {
+            request.buffer_bytes /= GROWTH_MAX;
+        }
         let mut refusal = criteria.map(|criteria| request.criteria = criteria).err();
         if options.contains(GetOptions::LOGICAL_ORDER) && request.short_descriptor {
             refusal = Some(Reason::WRONG_MD_VERSION);
@@ -87,17 +101,28 @@ impl Conversation {
         waits
     }
 
+    /// Leaves the get standing, for the next round, if its message has only been measured.
     pub(super) fn answer_plain_get(&mut self, outcome: Result<Got, Reason>, socket: &mut Socket) {
-        let Some(get) = self.gets.plain.take() else { return };
-        let PlainGet { hobj, request, request_id, mut call, .. } = *get;
+        let Some(mut get) = self.gets.plain.take() else { return };
+        let PlainGet { request, call, .. } = &mut *get;
         let status = match outcome {
             Ok(Got::Message(delivery)) => {
-                let message = present(
-                    &delivery,
-                    &request,
-                    (call.descriptor.ccsid, call.descriptor.encoding),
-                    socket.ccsid,
-                );
+                let wanted = (call.descriptor.ccsid, call.descriptor.encoding);
+                let cautious = request.buffer_bytes < call.buffer_length;
+                let actual = GetRequest { buffer_bytes: call.buffer_length, ..request.clone() };
+                let mut message = present(&delivery, &actual, wanted, socket.ccsid);
+                if cautious
+                    && message.warning == Reason::TRUNCATED_MSG_FAILED
+                    && message.full_length <= call.buffer_length
+                {
+                    let Some(start) = overflow(&delivery, call.buffer_length, wanted, socket.ccsid)
+                    else {
+                        request.known_to_fit = Some(delivery.token);
+                        self.gets.plain = Some(get);
+                        return;
+                    };
+                    message = start;
+                }
                 call.options.resolved_q_name = delivery.queue;
                 call.options.msg_token = delivery.token;
                 call.options.returned_length = message.data.len() as i32;
@@ -112,6 +137,6 @@ impl Conversation {
             }
             Err(reason) => Status::failed(reason),
         };
-        self.reply(request_id, Answer::new(status, hobj.0), Verb::Get(call), socket);
+        self.reply(get.request_id, Answer::new(status, get.hobj.0), Verb::Get(get.call), socket);
     }
 }

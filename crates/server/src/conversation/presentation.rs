@@ -26,8 +26,7 @@ pub(super) fn present(
     let (mut descriptor, mut data) = delivery.content();
     let (mut warning, mut full_length) = (delivery.warning, data.len());
     if request.options.contains(GetOptions::CONVERT) && warning != Reason::TRUNCATED_MSG_FAILED {
-        let ccsid =
-            if matches!(wanted.0, MQCCSI_Q_MGR | MQCCSI_APPL) { client_ccsid } else { wanted.0 };
+        let ccsid = target_ccsid(wanted.0, client_ccsid);
         let accept_truncated = request.options.contains(GetOptions::ACCEPT_TRUNCATED_MSG);
         let conversion;
         (data, conversion) = mqi::convert(
@@ -50,4 +49,27 @@ pub(super) fn present(
     }
     data.truncate(request.buffer_bytes);
     Presented { descriptor, data, flags: delivery.flags(), full_length, warning }
+}
+
+/// The start of a converted message with its converted length, if it is too long for the buffer.
+pub(super) fn overflow(
+    delivery: &Delivery,
+    buffer_bytes: usize,
+    wanted: (i32, i32),
+    client_ccsid: i32,
+) -> Option<Presented> {
+    let (mut descriptor, data) = delivery.content();
+    let ccsid = target_ccsid(wanted.0, client_ccsid);
+    let (data, _) = mqi::convert(&mut descriptor, data, ccsid, wanted.1, usize::MAX, false);
+    (data.len() > buffer_bytes).then(|| Presented {
+        descriptor,
+        data: data.slice(..buffer_bytes),
+        flags: delivery.flags(),
+        full_length: data.len(),
+        warning: Reason::TRUNCATED_MSG_FAILED,
+    })
+}
+
+fn target_ccsid(wanted: i32, client_ccsid: i32) -> i32 {
+    if matches!(wanted, MQCCSI_Q_MGR | MQCCSI_APPL) { client_ccsid } else { wanted }
 }

@@ -156,6 +156,7 @@ impl Link {
         if let Some(agreed) = agreed {
             self.decoder.agree(&agreed);
             self.socket.ccsid = agreed.form.charset.ccsid().into();
+            self.socket.java = agreed.peer.is_java();
             self.agreed = Some(agreed);
             self.start_conversation(wire::Conversation::FIRST.id());
             // The heartbeat interval is now known.
