@@ -30,7 +30,7 @@ enum Task {
     Interop(Interop),
     /// The JORAM conformance tests for JMS, against a server of their own
     Joram,
-    /// The JMS example, against a server of its own
+    /// The programs in examples/, against a server of their own
     Example,
 }
 
@@ -72,13 +72,13 @@ fn run(task: Task) -> Result<ExitCode> {
             report.run("Rust tests", rust::test);
             interop(&mut report, Interop::default())?;
             report.run("JORAM", joram::run);
-            report.run("JMS example", example::run);
+            report.run("Examples", example::run);
         }
         Task::Lint => lint(&mut report),
         Task::Rust => report.run("Rust tests", rust::test),
         Task::Interop(options) => interop(&mut report, options)?,
         Task::Joram => report.run("JORAM", joram::run),
-        Task::Example => report.run("JMS example", example::run),
+        Task::Example => report.run("Examples", example::run),
     }
     Ok(report.finish())
 }
