@@ -69,7 +69,7 @@ final class RestartTest {
             handle.manager().backout();
         }
 
-        killAndResume();
+        server.killAndResume();
 
         try (Client client = new Client(server, Mode.PLAIN)) {
             MQMessage got = client.open(queue).getMessage(MQGMO_NO_WAIT);
@@ -90,17 +90,12 @@ final class RestartTest {
             permanent = created.name();
             temporary = client.open(server.define("QMODEL", "DEFTYPE(TEMPDYN)")).name();
 
-            killAndResume();
+            server.killAndResume();
         }
 
         try (Client client = new Client(server, Mode.PLAIN)) {
             assertEquals(MQQA_PUT_INHIBITED, client.open(permanent).queue().getInhibitPut());
             assertFails(MQRC_UNKNOWN_OBJECT_NAME, () -> client.open(temporary));
         }
-    }
-
-    private void killAndResume() throws Exception {
-        server.kill();
-        server.resume();
     }
 }
