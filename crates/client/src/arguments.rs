@@ -5,18 +5,24 @@ use std::time::Duration;
 use bytes::Bytes;
 use mqi::{Descriptor, GetMessageOptions, GetOptions, Id, MatchOptions, Reason, Token, consts::*};
 
-/// An open queue. It stays open until it is closed or its connection ends.
+/// An open queue or other object. It stays open until it is closed or its connection ends.
 #[derive(Debug)]
 pub struct Queue {
     pub(crate) connection: u64,
     pub(crate) handle: i32,
     pub(crate) name: String,
+    pub(crate) resolved_name: String,
 }
 
 impl Queue {
     /// The name that was opened or, if that was a model queue, the name of the new queue.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// The queue that the name led to, through any alias. It is empty for other objects.
+    pub fn resolved_name(&self) -> &str {
+        &self.resolved_name
     }
 }
 

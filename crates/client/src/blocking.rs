@@ -1,7 +1,7 @@
 //! The client for programs that are not asynchronous.
 
 use bytes::Bytes;
-use mqi::{CloseOptions, Descriptor, OpenOptions, PutOptions, Reason};
+use mqi::{CloseOptions, Descriptor, ObjectDescriptor, OpenOptions, PutOptions, Reason};
 use tokio::runtime::{Builder, Runtime};
 
 use crate::{Error, Get, Message, Queue, Target, Values, error::Failure};
@@ -38,6 +38,20 @@ impl Connection {
     /// See [`crate::Connection::open`].
     pub fn open(&mut self, name: &str, options: OpenOptions) -> Result<Queue, Error> {
         self.runtime.block_on(self.inner.open(name, options))
+    }
+
+    /// See [`crate::Connection::open_object`].
+    pub fn open_object(
+        &mut self,
+        object: ObjectDescriptor,
+        options: OpenOptions,
+    ) -> Result<Queue, Error> {
+        self.runtime.block_on(self.inner.open_object(object, options))
+    }
+
+    /// See [`crate::Connection::subscribe`].
+    pub fn subscribe(&mut self, topic: &str) -> Result<Queue, Error> {
+        self.runtime.block_on(self.inner.subscribe(topic))
     }
 
     /// See [`crate::Connection::close`].

@@ -9,9 +9,11 @@ use std::{
 use bytes::Bytes;
 use mqi::{
     Chars, CloseOptions, Completion, Descriptor, ObjectDescriptor, OpenOptions, PutMessageOptions,
-    PutOptions, Reason, consts::*,
+    PutOptions, Reason, SubscribeOptions, SubscriptionDescriptor, VariableString, consts::*,
 };
-use wire::{Attributes, Body, Call, Close, Connect, Flags, Open, Put, Reply, UserId, Verb};
+use wire::{
+    Attributes, Body, Call, Close, Connect, Flags, Open, Put, Reply, Subscribe, UserId, Verb,
+};
 
 use crate::{
     Error, Get, Message, Queue, Target, Values,
@@ -60,15 +62,49 @@ impl Connection {
 
     /// Opens a queue. Opening a model queue makes a new one.
     pub async fn open(&mut self, name: &str, options: OpenOptions) -> Result<Queue, Error> {
+        let object_name = field(name, Reason::OBJECT_NAME_ERROR);
+        let object_name = object_name.map_err(|failure| failure.of("MQOPEN", name))?;
+        self.open_object(ObjectDescriptor { object_name, ..ObjectDescriptor::default() }, options)
+            .await
+    }
+
+    /// Opens any object: a queue with a selector or at another queue manager, a topic, or the
+    /// queue manager itself.
+    pub async fn open_object(
+        &mut self,
+        object: ObjectDescriptor,
+        options: OpenOptions,
+    ) -> Result<Queue, Error> {
+        let topic = object.object_string.text().unwrap_or_default();
+        let wanted = format!("{}{topic}", object.object_name);
+        let object = ObjectDescriptor { version: MQOD_VERSION_4, ..object };
         let opened = async {
-            let object_name = field(name, Reason::OBJECT_NAME_ERROR)?;
-            let object = ObjectDescriptor { object_name, ..ObjectDescriptor::default() };
             let reply = self.call(0, Verb::Open(Box::new(Open::new(object, options)))).await?;
             let Verb::Open(open) = reply.verb else { return Err(unexpected(&reply)) };
             let name = open.object.object_name.to_string();
-            Ok(Queue { connection: self.serial, handle: reply.handle, name })
+            let resolved_name = open.object.resolved_q_name.to_string();
+            Ok(Queue { connection: self.serial, handle: reply.handle, name, resolved_name })
         };
-        opened.await.map_err(|failure| failure.of("MQOPEN", name))
+        opened.await.map_err(|failure| failure.of("MQOPEN", &wanted))
+    }
+
+    /// Subscribes to a topic string for as long as the connection lasts, and returns the queue on
+    /// which the publications arrive.
+    pub async fn subscribe(&mut self, topic: &str) -> Result<Queue, Error> {
+        let descriptor = SubscriptionDescriptor {
+            options: SubscribeOptions::CREATE | SubscribeOptions::MANAGED,
+            object_string: VariableString::new(topic),
+            ..SubscriptionDescriptor::default()
+        };
+        let subscribe = Verb::Subscribe(Box::new(Subscribe { descriptor, ..Subscribe::default() }));
+        let reply = self.call(MQHO_NONE, subscribe).await;
+        let handle = reply.map_err(|failure| failure.of("MQSUB", topic))?.handle;
+        Ok(Queue {
+            connection: self.serial,
+            handle,
+            name: topic.into(),
+            resolved_name: String::new(),
+        })
     }
 
     /// Closes a queue.

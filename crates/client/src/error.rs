@@ -17,6 +17,11 @@ pub struct Error {
 }
 
 impl Error {
+    /// The call, such as `MQOPEN`.
+    pub fn call(&self) -> &'static str {
+        self.call
+    }
+
     /// The reason code. After `CONNECTION_BROKEN` every call fails, and a put or a commit that was
     /// under way may or may not have taken effect.
     pub fn reason(&self) -> Reason {

@@ -15,6 +15,7 @@ pub mod pcf;
 pub mod properties;
 mod reason;
 mod structures;
+pub mod symbols;
 
 pub use chars::{Chars, Format, Name};
 pub use convert::convert;

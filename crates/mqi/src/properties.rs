@@ -69,6 +69,21 @@ pub fn get<'a>(descriptor: &Descriptor, data: &'a [u8], name: &str) -> Option<Va
         })
 }
 
+/// Every element of every folder, in order and by its full name, for showing a message. A value that
+/// does not fit its type is given as text.
+pub fn list(descriptor: &Descriptor, data: &[u8]) -> Vec<(String, Value<'static>)> {
+    let mut list = Vec::new();
+    for folder in rfh2::all(descriptor, data).flat_map(|rfh2| rfh2.folders()) {
+        markup::for_each_element(&folder.text(), |name, element| {
+            let text = element.text;
+            let value =
+                Value::new(&name, element).unwrap_or_else(|| Value::Text(markup::unescape(text)));
+            list.push((name, value.into_owned()));
+        });
+    }
+    list
+}
+
 /// The topic that a message was published on: its `mqps.Top`.
 pub fn topic<'a>(descriptor: &Descriptor, data: &'a [u8]) -> Option<Cow<'a, str>> {
     get(descriptor, data, "mqps.Top")?.into_text()

@@ -8,6 +8,9 @@ use std::borrow::Cow;
 /// How deep the groups that are passed over may nest before the rest of a folder is ignored.
 const DEPTH_MAX: usize = 64;
 
+/// How much of a group's name goes into the path of a listed element.
+const GROUP_BYTES_SHOWN: usize = 128;
+
 /// The longest escape that is looked for, which leaves room for leading zeros.
 const ESCAPE_BYTES_MAX: usize = 16;
 
@@ -128,6 +131,32 @@ pub(super) fn find<'a>(folder: &'a [u8], path: &str) -> Option<Element<'a>> {
         }
     }
     None
+}
+
+/// Gives `visit` each element of a folder, with its dotted path from the folder's own name on.
+pub(super) fn for_each_element<'a>(folder: &'a [u8], mut visit: impl FnMut(String, Element<'a>)) {
+    let (mut open, mut is_innermost) = (Vec::<Tag>::new(), false);
+    for tag in Tags::new(folder) {
+        let element = match tag.slash {
+            Slash::None if open.len() > DEPTH_MAX => return,
+            Slash::None => {
+                open.push(tag);
+                None
+            }
+            Slash::Trailing => Some(Element { tag, text: &[] }),
+            Slash::Leading => (open.pop().filter(|_| is_innermost))
+                .map(|opening| Element { tag: opening, text: tag.text_before }),
+        };
+        is_innermost = tag.slash == Slash::None;
+        if let Some(element) = element.filter(|_| !open.is_empty()) {
+            // Each path repeats the names of its groups, so long ones would multiply the memory.
+            let groups =
+                open.iter().map(|group| &group.name[..group.name.len().min(GROUP_BYTES_SHOWN)]);
+            let names: Vec<_> =
+                groups.chain([element.tag.name]).map(String::from_utf8_lossy).collect();
+            visit(names.join("."), element);
+        }
+    }
 }
 
 /// Replaces the escapes in `text`. An `&` that starts none stands for itself.
