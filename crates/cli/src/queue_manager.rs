@@ -106,7 +106,7 @@ impl QueueManager {
                 }
             },
         };
-        Ok(Config { name: self.name.clone(), layout: self.layout(&ini), log, echo_log: false })
+        Ok(Config::new(&self.name, self.layout(&ini), log))
     }
 
     /// As [`config`](Self::config), unless the queue manager is being created or deleted.

@@ -31,6 +31,8 @@ pub enum Error {
          Give an address, localhost or blank"
     )]
     ListenerAddress { name: String, address: String },
+    #[error("{0}")]
+    Refused(String),
     #[error("cannot {action} {}: {cause}", .path.display())]
     File { action: &'static str, path: PathBuf, cause: io::Error },
     #[error("cannot {action}: {cause}")]

@@ -50,6 +50,8 @@ struct Core {
 pub(crate) struct Sockets {
     pub(crate) mailboxes: Slab<Arc<Mailbox>>,
     pub(crate) phase: Phase,
+    /// Set by `endmqm -r`: however the queue manager ends, clients are left to reconnect.
+    pub(crate) invites_reconnection: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

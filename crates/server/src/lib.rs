@@ -19,10 +19,13 @@ mod listeners;
 mod mailbox;
 pub mod maintenance;
 mod reactor;
+mod requests;
 mod status;
 mod storage;
 
 pub use error::Error;
+pub use error_log::{Diagnostics, LogFiles, LogFormat};
 pub use lifecycle::{Config, Server, create};
+pub use requests::{Lease, end_listeners, invite_reconnection};
 pub use status::{Ending, State, request_end, state};
 pub use storage::write_checkpoint;

@@ -1,6 +1,6 @@
 //! Making, starting and ending a queue manager.
 
-use std::{net::SocketAddr, sync::Arc, time::Duration};
+use std::{future::poll_fn, net::SocketAddr, sync::Arc, time::Duration};
 
 use engine::{COMMAND_QUEUE, Engine, Tuning};
 use mqi::consts::{MQIACH_LISTENER_CONTROL, MQSVC_CONTROL_MANUAL};
@@ -10,14 +10,14 @@ use store::{Disk, Layout, LogSettings};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
 use crate::{
-    Error, State,
+    Diagnostics, Error, State,
     command_server::CommandServer,
     error_log::ErrorLog,
     housekeeping,
     hub::{self, Hub, Phase},
     listeners::Listeners,
     reactor::{Pool, Reactor, Threads},
-    status,
+    requests, status,
     storage::{self, Writer},
 };
 
@@ -35,6 +35,18 @@ pub struct Config {
     pub log: LogSettings,
     /// Whether the error log is also printed on standard output.
     pub echo_log: bool,
+    /// Whether what is defined to start with the queue manager does so.
+    pub start_services: bool,
+    /// Its error log and first-failure files.
+    pub diagnostics: Diagnostics,
+}
+
+impl Config {
+    /// With the usual settings for all but the log.
+    pub fn new(name: &str, layout: Layout, log: LogSettings) -> Self {
+        let (name, diagnostics) = (name.to_owned(), Diagnostics::default());
+        Self { name, layout, log, echo_log: false, start_services: true, diagnostics }
+    }
 }
 
 /// Makes a queue manager with these objects, the queue manager's own among them.
@@ -55,6 +67,7 @@ pub struct Server {
     layout: Layout,
     control: Reactor,
     listeners: Arc<Listeners>,
+    start_services: bool,
     signals: Signals,
     /// Sockets stop before the log does.
     running: Option<(Threads, Writer)>,
@@ -72,10 +85,12 @@ impl Server {
     /// Recovers the queue manager and serves local commands. No TCP port is open yet.
     pub fn start(config: Config) -> Result<Self, Error> {
         allow_many_sockets();
+        let Config { name, layout, diagnostics, echo_log, .. } = &config;
+        let log = ErrorLog::open(name, &layout.data_dir, diagnostics, *echo_log)?;
+        log.capture_panics();
         let (mut engine, opened, replayed) = storage::recover(&config)?;
         engine.seed_ids(u32::from_ne_bytes(hub::random()));
         engine.start(hub::now());
-        let log = ErrorLog::open(&config.layout.data_dir, config.echo_log)?;
         if let Some(torn) = &opened.torn {
             log.write("AMQ7229W", torn);
         }
@@ -94,10 +109,11 @@ impl Server {
         control.runtime.spawn(commands.run());
         control.runtime.spawn(housekeeping::run_timers(Arc::clone(&hub)));
         control.runtime.spawn(housekeeping::sweep_expired(Arc::clone(&hub)));
+        control.runtime.spawn(hub.log.clone().count_repeats());
+        requests::serve(&control, &listeners, &config.layout.data_dir)?;
         listeners.start_local(&config.layout.data_dir)?;
 
         status::report(&config.layout, State::Running);
-        let name = &config.name;
         hub.log.write(
             "AMQ8003I",
             format_args!("Queue manager '{name}' started, replaying {replayed} log records."),
@@ -106,6 +122,7 @@ impl Server {
             layout: config.layout,
             control,
             listeners,
+            start_services: config.start_services,
             signals,
             running: Some((threads, writer)),
             ending: (State::EndedImmediately, Phase::Ending { reconnect: true }),
@@ -114,6 +131,9 @@ impl Server {
 
     /// Starts the listeners that start with the queue manager, and returns the failures.
     pub fn start_listeners(&self) -> Vec<Error> {
+        if !self.start_services {
+            return Vec::new();
+        }
         let hub = &self.control.hub;
         let listeners: Vec<_> =
             hub.call(|engine, _| engine.objects(Namespace::Listener, "").cloned().collect());
@@ -123,6 +143,26 @@ impl Server {
             .filter_map(|listener| self.listeners.start(listener).err())
             .inspect(|error| hub.log.write("AMQ9218E", format_args!("The {error}.")))
             .collect()
+    }
+
+    /// Defines these objects, in place of any of the same names, and returns the failures.
+    pub fn replace_objects(&self, objects: impl IntoIterator<Item = Object>) -> Vec<Error> {
+        let hub = &self.control.hub;
+        let failures = objects.into_iter().filter_map(|object| {
+            let name = object.name.clone();
+            let defined = hub.call(|engine, now| engine.define(now, object, true));
+            defined.err().map(|reason| Error::Definition { name, reason })
+        });
+        let failures = failures.collect();
+        let lsn = hub.call(|engine, _| engine.forced());
+        let durable = poll_fn(|context| self.control.gatekeeper.poll_durable(lsn, context));
+        self.control.runtime.block_on(durable);
+        failures
+    }
+
+    /// Writes a line in the error log.
+    pub fn log(&self, id: &str, text: &str) {
+        self.control.hub.log.write(id, text);
     }
 
     /// Starts a listener at another address than that of its definition.
@@ -171,6 +211,7 @@ impl Drop for Server {
                 .await;
         });
         self.running = None;
+        hub.log.flush();
         hub.log.write("AMQ8004I", format_args!("Queue manager '{}' ended.", hub.name));
         status::report(&self.layout, state);
     }

@@ -116,10 +116,10 @@ pub(crate) fn restore(root: &Root, arguments: &RestoreArguments) -> Result<()> {
 }
 
 fn config_in(folder: &Path, name: &str) -> Config {
-    Config {
-        name: name.to_owned(),
-        layout: Layout { data_dir: folder.to_owned(), log_dir: folder.join("log") },
-        log: LogSettings { segment_bytes: SEGMENT_BYTES, ..LogSettings::default() },
-        echo_log: false,
-    }
+    let layout = Layout { data_dir: folder.to_owned(), log_dir: folder.join("log") };
+    Config::new(
+        name,
+        layout,
+        LogSettings { segment_bytes: SEGMENT_BYTES, ..LogSettings::default() },
+    )
 }

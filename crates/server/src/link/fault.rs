@@ -4,8 +4,18 @@ use std::{io, time::Duration};
 
 use wire::{Kind, Refusal, StatusCode};
 
+use crate::error_log::TIDY_END;
+
+/// The first three are nobody's fault.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Fault {
+    #[error("it disconnected")]
+    Disconnected,
+    #[error("it closed the socket without having connected")]
+    Probed,
+    #[error("the queue manager is ending. Any uncommitted work was backed out")]
+    Dismissed,
+
     #[error("there is no such channel. Names are case-sensitive; DEFINE CHANNEL makes one")]
     NoChannel,
     #[error("the channel is not a SVRCONN")]
@@ -63,6 +73,8 @@ impl Fault {
     /// The id of IBM's message for the like event.
     pub(super) fn message_id(&self) -> &'static str {
         match self {
+            Self::Disconnected | Self::Probed => TIDY_END,
+            Self::Dismissed => "AMQ9542W",
             Self::NoChannel => "AMQ9519E",
             Self::WrongChannelType => "AMQ9502E",
             Self::Unhonoured(_) => "AMQ9558E",

@@ -135,7 +135,7 @@ impl Link {
             body => return Err(Fault::OutOfPlace(body.kind())),
         }
         if last {
-            self.close(None);
+            self.close_as_asked();
         }
         Ok(())
     }
@@ -205,7 +205,7 @@ impl Link {
                 if let Some(conversation) = self.conversations.get_mut(&id)
                     && let Err(fault) = conversation.on_news(news, &mut self.socket)
                 {
-                    self.close(Some(fault));
+                    self.close(fault);
                 }
             }
             Event::Phase(Phase::Running) => {}
@@ -217,10 +217,12 @@ impl Link {
             }
             // One that can reconnect would take any failure as its cue to, unless it is told not to.
             Event::Phase(phase) => {
-                if self.socket.reconnectable && phase != (Phase::Ending { reconnect: true }) {
+                let is_invited = phase == (Phase::Ending { reconnect: true })
+                    || self.socket.reactor.hub.sockets.borrow().invites_reconnection;
+                if self.socket.reconnectable && !is_invited {
                     self.tell(Action::RECONNECT);
                 }
-                self.close(None);
+                self.close(Fault::Dismissed);
             }
         }
     }
@@ -241,24 +243,33 @@ impl Link {
         !self.partial.is_empty() || self.decoder.has_unfinished()
     }
 
-    /// The peer closed its end. Only an untidy end is worth a line in the log.
+    /// The peer closed its end.
     fn on_end_of_input(&mut self) {
-        let truncated = self.is_mid_transmission().then_some(Fault::Truncated);
-        self.close(truncated.or(self.is_connected().then_some(Fault::Vanished)));
+        if self.is_mid_transmission() {
+            self.close(Fault::Truncated)
+        } else {
+            self.close_as_asked()
+        }
+    }
+
+    fn close_as_asked(&mut self) {
+        self.close(match self.stranger_bytes {
+            _ if self.is_connected() => Fault::Vanished,
+            Some(_) => Fault::Probed,
+            None => Fault::Disconnected,
+        });
     }
 
     /// Backs out all work and stops reading. Replies that are already due are still sent.
-    fn close(&mut self, fault: Option<Fault>) {
+    fn close(&mut self, fault: Fault) {
         if self.closing.is_some() {
             return;
         }
         self.closing = Some(self.socket.now + liveness::FLUSH_TIMEOUT);
         self.socket.wake_by(self.socket.now + liveness::FLUSH_TIMEOUT);
-        if let Some(fault) = fault {
-            let caller = &self.socket.caller;
-            let line = format_args!("The connection from {caller} was ended: {fault}.");
-            self.socket.reactor.hub.log.write(fault.message_id(), line);
-        }
+        let caller = &self.socket.caller;
+        let line = format_args!("The connection from {caller} was ended: {fault}.");
+        self.socket.reactor.hub.log.write(fault.message_id(), line);
         for mut conversation in std::mem::take(&mut self.conversations).into_values() {
             conversation.abandon(&mut self.socket);
         }
@@ -267,7 +278,7 @@ impl Link {
 
 impl Drop for Link {
     fn drop(&mut self) {
-        self.close(None);
+        self.close(Fault::Dismissed);
         self.socket.reactor.hub.sockets.send_if_modified(|sockets| {
             sockets.mailboxes.remove(self.registration);
             sockets.phase != Phase::Running

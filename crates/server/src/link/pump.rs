@@ -45,8 +45,10 @@ pub(crate) async fn serve<S: AsyncRead + AsyncWrite + Unpin>(
     let mut pump = Pump { stream, link, alarm, awaited: Lsn::default() };
     if let Err(error) = poll_fn(|context| pump.poll(context)).await {
         // A reset from a peer that has nothing open is as good as a close.
-        let fault = pump.link.is_connected() || pump.link.is_mid_transmission();
-        pump.link.close(fault.then_some(error.into()));
+        match pump.link.is_connected() || pump.link.is_mid_transmission() {
+            true => pump.link.close(error.into()),
+            false => pump.link.close_as_asked(),
+        }
     }
 }
 
@@ -87,7 +89,7 @@ impl<S: AsyncRead + AsyncWrite + Unpin> Pump<'_, S> {
             if buffer.filled().is_empty() {
                 self.link.on_end_of_input();
             } else if let Err(fault) = self.link.receive(buffer.filled()) {
-                self.link.close(Some(fault));
+                self.link.close(fault);
             }
             Ok(true)
         })
@@ -103,7 +105,7 @@ impl<S: AsyncRead + AsyncWrite + Unpin> Pump<'_, S> {
         self.link.socket.now = Instant::now();
         match self.link.closing {
             Some(deadline) => self.link.socket.alarm = deadline,
-            None => self.link.on_alarm().unwrap_or_else(|fault| self.link.close(Some(fault))),
+            None => self.link.on_alarm().unwrap_or_else(|fault| self.link.close(fault)),
         }
         true
     }

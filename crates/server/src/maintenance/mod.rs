@@ -25,6 +25,11 @@ use crate::{Config, Error};
 /// Is told how many bytes of pages have been dealt with, and how many there are.
 pub type Progress<'a> = &'a dyn Fn(u64, u64);
 
+/// Checks that the folders hold the queue manager that `config` names.
+pub fn identify(config: &Config) -> Result<(), Error> {
+    inspect(config).map(drop)
+}
+
 /// Begins an inspection, with the engine as its checkpoint has it.
 fn inspect(config: &Config) -> Result<(Inspection, Engine), Error> {
     let inspection = store::inspect(Arc::new(Disk), &config.layout)?;
