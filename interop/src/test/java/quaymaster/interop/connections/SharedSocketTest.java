@@ -31,7 +31,9 @@ final class SharedSocketTest extends InteropTest {
             }
 
             assertEquals(6, server.depth(queue));
-            assertEquals(sockets, sharing.proxy().count(segment -> segment.is(Segment.USER_ID)));
+            assertEquals(sockets, sharing.proxy().count(segment -> segment.is(Segment.USER_ID)),
+                    () -> "The types of the segments were "
+                            + sharing.proxy().seen(any -> true).stream().map(Segment::type).toList());
         }
     }
 

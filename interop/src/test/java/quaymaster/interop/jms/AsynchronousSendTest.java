@@ -1,6 +1,7 @@
 package quaymaster.interop.jms;
 
 import static com.ibm.mq.constants.CMQC.MQRC_BACKED_OUT;
+import static com.ibm.mq.constants.CMQC.MQRC_CALL_INTERRUPTED;
 import static com.ibm.mq.constants.CMQC.MQRC_Q_FULL;
 import static javax.jms.Session.SESSION_TRANSACTED;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -26,7 +27,6 @@ import quaymaster.interop.fixture.Inbox;
 import quaymaster.interop.fixture.InteropTest;
 import quaymaster.interop.fixture.Mode;
 import quaymaster.interop.fixture.Reasons;
-import quaymaster.interop.fixture.Segment;
 import quaymaster.interop.fixture.Sender;
 import quaymaster.interop.fixture.Texts;
 
@@ -102,10 +102,18 @@ final class AsynchronousSendTest extends InteropTest {
         Session session = client.connectJms(factory).createSession(SESSION_TRANSACTED);
         Sender sender = new Sender(session, session.createProducer(session.createQueue(queue)));
         sender.persistent("lost");
-        long connects = client.proxy().count(segment -> segment.is(Segment.MQCONN));
 
         client.proxy().cut();
-        Await.until("it reconnects", () -> client.proxy().count(segment -> segment.is(Segment.MQCONN)) > connects);
+        // Only a call that succeeds shows that the reconnection is over. A commit that met it would give 2549.
+        Await.until("it has reconnected", () -> {
+            try {
+                session.createProducer(session.createQueue(queue)).close();
+                return true;
+            } catch (JMSException e) {
+                assertEquals(MQRC_CALL_INTERRUPTED, Reasons.of(e));
+                return false;
+            }
+        });
 
         assertFails(MQRC_BACKED_OUT, session::commit);
         sender.persistent("next");
