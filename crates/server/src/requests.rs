@@ -31,6 +31,7 @@ use crate::{Error, hub::Hub, listeners::Listeners, reactor::Reactor};
 /// As long as the name of the local socket, so that it fits wherever that does.
 const SOCKET: &str = "admin.sock";
 const LINE_BYTES_MAX: u64 = 1024;
+const PATIENCE: Duration = Duration::from_secs(60);
 const ACCEPT_RETRY: Duration = Duration::from_secs(1);
 
 const LISTEN: &str = "listen";
@@ -50,7 +51,7 @@ pub struct Lease {
 impl Lease {
     /// Asks a running queue manager to listen. An empty `host` means every address.
     pub fn take(layout: &Layout, host: &str, port: u16) -> Result<Self, Error> {
-        let (answer, stream) = ask(layout, &format!("{LISTEN} {port} {host}"))?;
+        let (answer, stream) = ask(layout, &format!("{LISTEN} {port} {host}"), PATIENCE)?;
         Ok(Self { address: answer.parse().map_err(|_| Error::Refused(answer))?, stream })
     }
 
@@ -63,23 +64,28 @@ impl Lease {
 
 /// Closes every port of a running queue manager, and counts them.
 pub fn end_listeners(layout: &Layout) -> Result<usize, Error> {
-    let (answer, _) = ask(layout, END_LISTENERS)?;
+    let (answer, _) = ask(layout, END_LISTENERS, PATIENCE)?;
     answer.parse().map_err(|_| Error::Refused(answer))
 }
 
 /// Has a running queue manager leave its clients to reconnect when it ends.
-pub fn invite_reconnection(layout: &Layout) -> Result<(), Error> {
-    ask(layout, INVITE_RECONNECTION).map(drop)
+pub fn invite_reconnection(layout: &Layout, patience: Duration) -> Result<(), Error> {
+    ask(layout, INVITE_RECONNECTION, patience).map(drop)
 }
 
-fn ask(layout: &Layout, request: &str) -> Result<(String, io::BufReader<net::UnixStream>), Error> {
+fn ask(
+    layout: &Layout,
+    request: &str,
+    patience: Duration,
+) -> Result<(String, io::BufReader<net::UnixStream>), Error> {
     let mut line = String::new();
     let stream = client::local::with_socket_path(&layout.data_dir, |path| {
         let mut stream = io::BufReader::new(net::UnixStream::connect(path.with_file_name(SOCKET))?);
+        stream.get_ref().set_read_timeout(Some(patience))?;
         writeln!(stream.get_mut(), "{request}")?;
         match stream.read_line(&mut line)? {
             0 => Err(io::ErrorKind::UnexpectedEof.into()),
-            _ => Ok(stream),
+            _ => stream.get_ref().set_read_timeout(None).map(|()| stream),
         }
     });
     let stream = stream.map_err(Error::file("reach the queue manager in", &layout.data_dir))?;

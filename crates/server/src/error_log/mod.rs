@@ -49,8 +49,7 @@ struct Shared {
     sinks: Mutex<Vec<Sink>>,
     failures: FirstFailures,
     echo: bool,
-    /// Rung by each message, which may have begun an interval.
-    written: Notify,
+    interval_begun: Notify,
 }
 
 struct Sink {
@@ -83,7 +82,7 @@ impl ErrorLog {
                 files_max: diagnostics.failure_files_max,
             },
             echo,
-            written: Notify::new(),
+            interval_begun: Notify::new(),
         })))
     }
 
@@ -115,9 +114,10 @@ impl ErrorLog {
     pub(crate) async fn count_repeats(self) {
         loop {
             let next = self.0.sinks.lock().iter().filter_map(|sink| sink.repeats.ends()).min();
+            let begun = self.0.interval_begun.notified();
             match next {
-                Some(end) => tokio::time::sleep_until(end.into()).await,
-                None => self.0.written.notified().await,
+                Some(end) => _ = tokio::time::timeout_at(end.into(), begun).await,
+                None => begun.await,
             }
             for sink in self.0.sinks.lock().iter_mut() {
                 sink.write_counts_if_due(Instant::now(), &self.0.origin);
@@ -134,9 +134,15 @@ impl ErrorLog {
 impl Shared {
     /// Whether any file took the message.
     fn offer(&self, sinks: &mut [Sink], entry: &Entry) -> bool {
-        self.written.notify_one();
-        let now = Instant::now();
-        sinks.iter_mut().fold(false, |taken, sink| sink.offer(entry, now, &self.origin) | taken)
+        let (now, mut is_taken) = (Instant::now(), false);
+        for sink in sinks {
+            let interval = sink.repeats.ends();
+            is_taken |= sink.offer(entry, now, &self.origin);
+            if sink.repeats.ends() != interval {
+                self.interval_begun.notify_one();
+            }
+        }
+        is_taken
     }
 
     fn record_failure(&self, entry: &Entry) {
