@@ -8,7 +8,7 @@ use std::{
 
 use clap::Parser;
 
-use crate::{control, dev, messages, recovery, refusal::Convention, runmqsc, runmqtrm};
+use crate::{control, dev, messages, recovery, refusal::Convention, runmqsc, runmqtrm, tools};
 
 /// An open queue manager for IBM MQ clients.
 #[derive(Parser)]
@@ -70,6 +70,8 @@ pub(crate) enum Command {
     Rcrmqobj(recovery::media::Arguments),
     /// Print the recovery log
     Dmpmqlog(recovery::dmpmqlog::Arguments),
+    #[command(flatten)]
+    Tool(tools::Tool),
     /// The process that strmqm leaves running
     #[command(hide = true)]
     Serve(control::strmqm::Arguments),
@@ -91,7 +93,18 @@ const IBM_COMMANDS: [(&str, Convention); 12] = [
     ("runmqtrm", Convention::Run),
 ];
 
-const LOG_FLAGS: [&str; 8] = ["-lc", "-ll", "-lla", "-lln", "-lp", "-ls", "-ld", "-lf"];
+/// The flags of several letters after one hyphen, by command.
+const LONG_FLAGS: [(&str, &[&str]); 3] = [
+    (
+        "crtmqm",
+        &[
+            "-lc", "-ll", "-lla", "-lln", "-lr", "-lp", "-ls", "-ld", "-lf", "-md", "-oa", "-ic",
+            "-ii", "-iv",
+        ],
+    ),
+    ("strmqm", &["-ns"]),
+    ("endmqm", &["-tp"]),
+];
 
 impl Arguments {
     /// Reads the command line, or prints help or a complaint and gives the code to exit with.
@@ -101,8 +114,8 @@ impl Arguments {
             words.splice(..1, ["quaymaster".into(), command.into()]);
         }
         let command = command_word(&words).and_then(|word| ibm_command(word));
-        if let Some(("crtmqm", _)) = command {
-            lengthen_log_flags(&mut words);
+        if let Some((name, _)) = command {
+            lengthen_flags(name, &mut words);
         }
         Self::try_parse_from(words).map_err(|error| {
             // If even this cannot be printed, the exit code is all that is left to say.
@@ -121,13 +134,18 @@ impl Command {
                 Convention::Unix
             }
             Self::Runmqsc(_) | Self::Runmqtrm(_) => Convention::Run,
+            Self::Tool(tool) => tool.convention(),
             _ => Convention::Control,
         }
     }
 }
 
+pub(crate) fn ibm_commands() -> impl Iterator<Item = (&'static str, Convention)> {
+    IBM_COMMANDS.into_iter().chain(tools::IBM_TOOLS)
+}
+
 fn ibm_command(word: &std::ffi::OsStr) -> Option<(&'static str, Convention)> {
-    IBM_COMMANDS.into_iter().find(|(name, _)| word == *name)
+    ibm_commands().find(|(name, _)| word == *name)
 }
 
 /// The first word after the program's name and any `--data DIR`.
@@ -140,12 +158,13 @@ fn command_word(words: &[OsString]) -> Option<&OsString> {
 }
 
 /// clap would read `-lp` as `-l -p`, so it is given `--lp`.
-fn lengthen_log_flags(words: &mut [OsString]) {
+fn lengthen_flags(command: &str, words: &mut [OsString]) {
+    let Some((_, flags)) = LONG_FLAGS.iter().find(|(name, _)| *name == command) else { return };
     let mut is_description = false;
     for word in words {
-        if let Some(flag) = LOG_FLAGS.iter().find(|flag| word == **flag && !is_description) {
+        if let Some(flag) = flags.iter().find(|flag| word == **flag && !is_description) {
             *word = format!("-{flag}").into();
         }
-        is_description = word == "-c";
+        is_description = command == "crtmqm" && word == "-c";
     }
 }

@@ -18,6 +18,7 @@ use crate::{
     queue_manager::QueueManager,
     refusal::Refusal,
     root::Root,
+    startup::{self, Manner},
     terminal::{report, say},
 };
 
@@ -71,17 +72,18 @@ pub(crate) fn run(root: &Root, arguments: &Arguments) -> Result<()> {
     let (late, early): (Vec<_>, Vec<_>) = steps.iter().partition(|step| step.starts_listener());
 
     let queue_manager = find_or_create(root, &arguments.name)?;
-    let server = queue_manager.start(true)?;
+    let manner = Manner { echo_log: true, start_services: true };
+    let mut started = startup::start(root, &queue_manager, manner)?;
     let mut client = CommandClient::connect(&queue_manager, "quaymaster dev")?;
     define_objects(&queue_manager, &mut client)?;
+    started.configure(&queue_manager)?;
     let mut failures = run_steps(&mut client, &early)?;
-    let address = (server.listen(LISTENER, arguments.listen))
+    let address = (started.server.listen(LISTENER, arguments.listen))
         .map_err(|error| anyhow!("{error} with --listen"))?;
     failures += run_steps(&mut client, &late)?;
     client.disconnect()?;
-    for error in server.start_listeners() {
-        report(format_args!("Warning: {error}"));
-    }
+    let (server, warnings) = started.open(&queue_manager)?;
+    warnings.iter().for_each(|warning| report(format_args!("Warning: {warning}")));
     if failures > 0 {
         report(format_args!("Warning: {failures} of {} MQSC commands failed.", steps.len()));
     }

@@ -97,6 +97,27 @@ impl Ini {
         write().with_context(|| format!("cannot write {}", self.path.display()))
     }
 
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Adds the stanzas of another file, whose values then count where both have a key.
+    pub(crate) fn append(&mut self, other: Self) {
+        self.stanzas.extend(other.stanzas);
+    }
+
+    /// Removes a key from every stanza with this name.
+    pub(crate) fn unset(&mut self, name: &str, key: &str) {
+        self.stanzas
+            .iter_mut()
+            .filter(|stanza| stanza.is(name))
+            .for_each(|stanza| stanza.unset(key));
+    }
+
+    pub(crate) fn all(&self) -> impl Iterator<Item = &Stanza> {
+        self.stanzas.iter()
+    }
+
     /// The stanzas with this name.
     pub(crate) fn stanzas(&self, name: &str) -> impl Iterator<Item = &Stanza> {
         self.stanzas.iter().filter(move |stanza| stanza.is(name))
@@ -140,11 +161,26 @@ impl Ini {
 }
 
 impl Stanza {
-    pub(crate) fn get(&self, wanted: &str) -> Option<&str> {
-        self.lines.iter().rev().find_map(|line| match line {
-            Line::Setting { key, value } if key.eq_ignore_ascii_case(wanted) => Some(&**value),
-            _ => None,
+    pub(crate) fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Whether it sets nothing.
+    pub(crate) fn is_empty(&self) -> bool {
+        self.settings().next().is_none()
+    }
+
+    /// Its keys and values.
+    pub(crate) fn settings(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.lines.iter().filter_map(|line| match line {
+            Line::Setting { key, value } => Some((key.as_str(), value.as_str())),
+            Line::Comment(_) => None,
         })
+    }
+
+    pub(crate) fn get(&self, wanted: &str) -> Option<&str> {
+        let matching = self.settings().filter(|(key, _)| key.eq_ignore_ascii_case(wanted));
+        matching.last().map(|(_, value)| value)
     }
 
     pub(crate) fn set(&mut self, key: &str, value: impl ToString) -> &mut Self {
@@ -159,7 +195,7 @@ impl Stanza {
         );
     }
 
-    fn is(&self, name: &str) -> bool {
+    pub(crate) fn is(&self, name: &str) -> bool {
         self.name.eq_ignore_ascii_case(name)
     }
 }

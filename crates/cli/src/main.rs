@@ -3,16 +3,23 @@
 mod arguments;
 mod command_client;
 mod control;
+mod dead_letters;
 mod dev;
+mod dmpmqmsg;
 mod ini;
+mod installation;
 mod messages;
+mod mqserver;
 mod queue_manager;
 mod recovery;
 mod refusal;
 mod root;
 mod runmqsc;
 mod runmqtrm;
+mod samples;
+mod startup;
 mod terminal;
+mod tools;
 
 use std::{io, process::ExitCode};
 
@@ -59,6 +66,7 @@ fn run(command: Command, root: &Root) -> anyhow::Result<ExitCode> {
         Command::Rcdmqimg(arguments) => return recovery::media::record(root, &arguments),
         Command::Rcrmqobj(arguments) => return recovery::media::recreate(root, &arguments),
         Command::Dmpmqlog(arguments) => return recovery::dmpmqlog::run(root, &arguments),
+        Command::Tool(tool) => return tool.run(root),
         Command::Serve(arguments) => return control::strmqm::serve(root, &arguments),
     }
     Ok(ExitCode::SUCCESS)

@@ -1,10 +1,14 @@
 //! One queue manager as the commands see it: its folders, its `qm.ini` and its state.
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    thread,
+    time::Duration,
+};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use client::{Target, blocking::Connection};
-use server::{Config, Server, State};
+use server::{Config, State};
 use store::{Layout, LogSettings};
 
 use crate::{ini::Ini, refusal::Refusal};
@@ -15,13 +19,27 @@ pub(crate) const LOG_PAGE_BYTES: u64 = 4096;
 /// A link in a log folder outside the root, to the data folder of the log's queue manager.
 pub(crate) const LOG_OWNER_LINK: &str = "owner";
 
+pub(crate) const POLL_INTERVAL: Duration = Duration::from_millis(20);
+
 /// A queue manager in a data root.
 pub(crate) struct QueueManager {
     pub(crate) name: String,
     pub(crate) is_default: bool,
     /// What crtmqm or dltmqm has begun and not finished.
     pub(crate) transition: Option<Transition>,
+    pub(crate) location: Location,
     root: PathBuf,
+}
+
+/// What `mqs.ini` says of where a queue manager is, if that is not the usual place.
+#[derive(Default)]
+pub(crate) struct Location {
+    /// Stands for the root.
+    pub(crate) prefix: Option<PathBuf>,
+    /// The name of its folder in `qmgrs`.
+    directory: Option<String>,
+    /// Its folder, wherever that is.
+    pub(crate) data_path: Option<PathBuf>,
 }
 
 /// A change that takes several steps, during which the queue manager cannot be used.
@@ -48,22 +66,58 @@ impl Transition {
 impl QueueManager {
     /// `name` must be valid.
     pub(crate) fn new(root: &Path, name: &str) -> Self {
-        Self { name: name.to_owned(), is_default: false, transition: None, root: root.to_owned() }
+        let (name, root) = (name.to_owned(), root.to_owned());
+        Self { name, is_default: false, transition: None, location: Location::default(), root }
+    }
+
+    /// Takes its location from the keys of a `QueueManager` stanza.
+    pub(crate) fn locate<'a>(
+        &mut self,
+        get: impl Fn(&'static str) -> Option<&'a str>,
+    ) -> Result<()> {
+        let path = |key| {
+            let path = get(key).map(PathBuf::from);
+            ensure!(
+                path.as_deref().is_none_or(Path::is_absolute),
+                "{key} must be an absolute path"
+            );
+            Ok(path)
+        };
+        let directory = get("Directory").map(str::to_owned);
+        let is_one_name = |name: &str| Path::new(name).file_name() == Some(name.as_ref());
+        ensure!(
+            directory.as_deref().is_none_or(is_one_name),
+            "Directory must be one folder's name"
+        );
+        self.location =
+            Location { prefix: path("Prefix")?, directory, data_path: path("DataPath")? };
+        Ok(())
+    }
+
+    pub(crate) fn prefix(&self) -> &Path {
+        self.location.prefix.as_deref().unwrap_or(&self.root)
     }
 
     /// The name without its `.` and `/`, so that it is one folder and never `..`. No name holds the
     /// characters that replace them, so no two names share a folder.
     pub(crate) fn folder_name(&self) -> String {
-        self.name.replace('.', "!").replace('/', "&")
+        let usual = || self.name.replace('.', "!").replace('/', "&");
+        self.location.directory.clone().unwrap_or_else(usual)
     }
 
     pub(crate) fn data_dir(&self) -> PathBuf {
-        self.root.join("qmgrs").join(self.folder_name())
+        let usual = || self.prefix().join("qmgrs").join(self.folder_name());
+        self.location.data_path.clone().unwrap_or_else(usual)
+    }
+
+    /// Whether its folder is where crtmqm puts one in this root.
+    pub(crate) fn is_in_root(&self) -> bool {
+        self.data_dir() == Self::new(&self.root, &self.name).data_dir()
     }
 
     /// Where the log is unless `qm.ini` says otherwise.
     pub(crate) fn usual_log_dir(&self) -> PathBuf {
-        self.root.join("log").join(self.folder_name())
+        self.root.join("log").join(Self::new(&self.root, &self.name).folder_name())
     }
 
     pub(crate) fn ini_path(&self) -> PathBuf {
@@ -79,7 +133,8 @@ impl QueueManager {
     /// can be moved or copied whole.
     pub(crate) fn layout(&self, ini: &Ini) -> Layout {
         let log_path = ini.get("Log", "LogPath").filter(|path| !path.is_empty());
-        let log_dir = log_path.map_or_else(|| self.usual_log_dir(), |path| self.root.join(path));
+        let log_dir =
+            log_path.map_or_else(|| self.usual_log_dir(), |path| self.prefix().join(path));
         Layout { data_dir: self.data_dir(), log_dir }
     }
 
@@ -91,7 +146,10 @@ impl QueueManager {
 
     /// What a server needs to know, from `qm.ini`.
     pub(crate) fn config(&self) -> Result<Config> {
-        let ini = self.ini()?;
+        self.config_from(&self.ini()?)
+    }
+
+    pub(crate) fn config_from(&self, ini: &Ini) -> Result<Config> {
         let usual = LogSettings::default();
         let pages = ini.number::<u32>("Log", "LogFilePages")?;
         let log = LogSettings {
@@ -106,7 +164,7 @@ impl QueueManager {
                 }
             },
         };
-        Ok(Config::new(&self.name, self.layout(&ini), log))
+        Ok(Config::new(&self.name, self.layout(ini), log))
     }
 
     /// As [`config`](Self::config), unless the queue manager is being created or deleted.
@@ -134,14 +192,12 @@ impl QueueManager {
         }
     }
 
-    /// Runs the queue manager in this process, with no listeners yet.
-    pub(crate) fn start(&self, echo_log: bool) -> Result<Server> {
-        self.expect_ended()?;
-        Server::start(Config { echo_log, ..self.config()? }).or_else(|error| {
-            // Another process may have started it in the meantime.
-            self.expect_ended()?;
-            Err(error).with_context(|| format!("queue manager {} cannot start", self.name))
-        })
+    /// Waits for the end of a recovery, before which a server cannot be reached.
+    pub(crate) fn await_running(&self) -> Result<()> {
+        while self.state()? == State::Starting {
+            thread::sleep(POLL_INTERVAL);
+        }
+        if self.is_active()? { Ok(()) } else { bail!(Refusal::NotRunning(self.name.clone())) }
     }
 
     /// Connects through the queue manager's Unix socket.

@@ -56,6 +56,10 @@ pub(crate) enum Refusal {
 
     #[error("AMQ7005E: {0}")]
     Argument(String),
+
+    /// One that only one command has, with its exit code.
+    #[error("{1}")]
+    Coded(u8, String),
 }
 
 /// A family of exit codes.
@@ -67,6 +71,10 @@ pub(crate) enum Convention {
     Control,
     /// runmqsc and runmqtrm, which say only how far they got.
     Run,
+    /// dspmqinf and its kin, which differ from crtmqm only in their code for misuse.
+    Stanza,
+    /// amqsput and its kin.
+    Sample,
 }
 
 impl Convention {
@@ -76,6 +84,8 @@ impl Convention {
             Self::Unix => 2,
             Self::Control => 36,
             Self::Run => 20,
+            Self::Stanza => 39,
+            Self::Sample => 99,
         })
     }
 
@@ -83,7 +93,8 @@ impl Convention {
     pub(crate) fn failure(self, refusal: Option<&Refusal>) -> ExitCode {
         use Refusal::*;
         ExitCode::from(match (self, refusal) {
-            (Self::Unix, _) => 1,
+            (Self::Stanza, _) => return Self::Control.failure(refusal),
+            (Self::Unix | Self::Sample, _) => 1,
             (Self::Run, _) => 20,
             (Self::Control, Some(Incomplete(_))) => 3,
             (Self::Control, Some(Running(_))) => 5,
@@ -93,6 +104,7 @@ impl Convention {
             (Self::Control, Some(NotRunning(_))) => 40,
             (Self::Control, Some(Ending(_))) => 49,
             (Self::Control, Some(NotLinear(_))) => 68,
+            (Self::Control, Some(Coded(code, _))) => *code,
             (Self::Control, None) => 71,
             (Self::Control, Some(InvalidName(_) | NotListed(_))) => 72,
         })

@@ -54,7 +54,7 @@ impl Root {
 
     /// Every queue manager, in the order of creation.
     pub(crate) fn list(&self) -> Result<Vec<QueueManager>> {
-        self.listed_in(&self.read()?)
+        self.listed_in(&self.ini()?)
     }
 
     /// The queue manager with this name, else the default one, else the only one.
@@ -81,10 +81,11 @@ impl Root {
         let path = self.path.join("mqs.lock");
         let lock = (File::create(&path).and_then(|file| file.lock().map(|()| file)))
             .with_context(|| format!("cannot lock {}", path.display()))?;
-        Ok(Registry { root: self, ini: self.read()?, _lock: lock })
+        Ok(Registry { root: self, ini: self.ini()?, _lock: lock })
     }
 
-    fn read(&self) -> Result<Ini> {
+    /// `mqs.ini`, which is empty if there is none.
+    pub(crate) fn ini(&self) -> Result<Ini> {
         let path = self.path.join("mqs.ini");
         Ok(Ini::load(&path)?.unwrap_or_else(|| Ini::new(path)))
     }
@@ -94,6 +95,7 @@ impl Root {
             let name = stanza.get("Name").unwrap_or_default();
             check_name(name)?;
             let mut queue_manager = QueueManager::new(&self.path, name);
+            queue_manager.locate(|key| stanza.get(key))?;
             queue_manager.is_default = ini.get(DEFAULT, "Name") == Some(name);
             queue_manager.transition = stanza.get("State").map(Transition::parse).transpose()?;
             anyhow::Ok(queue_manager)
@@ -120,10 +122,7 @@ impl Registry<'_> {
 
     /// Records what is about to be done, so that it can be finished after an interruption.
     pub(crate) fn begin(&mut self, subject: &QueueManager, transition: Transition) -> Result<()> {
-        (self.stanza(subject).set("Name", &subject.name))
-            .set("Directory", subject.folder_name())
-            .set("InstallationName", INSTALLATION)
-            .set("State", transition.word());
+        self.stanza(subject).set("State", transition.word());
         self.ini.save()
     }
 
@@ -144,8 +143,17 @@ impl Registry<'_> {
         self.ini.save()
     }
 
+    /// The queue manager's stanza, brought up to date.
     fn stanza(&mut self, subject: &QueueManager) -> &mut Stanza {
-        self.ini.find_or_add(QUEUE_MANAGER, |stanza| is_for(stanza, &subject.name))
+        let stanza = self.ini.find_or_add(QUEUE_MANAGER, |stanza| is_for(stanza, &subject.name));
+        stanza.set("Name", &subject.name).set("Directory", subject.folder_name());
+        let location = &subject.location;
+        for (key, path) in [("Prefix", &location.prefix), ("DataPath", &location.data_path)] {
+            if let Some(path) = path {
+                stanza.set(key, path.display());
+            }
+        }
+        stanza.set("InstallationName", INSTALLATION)
     }
 }
 

@@ -12,6 +12,11 @@ pub(crate) fn say(line: fmt::Arguments) {
     _ = writeln!(io::stdout(), "{line}");
 }
 
+/// Prints a line of results on standard output, which may hold other people's text.
+pub(crate) fn print_line(line: fmt::Arguments) -> io::Result<()> {
+    writeln!(io::stdout(), "{}", Printable(line.to_string().as_bytes()))
+}
+
 /// Prints a line on standard error.
 pub(crate) fn report(line: fmt::Arguments) {
     _ = writeln!(io::stderr(), "{}", Printable(line.to_string().as_bytes()));

@@ -6,76 +6,34 @@
 use std::{
     fs, io,
     os::unix,
-    path::{self, Path, PathBuf},
+    path::{self, Path},
 };
 
 use anyhow::{Context, Result, bail};
-use clap::value_parser;
 use mqi::consts::*;
 use objects::{Kind, Object, Value};
 use server::Config;
 use store::LogSettings;
 
-use super::dltmqm;
+pub(crate) use super::creation_flags::Arguments;
+use super::{creation_flags::LogArguments, dltmqm};
 use crate::{
     ini::Ini,
     queue_manager::{LOG_OWNER_LINK, LOG_PAGE_BYTES, QueueManager, Transition},
     refusal::Refusal,
     root::{self, Registry, Root},
+    startup::auto_config,
     terminal::say,
 };
 
 /// The listener that `-p` defines.
 pub(crate) const LISTENER: &str = "SYSTEM.LISTENER.TCP.1";
 
-#[derive(clap::Args, Default)]
-#[command(after_help = "The log's options may have one hyphen, as in -lp 10.")]
-pub(crate) struct Arguments {
-    /// The name: up to 48 of A-Z a-z 0-9 . / _ %
-    #[arg(value_name = "QMGR")]
-    pub(crate) name: String,
-    /// A description
-    #[arg(short = 'c', value_name = "TEXT", allow_hyphen_values = true)]
-    pub(crate) description: Option<String>,
-    /// The name of the dead-letter queue
-    #[arg(short = 'u', value_name = "QUEUE")]
-    pub(crate) dead_letter_queue: Option<String>,
-    /// Make it the default queue manager
-    #[arg(short = 'q')]
-    pub(crate) make_default: bool,
-    /// Define a listener on this port, which starts with the queue manager
-    #[arg(short = 'p', value_parser = value_parser!(u16).range(1..))]
-    pub(crate) port: Option<u16>,
-    #[command(flatten)]
-    pub(crate) log: LogArguments,
-}
-
-#[derive(clap::Args, Default)]
-pub(crate) struct LogArguments {
-    /// Use a circular log, as is the default
-    #[arg(long = "lc")]
-    circular: bool,
-    /// Use a linear log, which keeps media images and manages itself. -lla is the same
-    #[arg(long = "ll", alias = "lla", conflicts_with = "circular")]
-    linear: bool,
-    #[arg(long = "lln", hide = true)]
-    archived: bool,
-    /// The number of primary log files [default: 3]
-    #[arg(long = "lp", value_name = "FILES", value_parser = value_parser!(u32).range(2..=510))]
-    primary: Option<u32>,
-    /// The number of secondary log files [default: 2]
-    #[arg(long = "ls", value_name = "FILES", value_parser = value_parser!(u32).range(1..=509))]
-    secondary: Option<u32>,
-    /// The size of a log file, in pages of 4 KiB [default: 4096]
-    #[arg(long = "lf", value_name = "PAGES", value_parser = value_parser!(u64).range(64..=65535))]
-    pages: Option<u64>,
-    /// The folder in which to make the log's folder [default: log, in the data folder]
-    #[arg(long = "ld", value_name = "DIR")]
-    parent: Option<PathBuf>,
-}
-
 pub(crate) fn run(root: &Root, arguments: &Arguments) -> Result<()> {
     let (queue_manager, object_count) = create(root, arguments)?;
+    if arguments.quiet {
+        return Ok(());
+    }
     say(format_args!("Queue manager '{}' created.", queue_manager.name));
     say(format_args!("Directory '{}' created.", queue_manager.data_dir().display()));
     say(format_args!("Default objects statistics : {object_count} created. 0 replaced. 0 failed."));
@@ -87,10 +45,15 @@ pub(crate) fn run(root: &Root, arguments: &Arguments) -> Result<()> {
 pub(crate) fn create(root: &Root, arguments: &Arguments) -> Result<(QueueManager, usize)> {
     let name = &arguments.name;
     root::check_name(name)?;
-    let queue_manager = QueueManager::new(root.path(), name);
+    let mut queue_manager = QueueManager::new(root.path(), name);
+    let data_parent = arguments.data_parent.as_deref().map(Path::new);
+    queue_manager.location.data_path =
+        data_parent.map(|parent| parent.join(queue_manager.folder_name()));
     let objects = objects(arguments)?;
     let object_count = objects.len() - 1;
-    let ini = ini(&queue_manager, &arguments.log)?;
+    let defaults = root.ini()?;
+    let mut ini = log_stanza(&queue_manager, &arguments.log, &defaults)?;
+    add_other_stanzas(&mut ini, arguments, &defaults);
     install(root, &queue_manager, &ini, arguments.make_default, |config| {
         Ok(server::create(config, objects)?)
     })?;
@@ -126,11 +89,16 @@ pub(crate) fn install(
 
 fn objects(arguments: &Arguments) -> Result<Vec<Object>, Refusal> {
     let mut objects = admin::default_objects(&arguments.name);
-    for (flag, id, text) in [
-        ("-c", MQCA_Q_MGR_DESC, &arguments.description),
-        ("-u", MQCA_DEAD_LETTER_Q_NAME, &arguments.dead_letter_queue),
+    let text = |text: &Option<String>| text.as_deref().map(Value::from);
+    for (flag, id, value) in [
+        ("-c", MQCA_Q_MGR_DESC, text(&arguments.description)),
+        ("-u", MQCA_DEAD_LETTER_Q_NAME, text(&arguments.dead_letter_queue)),
+        ("-d", MQCA_DEF_XMIT_Q_NAME, text(&arguments.transmission_queue)),
+        ("-h", MQIA_MAX_HANDLES, arguments.handles_max.map(Value::from)),
+        ("-t", MQIA_TRIGGER_INTERVAL, arguments.trigger_interval.map(Value::from)),
+        ("-x", MQIA_MAX_UNCOMMITTED_MSGS, arguments.uncommitted_max.map(Value::from)),
     ] {
-        let Some(value) = text.as_deref().map(Value::from) else { continue };
+        let Some(value) = value else { continue };
         let attribute = Kind::QueueManager.attribute(id).expect("the table has this attribute");
         attribute.check(&value).map_err(|invalid| {
             Refusal::Argument(format!("The value of {flag} is not allowed: {invalid}."))
@@ -145,21 +113,59 @@ fn objects(arguments: &Arguments) -> Result<Vec<Object>, Refusal> {
     Ok(objects)
 }
 
-fn ini(queue_manager: &QueueManager, log: &LogArguments) -> Result<Ini> {
+/// A new `qm.ini`. What no flag gives comes from `LogDefaults` in `mqs.ini`.
+fn log_stanza(queue_manager: &QueueManager, log: &LogArguments, defaults: &Ini) -> Result<Ini> {
+    if log.replicated.is_some() {
+        bail!(Refusal::Argument("There is no replication, so -lr cannot be used.".into()));
+    }
     if log.archived {
         let text = "There is no log archiving, so -lln cannot be used. Use -lla and backups.";
         bail!(Refusal::Argument(text.into()));
     }
-    let log_path = log_path(queue_manager, log.parent.as_deref())?;
+    let default = |key| defaults.get("LogDefaults", key);
+    let parent = log.parent.as_deref().or(default("LogDefaultPath").map(Path::new));
     let usual = LogSettings::default();
+    let number = |given: Option<u64>, key, usual| {
+        anyhow::Ok(given.or(defaults.number("LogDefaults", key)?).unwrap_or(usual))
+    };
     let mut ini = Ini::new(queue_manager.ini_path());
-    ini.add("Log")
-        .set("LogPrimaryFiles", log.primary.unwrap_or(usual.primary))
-        .set("LogSecondaryFiles", log.secondary.unwrap_or(usual.secondary))
-        .set("LogFilePages", log.pages.unwrap_or(usual.segment_bytes / LOG_PAGE_BYTES))
-        .set("LogType", if log.linear { "LINEAR" } else { "CIRCULAR" })
-        .set("LogPath", log_path);
+    let stanza = ini.add("Log");
+    for (key, given, usual) in [
+        ("LogPrimaryFiles", log.primary.map(u64::from), usual.primary.into()),
+        ("LogSecondaryFiles", log.secondary.map(u64::from), usual.secondary.into()),
+        ("LogFilePages", log.pages, usual.segment_bytes / LOG_PAGE_BYTES),
+    ] {
+        stanza.set(key, number(given, key, usual)?);
+    }
+    let log_type = default("LogType").filter(|_| !log.circular).unwrap_or("CIRCULAR");
+    stanza.set("LogType", if log.linear { "LINEAR" } else { log_type });
+    stanza.set("LogPath", log_path(queue_manager, parent)?);
     Ok(ini)
+}
+
+fn add_other_stanzas(ini: &mut Ini, arguments: &Arguments, defaults: &Ini) {
+    for (template, name) in
+        [("DiagnosticMessagesTemplate", "DiagnosticMessages"), ("ApiExitTemplate", "ApiExitLocal")]
+    {
+        for template in defaults.stanzas(template) {
+            template.settings().fold(ini.add(name), |stanza, (key, value)| stanza.set(key, value));
+        }
+    }
+    let flags = [
+        (auto_config::STANZA, auto_config::MQSC_KEY, &arguments.scripts),
+        (auto_config::STANZA, auto_config::INI_KEY, &arguments.settings),
+        ("Service", "SecurityPolicy", &arguments.authority_mode),
+        ("RestrictedMode", "ApplicationGroup", &arguments.application_group),
+    ];
+    let given =
+        flags.into_iter().filter_map(|(stanza, key, value)| Some((stanza, key, value.as_ref()?)));
+    let variables = arguments
+        .variables
+        .iter()
+        .map(|(name, value)| (auto_config::VARIABLES, name.as_str(), value));
+    for (stanza, key, value) in given.chain(variables) {
+        ini.find_or_add(stanza, |_| true).set(key, value);
+    }
 }
 
 /// The value of `LogPath` for a log in `parent`, or else in the root.

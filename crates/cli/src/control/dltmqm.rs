@@ -26,6 +26,9 @@ pub(crate) struct Arguments {
     /// The queue manager
     #[arg(value_name = "QMGR")]
     name: String,
+    /// Print only errors
+    #[arg(short = 'z')]
+    quiet: bool,
 }
 
 pub(crate) fn run(root: &Root, arguments: &Arguments) -> Result<()> {
@@ -34,14 +37,24 @@ pub(crate) fn run(root: &Root, arguments: &Arguments) -> Result<()> {
     root.choose(Some(name))?;
     let mut registry = root.lock()?;
     delete(&mut registry, &root.choose(Some(name))?)?;
-    say(format_args!("Queue manager '{name}' deleted."));
+    if !arguments.quiet {
+        say(format_args!("Queue manager '{name}' deleted."));
+    }
     Ok(())
 }
 
 /// Deletes a queue manager, or what is left of one.
 pub(super) fn delete(registry: &mut Registry, queue_manager: &QueueManager) -> Result<()> {
     let path = queue_manager.ini_path();
-    let layout = queue_manager.layout(&Ini::load(&path)?.unwrap_or_else(|| Ini::new(path)));
+    let ini = Ini::load(&path)?;
+    // `mqs.ini` can be edited to name any folder.
+    if ini.is_none() && !queue_manager.is_in_root() {
+        if fs::remove_dir(queue_manager.data_dir()).is_err() && queue_manager.data_dir().exists() {
+            report(format_args!("Warning: {} is missing, so its folder was kept.", path.display()));
+        }
+        return registry.finish_deletion(queue_manager);
+    }
+    let layout = queue_manager.layout(&ini.unwrap_or_else(|| Ini::new(path)));
     let _lock = match store::lock(Arc::new(store::Disk), &layout) {
         Ok(lock) => Some(lock),
         Err(store::Error::Missing { .. }) => None,

@@ -1,16 +1,27 @@
 //! endmqm: ends a queue manager.
 
-use std::{thread, time::Duration};
+use std::{
+    thread,
+    time::{Duration, Instant},
+};
 
 use anyhow::{Result, bail};
-use server::{Ending, State};
+use server::Ending;
 
-use crate::{refusal::Refusal, root::Root, terminal::say};
+use crate::{
+    queue_manager::{POLL_INTERVAL, QueueManager},
+    refusal::Refusal,
+    root::Root,
+    terminal::{report, say},
+};
 
-const POLL_INTERVAL: Duration = Duration::from_millis(20);
 const POLLS_PER_REMINDER: u32 = 250;
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(2);
+const CANNOT_SWITCH: u8 = 77;
+const STANDBY_NOT_ENDED: u8 = 90;
 
 #[derive(clap::Args)]
+#[command(after_help = "--tp may have one hyphen, as in -tp 30.")]
 pub(crate) struct Arguments {
     /// The queue manager
     #[arg(value_name = "QMGR")]
@@ -27,41 +38,104 @@ pub(crate) struct Arguments {
     /// Kill the server. The next start recovers from the log
     #[arg(short = 'p', group = "manner")]
     preemptive: bool,
+    /// Leave clients that can reconnect to do so
+    #[arg(short = 'r')]
+    reconnect: bool,
+    /// Wait for the end, and after this long go on as -i does
+    #[arg(short = 't', value_name = "SECONDS", group = "limit")]
+    target: Option<u32>,
+    /// Wait for the end. After three quarters of this time go on as -i does, and after all as -p
+    #[arg(long = "tp", value_name = "SECONDS", group = "limit")]
+    deadline: Option<u32>,
+    /// Print only errors
+    #[arg(short = 'z')]
+    quiet: bool,
+    /// Switch to the standby. There is none, so this is refused
+    #[arg(short = 's')]
+    switch: bool,
+    /// End the standby. There is none, so this is refused
+    #[arg(short = 'x')]
+    standby: bool,
 }
 
 pub(crate) fn run(root: &Root, arguments: &Arguments) -> Result<()> {
     let queue_manager = root.choose(Some(&arguments.name))?;
     let name = &queue_manager.name;
-    // A server cannot be reached until it has recovered.
-    while queue_manager.state()? == State::Starting {
-        thread::sleep(POLL_INTERVAL);
-    }
-    if !queue_manager.is_active()? {
-        bail!(Refusal::NotRunning(name.clone()));
+    queue_manager.await_running()?;
+    if arguments.switch || arguments.standby {
+        let (code, id) = if arguments.switch {
+            (CANNOT_SWITCH, "AMQ7276E")
+        } else {
+            (STANDBY_NOT_ENDED, "AMQ7290E")
+        };
+        let text = format!(
+            "{id}: Queue manager {name} has no standby instance, and goes on running. To end it, \
+             leave out -s and -x."
+        );
+        bail!(Refusal::Coded(code, text));
     }
     let ending = match arguments {
         Arguments { immediate: true, .. } => Ending::Immediate,
         Arguments { preemptive: true, .. } => Ending::Preemptive,
         _ => Ending::Quiesce,
     };
-    let quiesces = ending == Ending::Quiesce;
-    server::request_end(&queue_manager.running_layout(), ending)?;
-    if quiesces && !arguments.wait {
-        say(format_args!(
+    let layout = queue_manager.running_layout();
+    // One that does not answer must still be ended. If it is killed, its clients reconnect anyway.
+    if arguments.reconnect
+        && ending != Ending::Preemptive
+        && let Err(error) = server::invite_reconnection(&layout, ANSWER_TIMEOUT)
+    {
+        report(format_args!("Warning: -r may have no effect: {error}"));
+    }
+    server::request_end(&layout, ending)?;
+    let escalations = arguments.escalations();
+    if ending == Ending::Quiesce && !arguments.wait && escalations.is_empty() {
+        arguments.tell(&format!(
             "Quiesce request accepted. Queue manager '{name}' will end when its applications \
              have disconnected."
         ));
         return Ok(());
     }
-    say(format_args!("Queue manager '{name}' ending."));
-    let mut polls = 0;
+    arguments.tell(&format!("Queue manager '{name}' ending."));
+    await_end(&queue_manager, arguments, escalations)?;
+    arguments.tell(&format!("Queue manager '{name}' ended."));
+    Ok(())
+}
+
+fn await_end(
+    queue_manager: &QueueManager,
+    arguments: &Arguments,
+    mut escalations: Vec<(Duration, Ending)>,
+) -> Result<()> {
+    let (start, mut polls) = (Instant::now(), 0);
     while queue_manager.is_active()? {
+        if let Some((_, ending)) = escalations.pop_if(|(after, _)| start.elapsed() >= *after) {
+            // It cannot be reached if it has all but ended.
+            _ = server::request_end(&queue_manager.running_layout(), ending);
+        }
         thread::sleep(POLL_INTERVAL);
         polls += 1;
         if polls % POLLS_PER_REMINDER == 0 {
-            say(format_args!("Waiting for queue manager '{name}' to end."));
+            arguments.tell(&format!("Waiting for queue manager '{}' to end.", queue_manager.name));
         }
     }
-    say(format_args!("Queue manager '{name}' ended."));
     Ok(())
+}
+
+impl Arguments {
+    /// When to press harder, the last step first.
+    fn escalations(&self) -> Vec<(Duration, Ending)> {
+        let seconds = |count: u32| Duration::from_secs(count.into());
+        match (self.target.map(seconds), self.deadline.map(seconds)) {
+            (Some(target), _) => vec![(target, Ending::Immediate)],
+            (_, Some(end)) => vec![(end, Ending::Preemptive), (end * 3 / 4, Ending::Immediate)],
+            _ => Vec::new(),
+        }
+    }
+
+    fn tell(&self, line: &str) {
+        if !self.quiet {
+            say(format_args!("{line}"));
+        }
+    }
 }

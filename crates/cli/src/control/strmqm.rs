@@ -11,12 +11,15 @@ use std::{
     process::{Command, ExitCode, Stdio},
 };
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
+use objects::Kind;
 use server::Server;
 
 use crate::{
+    queue_manager::QueueManager,
     refusal::{self, Convention},
     root::{self, Root},
+    startup::{self, Manner},
     terminal::{report, say},
 };
 
@@ -26,10 +29,31 @@ const READY: &str = "ready";
 const STANDARD_ERROR_FILE: &str = "stderr.log";
 
 #[derive(clap::Args)]
+#[command(after_help = "--ns may have one hyphen.")]
 pub(crate) struct Arguments {
     /// The queue manager [default: the default one, or the only one]
     #[arg(value_name = "QMGR")]
     name: Option<String>,
+    /// Start no listeners and no services
+    #[arg(long = "ns")]
+    no_services: bool,
+    /// Reset the default objects, and end again
+    #[arg(short = 'c')]
+    reset: bool,
+    /// Permit a standby. There can be none, so this only warns
+    #[arg(short = 'x')]
+    standby: bool,
+    /// Print only errors
+    #[arg(short = 'z')]
+    quiet: bool,
+}
+
+impl Arguments {
+    fn tell(&self, line: &str) {
+        if !self.quiet {
+            say(format_args!("{line}"));
+        }
+    }
 }
 
 pub(crate) fn run(root: &Root, arguments: &Arguments) -> Result<ExitCode> {
@@ -38,7 +62,13 @@ pub(crate) fn run(root: &Root, arguments: &Arguments) -> Result<ExitCode> {
     queue_manager.expect_ended()?;
     // This finds a missing data folder, such as an unmounted one, before anything is made there.
     queue_manager.config()?;
-    say(format_args!("Queue manager '{name}' starting."));
+    arguments.tell(&format!("Queue manager '{name}' starting."));
+    if arguments.reset {
+        return reset(root, &queue_manager, arguments).map(|()| ExitCode::SUCCESS);
+    }
+    if arguments.standby {
+        report(format_args!("Warning: there are no standby instances, so -x has no effect."));
+    }
 
     let errors = queue_manager.data_dir().join("errors");
     root::create_private_folder(&errors)?;
@@ -49,6 +79,7 @@ pub(crate) fn run(root: &Root, arguments: &Arguments) -> Result<ExitCode> {
         .arg0("quaymaster")
         .args(["serve", name, "--data"])
         .arg(root.path())
+        .args(arguments.no_services.then_some("--ns"))
         .current_dir("/")
         .stdin(Stdio::null())
         .stdout(Stdio::piped())
@@ -60,7 +91,7 @@ pub(crate) fn run(root: &Root, arguments: &Arguments) -> Result<ExitCode> {
     for line in BufReader::new(pipe).lines() {
         let line = line.context("cannot hear from the server process")?;
         if line == READY {
-            say(format_args!("Queue manager '{name}' started."));
+            arguments.tell(&format!("Queue manager '{name}' started."));
             return Ok(ExitCode::SUCCESS);
         }
         report(format_args!("{line}"));
@@ -70,6 +101,25 @@ pub(crate) fn run(root: &Root, arguments: &Arguments) -> Result<ExitCode> {
         Some(code @ 1..) => Ok(code.into()),
         _ => bail!("the server ended as it started ({status}); see {}", errors.display()),
     }
+}
+
+/// Runs the queue manager in this process, for as long as it takes to replace the default objects.
+fn reset(root: &Root, queue_manager: &QueueManager, arguments: &Arguments) -> Result<()> {
+    let manner = Manner { echo_log: false, start_services: false };
+    let server = startup::start(root, queue_manager, manner)?.server;
+    let mut objects = admin::default_objects(&queue_manager.name);
+    objects.retain(|object| object.kind != Kind::QueueManager);
+    let count = objects.len();
+    let failures = server.replace_objects(objects);
+    drop(server);
+    failures.iter().for_each(|failure| report(format_args!("{failure}")));
+    let (replaced, failed) = (count - failures.len(), failures.len());
+    arguments.tell(&format!(
+        "Default objects statistics : 0 created. {replaced} replaced. {failed} failed."
+    ));
+    ensure!(failures.is_empty(), "some default objects could not be reset");
+    arguments.tell(&format!("Queue manager '{}' ended.", queue_manager.name));
+    Ok(())
 }
 
 /// The server process.
@@ -90,9 +140,11 @@ pub(crate) fn serve(root: &Root, arguments: &Arguments) -> Result<ExitCode> {
 fn start(root: &Root, arguments: &Arguments) -> Result<Server> {
     // In a session of its own, it outlives the terminal and does not get that terminal's Ctrl-C.
     rustix::process::setsid().context("cannot leave the terminal's session")?;
-    let server = root.choose(arguments.name.as_deref())?.start(false)?;
-    for error in server.start_listeners() {
-        say(format_args!("Warning: {error}"));
-    }
+    let queue_manager = root.choose(arguments.name.as_deref())?;
+    let manner = Manner { echo_log: false, start_services: !arguments.no_services };
+    let mut started = startup::start(root, &queue_manager, manner)?;
+    started.configure(&queue_manager)?;
+    let (server, warnings) = started.open(&queue_manager)?;
+    warnings.iter().for_each(|warning| say(format_args!("Warning: {warning}")));
     Ok(server)
 }

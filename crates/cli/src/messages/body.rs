@@ -2,89 +2,60 @@
 
 use std::borrow::Cow;
 
+use bytes::Bytes;
 use mqi::{
-    Descriptor, Format,
-    charset::Charset,
-    codec::{ByteOrder, Form, Reader},
+    Descriptor, Format, Reason,
     consts::*,
+    headers::{self, Chain, Content, Kind},
 };
 
-const RFH2: Format = Format::literal(MQFMT_RF_HEADER_2);
-pub(super) const TEXT: Format = Format::literal(MQFMT_STRING);
-pub(super) const UTF_8: i32 = 1208;
+pub(crate) const TEXT: Format = Format::literal(MQFMT_STRING);
+pub(crate) const UTF_8: i32 = 1208;
 
-/// Some of a message's bytes, and what they are.
+/// Some of a message's bytes, and what they are. A header that cannot be read counts as body, so
+/// that nothing is hidden by mistake.
 #[derive(Clone, Copy)]
-pub(super) struct Body<'a> {
-    format: Format,
-    encoding: i32,
-    ccsid: i32,
-    pub(super) bytes: &'a [u8],
+pub(crate) struct Body<'a> {
+    pub(crate) content: Content,
+    pub(crate) bytes: &'a [u8],
 }
 
 impl<'a> Body<'a> {
-    /// What follows the MQRFH2 headers, in which JMS puts its properties. A header that cannot be
-    /// read counts as body, so that nothing is hidden by mistake.
-    pub(super) fn of(descriptor: &Descriptor, bytes: &'a [u8]) -> Self {
-        let Descriptor { format, encoding, ccsid, .. } = *descriptor;
-        let mut body = Self { format: format.normalized(), encoding, ccsid, bytes };
-        while let Some(next) = body.after_header() {
-            body = next;
+    /// What follows the MQRFH2 headers, in which JMS puts its properties.
+    pub(crate) fn of(descriptor: &Descriptor, bytes: &'a [u8]) -> Self {
+        match Chain::new(descriptor, bytes).take_while(|header| header.kind == Kind::Rfh2).last() {
+            Some(header) => Self { content: header.next, bytes: &bytes[header.end()..] },
+            None => Self { content: Content::of(descriptor), bytes },
         }
-        body
     }
 
-    fn after_header(&self) -> Option<Self> {
-        let form = Form::new(self.encoding, self.ccsid).filter(|_| self.format == RFH2)?;
-        let mut reader = Reader::new(self.bytes, form);
-        reader.version(MQRFH_STRUC_ID, MQRFH_VERSION_2).ok()?;
-        let length = reader.count("length").ok()?;
-        let (encoding, ccsid) = (reader.read().ok()?, reader.read().ok()?);
-        let format = reader.read::<Format>().ok()?.normalized();
-        let ccsid = if ccsid == MQCCSI_INHERIT { self.ccsid } else { ccsid };
-        let is_whole = length >= MQRFH_STRUC_LENGTH_FIXED_2 as usize;
-        Some(Self {
-            format,
-            encoding,
-            ccsid,
-            bytes: self.bytes.get(length..).filter(|_| is_whole)?,
-        })
+    /// What follows the headers of every kind.
+    pub(crate) fn after_headers(descriptor: &Descriptor, bytes: &'a [u8]) -> Self {
+        let body = headers::body(descriptor, bytes);
+        Self { content: body.content, bytes: &bytes[body.offset..] }
     }
 
-    /// The body in UTF-8, if it is text. Text in a character set that cannot be converted is left
-    /// as it is.
-    pub(super) fn text(&self) -> Option<Cow<'a, [u8]>> {
-        let converted = || self.convert().map(|text| Cow::Owned(text.into_bytes()));
-        (self.format == TEXT).then(|| converted().unwrap_or(Cow::Borrowed(self.bytes)))
+    /// The body in UTF-8, if it is text. Text that cannot be converted exactly is left as it is.
+    pub(crate) fn text(&self) -> Option<Cow<'a, [u8]>> {
+        let converted = || self.convert().map_or(Cow::Borrowed(self.bytes), Cow::Owned);
+        (self.content.format.normalized() == TEXT).then(converted)
     }
 
-    fn convert(&self) -> Option<String> {
-        if matches!(self.ccsid, 1200 | 13488 | 17584) {
-            return self.convert_utf_16();
-        }
-        let charset =
-            Charset::new(self.ccsid).filter(|c| c.is_ebcdic() || *c == Charset::LATIN_1)?;
-        let mut latin_1 = self.bytes.to_vec();
-        charset.decode(&mut latin_1);
-        let text: String = latin_1.into_iter().map(char::from).collect();
-        // These pages have the euro where ISO 8859-1 has its currency sign.
-        Some(if (1140..=1149).contains(&self.ccsid) { text.replace('¤', "€") } else { text })
-    }
-
-    fn convert_utf_16(&self) -> Option<String> {
-        let (order, bytes) = match self.bytes {
-            [0xfe, 0xff, rest @ ..] => (ByteOrder::Big, rest),
-            [0xff, 0xfe, rest @ ..] => (ByteOrder::Little, rest),
-            bytes => (Form::new(self.encoding, UTF_8)?.order, bytes),
-        };
-        let mut reader = Reader::new(bytes, Form { order, ..Form::NATIVE });
-        String::from_utf16(&reader.list(bytes.len().div_ceil(2)).ok()?).ok()
+    fn convert(&self) -> Option<Vec<u8>> {
+        let data = (self.content.ccsid != UTF_8).then(|| Bytes::copy_from_slice(self.bytes))?;
+        let mut descriptor = Descriptor::default();
+        self.content.describe(&mut descriptor);
+        let (text, reason) =
+            mqi::convert(&mut descriptor, data, UTF_8, MQENC_NATIVE, usize::MAX, false);
+        (reason == Reason::NONE).then(|| text.into())
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    const RFH2: Format = Format::literal(MQFMT_RF_HEADER_2);
 
     fn text(format: Format, ccsid: i32, bytes: &[u8]) -> Option<Vec<u8>> {
         let descriptor = Descriptor { format, ccsid, encoding: 0x111, ..Descriptor::default() };
@@ -115,6 +86,7 @@ mod tests {
         assert_eq!(text(TEXT, 1200, b"\x005\x20\xac"), Some("5€".into()));
         assert_eq!(text(TEXT, 1200, b"\xff\xfe5\0"), Some("5".into()));
         assert_eq!(text(TEXT, 1200, b"\x005\x20"), Some(b"\x005\x20".into()));
-        assert_eq!(text(TEXT, 1252, b"5\x80"), Some(b"5\x80".into()));
+        assert_eq!(text(TEXT, 1252, b"5\x80"), Some("5€".into()));
+        assert_eq!(text(TEXT, 9999, b"5\x80"), Some(b"5\x80".into()));
     }
 }

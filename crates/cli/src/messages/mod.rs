@@ -1,14 +1,16 @@
 //! `put`, `get` and `browse`: messages from the shell.
 
-mod body;
+pub(crate) mod body;
 pub(crate) mod browse;
+pub(crate) mod decode;
+pub(crate) mod details;
 pub(crate) mod get;
 mod output;
 pub(crate) mod put;
 
 use anyhow::{Result, anyhow};
 use client::{Queue, blocking::Connection};
-use mqi::{OpenOptions, Reason};
+use mqi::{ObjectDescriptor, OpenOptions, Reason, VariableString};
 use objects::{Namespace, is_valid_name};
 
 use crate::root::Root;
@@ -29,11 +31,31 @@ pub(crate) fn queue_name(name: &str) -> Result<String, &'static str> {
     if is_valid { Ok(name.into()) } else { Err("a name is 1 to 48 of A-Z a-z 0-9 . / _ %") }
 }
 
+/// Checks a selector here, where the error can say what is wrong with it.
+pub(crate) fn selector_text(text: &str) -> Result<String, selector::Error> {
+    selector::Selector::parse(text).map(|_| text.to_owned())
+}
+
 impl Destination {
     fn open(&self, root: &Root, verb: &str, options: OpenOptions) -> Result<(Connection, Queue)> {
+        self.open_selecting(root, verb, options, None)
+    }
+
+    fn open_selecting(
+        &self,
+        root: &Root,
+        verb: &str,
+        options: OpenOptions,
+        selector: Option<&str>,
+    ) -> Result<(Connection, Queue)> {
+        let object = ObjectDescriptor {
+            object_name: self.queue.as_str().into(),
+            selection_string: selector.map(VariableString::new).unwrap_or_default(),
+            ..ObjectDescriptor::default()
+        };
         let queue_manager = root.choose(self.queue_manager.as_deref())?;
         let mut connection = queue_manager.connect(&format!("quaymaster {verb}"))?;
-        let queue = connection.open(&self.queue, options | OpenOptions::FAIL_IF_QUIESCING);
+        let queue = connection.open_object(object, options | OpenOptions::FAIL_IF_QUIESCING);
         Ok((connection, queue.map_err(|error| self.explain(error))?))
     }
 

@@ -93,7 +93,7 @@ fn read_file(path: &Path) -> Result<Vec<u8>> {
     Ok(data)
 }
 
-fn read_line() -> Result<Option<Vec<u8>>> {
+pub(crate) fn read_line() -> Result<Option<Vec<u8>>> {
     let mut line = Vec::new();
     let length = (io::stdin().lock().take(READ_BYTES_MAX).read_until(b'\n', &mut line))
         .context("cannot read standard input")?;

@@ -1,15 +1,23 @@
 //! The `quaymaster` program, as real processes. Each test has a data root of its own.
 
+mod application;
 mod backup;
+mod browse;
 mod compatibility;
 mod control;
 mod damage;
+mod dead_letters;
 mod dev;
 mod disconnects;
+mod dmpmqmsg;
+mod error_log;
 mod full_disk;
+mod installation;
 mod linear;
 mod log_space;
 mod messages;
 mod runmqsc;
+mod samples;
 mod sandbox;
+mod startup;
 mod stored;

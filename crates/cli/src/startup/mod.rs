@@ -1,0 +1,95 @@
+//! Starts a queue manager in this process, as its `qm.ini` and its automatic configuration say.
+
+pub(crate) mod auto_config;
+mod diagnostics;
+mod stanzas;
+
+use anyhow::{Context, Result};
+use server::{Config, Server};
+
+use self::auto_config::Scripts;
+use crate::{ini::Ini, queue_manager::QueueManager, root::Root};
+
+/// The id of a warning about `qm.ini` or a script, in the error log.
+const WARNING: &str = "AMQ5776W";
+
+#[derive(Clone, Copy)]
+pub(crate) struct Manner {
+    pub(crate) echo_log: bool,
+    pub(crate) start_services: bool,
+}
+
+/// A server with no listeners yet.
+pub(crate) struct Started {
+    pub(crate) server: Server,
+    scripts: Scripts,
+    warnings: Vec<String>,
+}
+
+/// Everything is read and checked before the server starts, so a mistake changes nothing.
+pub(crate) fn start(root: &Root, queue_manager: &QueueManager, manner: Manner) -> Result<Started> {
+    queue_manager.expect_ended()?;
+    let failed = || format!("queue manager {} cannot start", queue_manager.name);
+    let mut warnings = Vec::new();
+    let (config, scripts) = read(root, queue_manager, &mut warnings).with_context(failed)?;
+    let Manner { echo_log, start_services } = manner;
+    let server = Server::start(Config { echo_log, start_services, ..config }).or_else(|error| {
+        // Another process may have started it in the meantime.
+        queue_manager.expect_ended()?;
+        Err(error).with_context(failed)
+    })?;
+    let scripts = if start_services { scripts } else { scripts.without_starts() };
+    Ok(Started { server, scripts, warnings })
+}
+
+fn read(
+    root: &Root,
+    queue_manager: &QueueManager,
+    warnings: &mut Vec<String>,
+) -> Result<(Config, Scripts)> {
+    let mut ini = queue_manager.ini()?;
+    auto_config::overlay(&mut ini, warnings)?;
+    stanzas::check(&ini, warnings)?;
+    stanzas::check_root(&root.ini()?)?;
+    let diagnostics = diagnostics::read(&ini, queue_manager, warnings)?;
+    let config = Config { diagnostics, ..queue_manager.config_from(&ini)? };
+    Ok((config, Scripts::read(&ini, &queue_manager.name)?))
+}
+
+impl Started {
+    /// Runs the MQSC of the automatic configuration, but for its START commands.
+    pub(crate) fn configure(&mut self, queue_manager: &QueueManager) -> Result<()> {
+        self.scripts.run_definitions(queue_manager, &mut self.warnings)
+    }
+
+    /// Opens the ports, and returns all that the user should be warned of.
+    pub(crate) fn open(mut self, queue_manager: &QueueManager) -> Result<(Server, Vec<String>)> {
+        self.scripts.run_starts(queue_manager, &mut self.warnings)?;
+        let Self { server, mut warnings, .. } = self;
+        warnings.iter().for_each(|warning| server.log(WARNING, warning));
+        warnings.extend(server.start_listeners().iter().map(ToString::to_string));
+        Ok((server, warnings))
+    }
+}
+
+/// The values of a key that lists several, with commas between them.
+fn items(value: &str) -> impl Iterator<Item = &str> {
+    value.split(',').map(str::trim).filter(|item| !item.is_empty())
+}
+
+/// Replaces each `+NAME+` that `value_of` knows, in one pass.
+fn replace_inserts<'a>(text: &str, value_of: impl Fn(&str) -> Option<&'a str>) -> String {
+    let (mut replaced, mut rest) = (String::new(), text);
+    while let Some((before, after)) = rest.split_once('+') {
+        let insert = after.split_once('+').and_then(|(name, rest)| Some((value_of(name)?, rest)));
+        let (value, after) = insert.unwrap_or(("+", after));
+        replaced.extend([before, value]);
+        rest = after;
+    }
+    replaced + rest
+}
+
+/// Where a setting is, for a message.
+fn place(ini: &Ini, stanza: &str) -> String {
+    format!("the {stanza} stanza for {}", ini.path().display())
+}

@@ -1,0 +1,102 @@
+//! What becomes of each of IBM's stanzas. One that protects something is never silently ignored.
+
+use anyhow::{Result, bail};
+
+use super::place;
+use crate::ini::{Ini, Stanza};
+
+/// Those that are honoured, and those that only tune or name things that are not here.
+const HARMLESS: [&str; 18] = [
+    "AutoConfig",
+    "Broker",
+    "Connection",
+    "Dev",
+    "DiagnosticMessages",
+    "ExitPath",
+    "ExitPropertiesLocal",
+    "Filesystem",
+    "InstanceData",
+    "LU62",
+    "Log",
+    "NETBIOS",
+    "QMErrorLog",
+    "SPX",
+    "Subpool",
+    "TCP",
+    "TuningParameters",
+    "Variables",
+];
+
+/// The keys of `Channels` that limit or protect.
+const CHANNEL_GUARDS: [&str; 4] =
+    ["MaxChannels", "MaxActiveChannels", "PasswordProtection", "StopChannelTimeout"];
+
+/// The module of IBM's own authority manager.
+const BUILT_IN_AUTHORITY: &str = "amqzfu";
+
+const NO_EXITS: &str = "exits are not loaded, and one may enforce or audit something";
+const NO_REPLICAS: &str = "there is no replication, so messages would be on this machine alone";
+const NO_AUTHORITY: &str =
+    "callers are not authenticated, and so only those on this machine connect";
+
+enum Fate {
+    Accepted,
+    /// It has no effect, for this reason.
+    Warned(String),
+    /// To run without it would be unsafe, for this reason.
+    Refused(&'static str),
+}
+
+/// Checks `qm.ini`.
+pub(super) fn check(ini: &Ini, warnings: &mut Vec<String>) -> Result<()> {
+    for stanza in ini.all().filter(|stanza| !stanza.is_empty()) {
+        let name = stanza.name();
+        match fate(stanza) {
+            Fate::Accepted => {}
+            Fate::Warned(why) => {
+                let warning = format!("The {name} stanza has no effect: {why}.");
+                if !warnings.contains(&warning) {
+                    warnings.push(warning);
+                }
+            }
+            Fate::Refused(why) => return refuse(ini, name, why),
+        }
+    }
+    Ok(())
+}
+
+/// Checks `mqs.ini`, of which one stanza applies to every queue manager.
+pub(super) fn check_root(ini: &Ini) -> Result<()> {
+    let name = "ApiExitCommon";
+    if ini.stanzas(name).all(Stanza::is_empty) { Ok(()) } else { refuse(ini, name, NO_EXITS) }
+}
+
+fn refuse(ini: &Ini, stanza: &str, why: &str) -> Result<()> {
+    bail!("{} cannot be honoured: {why}. Remove the stanza to run without it", place(ini, stanza))
+}
+
+fn fate(stanza: &Stanza) -> Fate {
+    let warned = |why: &str| Fate::Warned(why.to_owned());
+    let is_built_in = |module: &str| module.rsplit('/').next() == Some(BUILT_IN_AUTHORITY);
+    match stanza.name().to_ascii_lowercase().as_str() {
+        _ if HARMLESS.iter().any(|name| stanza.is(name)) => Fate::Accepted,
+        "apiexitlocal" | "apiexitcommon" | "apiexittemplate" => Fate::Refused(NO_EXITS),
+        "servicecomponent" if stanza.get("Module").is_some_and(is_built_in) => Fate::Accepted,
+        "servicecomponent" => Fate::Refused("service modules are not loaded"),
+        name if name.starts_with("nativeha") => Fate::Refused(NO_REPLICAS),
+        "service" | "security" | "authtoken" | "jwks" => warned(NO_AUTHORITY),
+        "restrictedmode" => warned("only the owner of the data connects locally"),
+        "ssl" => warned("there is no TLS, and a channel that asks for it admits nobody"),
+        "autocluster" => warned("there are no clusters; its ClusterName only gives +AUTOCL+"),
+        "xaresourcemanager" => warned("the queue manager coordinates no other resource"),
+        "channels" => {
+            let keys: Vec<_> =
+                CHANNEL_GUARDS.into_iter().filter(|key| stanza.get(key).is_some()).collect();
+            match keys.is_empty() {
+                true => Fate::Accepted,
+                false => Fate::Warned(format!("nothing enforces {}", keys.join(" or "))),
+            }
+        }
+        _ => warned("its name is unknown"),
+    }
+}

@@ -1,0 +1,130 @@
+//! The commands for administrators that neither make nor start nor end a queue manager.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use crate::{
+    control::listeners,
+    dead_letters::{dlq, runmqdlq},
+    dmpmqmsg,
+    installation::{dspmqver, links, mqrc, stanzas},
+    refusal::Convention,
+    root::Root,
+    samples::{self, Program, Way},
+};
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Tool {
+    /// List, show, replay or discard dead letters
+    #[command(subcommand)]
+    Dlq(dlq::Command),
+    /// Handle dead letters by the rules table on standard input
+    Runmqdlq(runmqdlq::Arguments),
+    /// Copy or move messages between queues and files
+    Dmpmqmsg(Box<dmpmqmsg::Arguments>),
+    /// Listen on a port for as long as this command runs
+    Runmqlsr(listeners::RunArguments),
+    /// End all of a queue manager's listeners
+    Endmqlsr(listeners::EndArguments),
+    /// Show a queue manager's stanza in mqs.ini
+    Dspmqinf(stanzas::DisplayArguments),
+    /// Add an existing queue manager to mqs.ini
+    Addmqinf(stanzas::AddArguments),
+    /// Remove a queue manager from mqs.ini, and keep its data
+    Rmvmqinf(stanzas::Subject),
+    /// Show the version
+    Dspmqver(dspmqver::Arguments),
+    /// Name a reason code
+    Mqrc(mqrc::Arguments),
+    /// Put each line of standard input on a queue, up to an empty line
+    Amqsput(samples::Arguments),
+    /// Get messages until none has come for 15 seconds
+    Amqsget(samples::Arguments),
+    /// Print each message's descriptor and bytes
+    Amqsbcg(samples::Arguments),
+    /// Publish each line of standard input, up to an empty line
+    Amqspub(samples::Arguments),
+    /// Print publications until none has come for 30 seconds
+    Amqssub(samples::Arguments),
+    #[command(hide = true)]
+    Amqsputc(samples::Arguments),
+    #[command(hide = true)]
+    Amqsgetc(samples::Arguments),
+    #[command(hide = true)]
+    Amqsbcgc(samples::Arguments),
+    #[command(hide = true)]
+    Amqspubc(samples::Arguments),
+    #[command(hide = true)]
+    Amqssubc(samples::Arguments),
+    /// Make a link to this program for each command that has IBM's name
+    Links(links::LinkArguments),
+    /// Print a script that completes commands in a shell
+    Completions(links::CompletionArguments),
+}
+
+/// Those that have IBM's names, and so its exit codes.
+pub(crate) const IBM_TOOLS: [(&str, Convention); 19] = [
+    ("runmqdlq", Convention::Run),
+    ("dmpmqmsg", Convention::Run),
+    ("runmqlsr", Convention::Run),
+    ("endmqlsr", Convention::Run),
+    ("dspmqinf", Convention::Stanza),
+    ("addmqinf", Convention::Stanza),
+    ("rmvmqinf", Convention::Stanza),
+    ("dspmqver", Convention::Run),
+    ("mqrc", Convention::Unix),
+    ("amqsput", Convention::Sample),
+    ("amqsget", Convention::Sample),
+    ("amqsbcg", Convention::Sample),
+    ("amqspub", Convention::Sample),
+    ("amqssub", Convention::Sample),
+    ("amqsputc", Convention::Sample),
+    ("amqsgetc", Convention::Sample),
+    ("amqsbcgc", Convention::Sample),
+    ("amqspubc", Convention::Sample),
+    ("amqssubc", Convention::Sample),
+];
+
+impl Tool {
+    pub(crate) fn convention(&self) -> Convention {
+        use Tool::*;
+        match self {
+            Runmqdlq(_) | Dmpmqmsg(_) | Runmqlsr(_) | Endmqlsr(_) | Dspmqver(_) => Convention::Run,
+            Dspmqinf(_) | Addmqinf(_) | Rmvmqinf(_) => Convention::Stanza,
+            _ => Convention::Unix,
+        }
+    }
+
+    pub(crate) fn run(&self, root: &Root) -> Result<ExitCode> {
+        let sample = |program, way, arguments| samples::run(root, program, way, arguments);
+        match self {
+            Self::Dlq(command) => dlq::run(root, command),
+            Self::Runmqdlq(arguments) => runmqdlq::run(root, arguments).map(succeeded),
+            Self::Dmpmqmsg(arguments) => dmpmqmsg::run(root, arguments).map(succeeded),
+            Self::Runmqlsr(arguments) => listeners::run(root, arguments),
+            Self::Endmqlsr(arguments) => listeners::end(root, arguments).map(succeeded),
+            Self::Dspmqinf(arguments) => stanzas::display(root, arguments).map(succeeded),
+            Self::Addmqinf(arguments) => stanzas::add(root, arguments).map(succeeded),
+            Self::Rmvmqinf(arguments) => stanzas::remove(root, arguments).map(succeeded),
+            Self::Dspmqver(arguments) => dspmqver::run(root, arguments).map(succeeded),
+            Self::Mqrc(arguments) => mqrc::run(arguments).map(succeeded),
+            Self::Amqsput(arguments) => sample(Program::Put, Way::Local, arguments),
+            Self::Amqsget(arguments) => sample(Program::Get, Way::Local, arguments),
+            Self::Amqsbcg(arguments) => sample(Program::Browse, Way::Local, arguments),
+            Self::Amqspub(arguments) => sample(Program::Publish, Way::Local, arguments),
+            Self::Amqssub(arguments) => sample(Program::Subscribe, Way::Local, arguments),
+            Self::Amqsputc(arguments) => sample(Program::Put, Way::Client, arguments),
+            Self::Amqsgetc(arguments) => sample(Program::Get, Way::Client, arguments),
+            Self::Amqsbcgc(arguments) => sample(Program::Browse, Way::Client, arguments),
+            Self::Amqspubc(arguments) => sample(Program::Publish, Way::Client, arguments),
+            Self::Amqssubc(arguments) => sample(Program::Subscribe, Way::Client, arguments),
+            Self::Links(arguments) => links::make(arguments).map(succeeded),
+            Self::Completions(arguments) => links::complete(arguments).map(succeeded),
+        }
+    }
+}
+
+fn succeeded((): ()) -> ExitCode {
+    ExitCode::SUCCESS
+}
