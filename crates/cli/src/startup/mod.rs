@@ -91,5 +91,7 @@ fn replace_inserts<'a>(text: &str, value_of: impl Fn(&str) -> Option<&'a str>) -
 
 /// Where a setting is, for a message.
 fn place(ini: &Ini, stanza: &str) -> String {
-    format!("the {stanza} stanza for {}", ini.path().display())
+    let overlay = ini.get(auto_config::STANZA, auto_config::INI_KEY);
+    let overlay = overlay.map(|path| format!(" or in {path}")).unwrap_or_default();
+    format!("the {stanza} stanza in {}{overlay}", ini.path().display())
 }

@@ -28,8 +28,7 @@ const HARMLESS: [&str; 18] = [
 ];
 
 /// The keys of `Channels` that limit or protect.
-const CHANNEL_GUARDS: [&str; 4] =
-    ["MaxChannels", "MaxActiveChannels", "PasswordProtection", "StopChannelTimeout"];
+const CHANNEL_GUARDS: [&str; 3] = ["MaxChannels", "MaxActiveChannels", "PasswordProtection"];
 
 /// The module of IBM's own authority manager.
 const BUILT_IN_AUTHORITY: &str = "amqzfu";
