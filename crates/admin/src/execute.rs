@@ -52,7 +52,7 @@ impl Command {
                 delete(engine, host, &object, *purge)
             }
             Self::Clear(name) => clear(engine, name),
-            Self::ClearRetained(topic) => pubsub::clear_retained(engine, now, topic),
+            Self::ClearRetained(topic) => Ok(pubsub::clear_retained(engine, now, topic)),
             Self::BySubscriptionId { id, command } => {
                 let mut command = Self::clone(command);
                 match (&mut command, pubsub::subscription_name(engine, *id)) {

@@ -74,9 +74,6 @@ pub enum Failure {
     #[error("AMQ8148E: Subscription {0} is in use. The applications that have it must close it.")]
     SubscriptionInUse(String),
 
-    #[error("AMQ8147E: No publication is retained on '{0}'.")]
-    NotRetained(String),
-
     #[error("There are no matching prepared or heuristically completed transactions.")]
     NoTransactions,
 
@@ -119,7 +116,6 @@ impl Failure {
                 Reason::UNKNOWN_OBJECT_NAME
             }
             Self::SubscriptionInUse(_) => Reason::SUBSCRIPTION_IN_USE,
-            Self::NotRetained(_) => Reason::NO_RETAINED_MSG,
             Self::Exists { .. } => Reason::CF_OBJECT_ALREADY_EXISTS,
             Self::WrongType { .. } => Reason::CF_OBJECT_WRONG_TYPE,
             Self::LikeWrongType { .. } => Reason::CF_LIKE_OBJECT_WRONG_TYPE,

@@ -33,15 +33,11 @@ pub(crate) fn displayed(subscription: &Object, resolved: bool) -> Arc<Object> {
     Arc::new(shown)
 }
 
-pub(crate) fn clear_retained(
-    engine: &mut Engine,
-    now: Time,
-    topic: &str,
-) -> Result<Outcome, Failure> {
+pub(crate) fn clear_retained(engine: &mut Engine, now: Time, topic: &str) -> Outcome {
     let name = topic.to_owned();
-    engine.clear_retained(now, topic).map_err(|_| Failure::NotRetained(name.clone()))?;
+    engine.clear_retained(now, topic);
     let (action, namespace) = (Action::Cleared, Namespace::Topic);
-    Ok(Outcome::Done { action, namespace, name, warnings: Vec::new() })
+    Outcome::Done { action, namespace, name, warnings: Vec::new() }
 }
 
 /// Refuses a topic object that would stand nowhere. Some system objects do, and only hold defaults.

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, ops::Bound, sync::Arc};
 use mqi::{Name, consts::*};
 use objects::{Kind, Namespace, Object};
 
-use crate::QueueId;
+use crate::{QueueId, queue::Settings};
 
 pub(crate) struct Catalog {
     entries: BTreeMap<Namespace, BTreeMap<String, Entry>>,
@@ -65,9 +65,11 @@ impl Catalog {
         self.get(Namespace::Queue, name)?.queue
     }
 
+    /// A local queue that outlasts a restart, as one that the log is to mention must.
     pub(crate) fn local_queue(&self, name: &str) -> Option<QueueId> {
         self.get(Namespace::Queue, name)
-            .filter(|entry| entry.object.kind == Kind::LocalQueue)?
+            .filter(|entry| entry.object.kind == Kind::LocalQueue)
+            .filter(|entry| !Settings::is_temporary(&entry.object))?
             .queue
     }
 

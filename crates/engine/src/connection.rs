@@ -72,8 +72,8 @@ pub(crate) struct Connection {
     pub(crate) unit: Option<UnitId>,
     /// A persistent put in the unit of work failed unseen, so the unit must not commit.
     pub(crate) doomed: bool,
-    /// Where handles stood in their groups before the unit of work moved them on.
-    pub(crate) orders_at_start: Vec<(Hobj, Orders)>,
+    /// Where handles stood in their groups before each open unit of work moved them on.
+    pub(crate) orders_at_start: Vec<(UnitId, Hobj, Orders)>,
     /// Whether a transaction manager is using the connection.
     pub(crate) xa_open: bool,
     /// The branch that `unit` belongs to.
@@ -110,7 +110,7 @@ impl Connection {
 
     /// Removes a handle that is known to be open, and its companion.
     pub(crate) fn remove(&mut self, hobj: Hobj) -> Handle {
-        self.orders_at_start.retain(|&(saved, _)| saved != hobj);
+        self.orders_at_start.retain(|&(_, saved, _)| saved != hobj);
         let handle = self.handles.remove(hobj.slot().expect("the handle is open"));
         // The client may have closed the companion after all, and its number been used again.
         let is_companion =

@@ -54,8 +54,8 @@ pub(crate) struct Handle {
     pub(crate) cursor: Option<Cursor>,
     pub(crate) locked: Option<Position>,
     pub(crate) orders: Orders,
-    /// The segments that a get has read so far, while it waits for a page.
-    pub(crate) gathered: BTreeMap<Position, Arc<Message>>,
+    /// The segments that a get is joining, while it waits for a page. `None` is not yet read.
+    pub(crate) gathered: BTreeMap<Position, Option<Arc<Message>>>,
     /// The descriptor of the last message got, if the handle saves context.
     pub(crate) context: Option<Box<Descriptor>>,
     pub(crate) waiting: Option<(Ticket, GetRequest)>,

@@ -64,6 +64,16 @@ impl Engine {
         self.id(b"AMQC", number.to_le_bytes())
     }
 
+    /// `prefix` and 16 hex digits. Anybody may have defined a queue with the next such name.
+    pub(crate) fn unused_queue_name(&mut self, prefix: &str) -> String {
+        loop {
+            let name = format!("{prefix}{:016X}", self.unique_number());
+            if self.catalog.queue(&name).is_none() {
+                return name;
+            }
+        }
+    }
+
     pub(crate) fn unique_number(&mut self) -> u64 {
         let number = self.ids.next;
         self.ids.next += 1;

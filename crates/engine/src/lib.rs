@@ -148,6 +148,7 @@ impl Engine {
         self.record(Record::Start { run: self.counters.run + 1 });
         self.begin_ids(now);
         self.delete_abandoned_queues();
+        self.after_recovered_backouts(now);
         self.settle(now);
     }
 

@@ -15,6 +15,9 @@ pub(crate) enum Timer {
     Deliver(QueueId, Position),
     /// A message that was backed out has rested.
     Redeliver(QueueId, Position),
+    /// A message that was backed out needs its page, to be moved or else to rest.
+    BackedOut(QueueId, Position),
+    /// The last run may have ended before it moved a message.
     MovePoison(QueueId, Position),
     LoadRetained,
     EndSubscription(mqi::Id),
@@ -28,6 +31,12 @@ impl Timers {
         if due != Time::NEVER {
             self.0.insert((due, timer));
         }
+    }
+
+    pub(crate) fn has_backed_out(&self, due: Time, queue: QueueId) -> bool {
+        let [first, last] =
+            [Position::MIN, Position::MAX].map(|at| (due, Timer::BackedOut(queue, at)));
+        self.0.range(first..=last).next().is_some()
     }
 
     fn pop_due(&mut self, now: Time) -> Option<Timer> {
@@ -88,6 +97,7 @@ impl Engine {
             }
             Timer::Deliver(queue, position) => self.end_delay(now, queue, position)?,
             Timer::Redeliver(queue, position) => self.end_rest(queue, position),
+            Timer::BackedOut(queue, position) => self.move_or_rest(now, queue, position)?,
             Timer::MovePoison(queue, position) => _ = self.move_if_poison(now, queue, position)?,
             Timer::LoadRetained => self.retained_page_needed().map_or(Ok(()), Err)?,
             Timer::EndSubscription(id) => self.expire_subscription(now, &id),

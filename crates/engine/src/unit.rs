@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use borsh::{BorshDeserialize, BorshSerialize};
 
-use crate::{Message, QueueId, queue::Position};
+use crate::{ConnectionId, Message, QueueId, queue::Position};
 
 /// Names a unit of work. A number is not used again while the log can still mention it.
 #[derive(
@@ -20,6 +20,8 @@ pub(crate) struct Unit {
     pub(crate) logged: bool,
     /// The queues to trigger when it ends, and whether to do so even on a backout.
     pub(crate) triggers: Vec<(QueueId, bool)>,
+    /// The connections with a handle that it has moved on in a group.
+    pub(crate) in_groups: Vec<ConnectionId>,
     /// Once it is prepared, its branch.
     pub(crate) prepared: Option<mqi::Xid>,
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use mqi::{Name, OpenOptions, Reason, consts::*};
 use objects::{Access, Attribute, Kind, Namespace, Object, Shape, Value};
 
-use crate::{ConnectionId, Engine, Hobj, Time, handle::Target};
+use crate::{COMMAND_QUEUE, ConnectionId, Engine, Hobj, Time, handle::Target};
 
 /// The release of IBM MQ whose interface this is. Clients choose their features by it.
 const COMMAND_LEVEL: i32 = 943;
@@ -122,6 +122,13 @@ impl Engine {
             };
             attribute.check(&value).map_err(|_| bad_value(id))?;
             object.set(id, value);
+        }
+        // No command could arrive to undo it.
+        if object.name == COMMAND_QUEUE
+            && (object.int(MQIA_INHIBIT_GET) == MQQA_GET_INHIBITED
+                || object.int(MQIA_INHIBIT_PUT) == MQQA_PUT_INHIBITED)
+        {
+            return Err(Reason::INHIBIT_VALUE_ERROR);
         }
         self.define(now, object, false)
     }

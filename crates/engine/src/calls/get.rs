@@ -109,6 +109,7 @@ impl Engine {
             }
             return Ok(Got::Done(Reason::NONE));
         }
+        self.gather(id, queue);
         loop {
             let position = match self.search(id, queue, request)? {
                 Found::Message(position) => position,
@@ -196,6 +197,7 @@ impl Engine {
     }
 
     fn found_nothing(&mut self, id: HandleId, options: GetOptions) -> Reason {
+        self.handle_mut(id).gathered.clear();
         if options.intersects(BROWSE) {
             self.unlock(id);
         }

@@ -14,9 +14,6 @@ use crate::{
     routing::{Destination, Route},
 };
 
-/// A final `*` in a dynamic queue's name stands for this many hex digits.
-const DYNAMIC_DIGITS: usize = 16;
-
 /// What to open: the fields of an MQOD.
 #[derive(Clone, Debug)]
 pub struct OpenRequest {
@@ -238,7 +235,7 @@ impl Engine {
     ) -> Result<QueueId, Reason> {
         let pattern = pattern.text();
         let name = match pattern.strip_suffix('*') {
-            Some(prefix) => format!("{prefix}{:0DYNAMIC_DIGITS$X}", self.unique_number()),
+            Some(prefix) => self.unused_queue_name(prefix),
             None => pattern.into_owned(),
         };
         if !is_valid_name(&name, size_of::<Name>()) {

@@ -2,7 +2,7 @@
 
 use mqi::{Descriptor, Id, MessageFlags as F, Reason};
 
-use crate::{ConnectionId, Criteria, Engine, Hobj};
+use crate::{ConnectionId, Criteria, Engine, Hobj, unit::UnitId};
 
 /// A group or a logical message that a handle has begun and not finished.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -173,9 +173,24 @@ impl Engine {
         step(&mut handle.orders);
         if syncpoint
             && handle.orders != before
-            && caller.orders_at_start.iter().all(|&(saved, _)| saved != hobj)
+            && let Some(unit) = caller.unit
+            && !caller.orders_at_start.iter().any(|&(by, saved, _)| (by, saved) == (unit, hobj))
         {
-            caller.orders_at_start.push((hobj, before));
+            caller.orders_at_start.push((unit, hobj, before));
+            self.units.get_mut(&unit).expect("the unit is open").in_groups.push(connection);
+        }
+    }
+
+    /// A unit of work has ended, by whoever's call. A backout returns handles to their places.
+    pub(crate) fn end_orders(&mut self, unit: UnitId, connections: &[ConnectionId], commit: bool) {
+        for connection in connections {
+            let Some(caller) = self.connections.get_mut(connection.0) else { continue };
+            let saved = caller.orders_at_start.extract_if(.., |&mut (by, ..)| by == unit);
+            for (_, hobj, orders) in saved.collect::<Vec<_>>() {
+                if !commit && let Ok(handle) = caller.handle_mut(hobj) {
+                    handle.orders = orders;
+                }
+            }
         }
     }
 }

@@ -10,7 +10,7 @@ use crate::{
     ConnectionId, Engine, Hobj, OpenRequest, Opened, Time,
     handle::{Handle, Target},
     private,
-    pubsub::{Pattern, subscription_id},
+    pubsub::{Pattern, TEMPLATE, subscription_id},
     routing::Destination,
 };
 
@@ -104,7 +104,7 @@ impl Engine {
         let (id, created) = match existing.map(|object| subscription_id(object)) {
             Some(id) if request.by_id.is_some() => (id, false),
             Some(id) => (self.resume_subscription(now, connection, request, id)?, false),
-            None if request.options.contains(S::CREATE) => {
+            None if request.options.contains(S::CREATE) && request.by_id.is_none() => {
                 (self.create_subscription(now, connection, request)?, true)
             }
             None => return Err(Reason::NO_SUBSCRIPTION),
@@ -320,6 +320,7 @@ fn check(request: &SubscribeRequest) -> Result<(), Reason> {
     {
         Err(Reason::OPTIONS_ERROR)
     } else if needs_name && request.name.is_empty()
+        || request.name == TEMPLATE
         || request.name.len() > MQ_SUB_NAME_LENGTH as usize
     {
         Err(Reason::SUB_NAME_ERROR)

@@ -34,11 +34,6 @@ impl Engine {
             return Err(Reason::ENVIRONMENT_ERROR);
         }
         caller.doomed = false;
-        while let Some((hobj, orders)) = caller.orders_at_start.pop() {
-            if !commit {
-                caller.handle_mut(hobj)?.orders = orders;
-            }
-        }
         if let Some(unit) = caller.unit.take() {
             let lsn = self.record(if commit {
                 Record::Commit { unit }

@@ -124,6 +124,17 @@ impl Engine {
         Ok(warning)
     }
 
+    /// Keeps the awaited segments that are now in memory. Finding the first segment again may need
+    /// a page that pushes them out.
+    pub(super) fn gather(&mut self, id: HandleId, queue: QueueId) {
+        let handle = self.connections[id.connection.0].handle_mut(id.hobj);
+        let gathered = &mut handle.expect("the handle was checked").gathered;
+        for (&position, segment) in gathered.iter_mut().filter(|(_, segment)| segment.is_none()) {
+            let entry = self.queues[&queue].messages.get(position).and_then(Result::ok);
+            *segment = entry.map(|entry| Arc::clone(&entry.message));
+        }
+    }
+
     /// With COMPLETE_MSG, the segments to join to the one at `first`, and any warning.
     ///
     /// The handle keeps those that it has seen while a page is fetched, since together they may be
@@ -146,15 +157,19 @@ impl Engine {
         let positions = messages.items.segments(first).ok_or(Reason::INVALID_MSG_UNDER_CURSOR)?;
         let (mut segments, mut bytes) = (Segments::new(), message.data.len());
         let mut warning = Reason::NONE;
-        for position in positions.into_iter().skip(1) {
+        let mut later = positions.into_iter().skip(1);
+        while let Some(position) = later.next() {
             let found = messages.get(position).ok_or(Reason::INVALID_MSG_UNDER_CURSOR)?;
             let segment = match seen
                 .remove(&position)
+                .flatten()
                 .map_or_else(|| found.map(|entry| Arc::clone(&entry.message)), Ok)
             {
                 Ok(segment) => segment,
                 Err(page) => {
-                    self.handle_mut(id).gathered = segments.into_iter().collect();
+                    let read = segments.into_iter().map(|(at, segment)| (at, Some(segment)));
+                    let unread = [position].into_iter().chain(later).map(|at| (at, None));
+                    self.handle_mut(id).gathered = read.chain(unread).collect();
                     return Ok(Err(page));
                 }
             };

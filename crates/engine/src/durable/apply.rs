@@ -227,12 +227,14 @@ impl Engine {
     /// Ends a unit of work. The messages of the steps that are `kept` become available, and the
     /// others are gone: a commit keeps the puts, and a backout the gets.
     fn end_unit(&mut self, unit: UnitId, kept: Action, lsn: Lsn) -> Result<(), Corrupt> {
-        let unit = self.units.remove(&unit).ok_or(NO_UNIT)?;
+        let (id, unit) = (unit, self.units.remove(&unit).ok_or(NO_UNIT)?);
+        self.end_orders(id, &unit.in_groups, kept == Action::Put);
         if let Some(xid) = &unit.prepared {
             self.branches.remove(xid);
         }
         let due = unit.triggers.into_iter().filter(|&(_, always)| always || kept == Action::Put);
         self.follow_ups.extend(due.map(|(queue, _)| FollowUp::Trigger(queue)));
+        let mut backed_out = Vec::new();
         for step in unit.steps {
             let queue = self.queues.get_mut(&step.queue).ok_or(NO_QUEUE)?;
             queue.uncommitted -= 1;
@@ -246,8 +248,7 @@ impl Engine {
                     if settings.backouts_before_move.is_some()
                         || settings.backout_delay_ms.is_some()
                     {
-                        // Ahead of every offer, or a waiting get would have the message first.
-                        self.follow_ups.push_front(FollowUp::BackedOut(step.queue, step.position));
+                        backed_out.push((step.queue, step.position));
                     }
                 }
                 (Action::Put, _) => {}
@@ -257,6 +258,11 @@ impl Engine {
             } else {
                 self.forget(step.queue, step.position, step.message);
             }
+        }
+        // In their queues' order, and ahead of every offer, or a waiting get would have one first.
+        backed_out.sort_unstable();
+        for (queue, position) in backed_out.into_iter().rev() {
+            self.follow_ups.push_front(FollowUp::BackedOut(queue, position));
         }
         Ok(())
     }

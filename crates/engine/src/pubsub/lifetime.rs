@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// It only holds the defaults of DEFINE SUB.
-const TEMPLATE: &str = "SYSTEM.DEFAULT.SUB";
+pub(crate) const TEMPLATE: &str = "SYSTEM.DEFAULT.SUB";
 
 /// What a subscription keeps for life, with the reason for refusing a change.
 const FIXED: [(i32, Reason); 6] = [
@@ -81,8 +81,11 @@ impl Engine {
                 self.create_managed_queue(now, &model, draft.durable)?.as_str(),
             );
         }
-        let id = self.new_message_id();
+        let mut id = self.new_message_id();
         if object.name.is_empty() {
+            while self.object(Namespace::Subscription, &id.to_string()).is_some() {
+                id = self.new_message_id();
+            }
             object.name = id.to_string();
         }
         object.set(MQBACF_SUB_ID, Value::Bytes(id.0.into()));
@@ -196,7 +199,7 @@ impl Engine {
             true => ("DURABLE", MQQDT_PERMANENT_DYNAMIC),
             false => ("NDURABLE", MQQDT_TEMPORARY_DYNAMIC),
         };
-        let name = format!("SYSTEM.MANAGED.{word}.{:016X}", self.unique_number());
+        let name = self.unused_queue_name(&format!("SYSTEM.MANAGED.{word}."));
         let model = self
             .object(Namespace::Queue, &model.text())
             .filter(|model| model.kind == Kind::ModelQueue);

@@ -12,6 +12,7 @@ mod subscriptions;
 mod topics;
 mod tree;
 
+pub(crate) use lifetime::TEMPLATE;
 pub(crate) use pattern::Pattern;
 pub(crate) use retained::RETAINED_QUEUE;
 pub(crate) use subscriptions::{Subscription, Subscriptions, subscription_id};

@@ -30,15 +30,16 @@ pub(super) enum Symbol {
 
 impl Pattern {
     pub(crate) fn new(string: &str, character_scheme: bool) -> Result<Self, Reason> {
-        if character_scheme {
-            return Self::of_characters(string);
-        }
+        if character_scheme { Self::of_characters(string) } else { Ok(Self::of_levels(string)) }
+    }
+
+    pub(super) fn of_levels(string: &str) -> Self {
         let level = |level: &str| match level {
             "+" => Level::One,
             "#" => Level::Many,
             _ => Level::Literal(level.into()),
         };
-        Ok(Self { levels: string.split('/').map(level).collect(), glob: None })
+        Self { levels: string.split('/').map(level).collect(), glob: None }
     }
 
     fn of_characters(string: &str) -> Result<Self, Reason> {

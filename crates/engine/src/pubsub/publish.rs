@@ -129,7 +129,7 @@ impl Engine {
         let top = copies.iter().map(|(subscriber, _)| subscriber.level).max();
         let mut groups = BTreeSet::new();
         copies.retain(|(subscriber, _)| {
-            (Some(subscriber.level) == top || subscriber.level == 0 && top == Some(1))
+            Some(subscriber.level) == top
                 && (!subscriber.grouped || groups.insert((subscriber.queue, subscriber.correl_id)))
         });
         copies.into_iter().map(|(subscriber, copy)| (subscriber.id, copy)).collect()

@@ -5,7 +5,7 @@ use std::{ops::Bound, sync::Arc};
 use bytes::Bytes;
 use mqi::{Descriptor, Id, Reason};
 
-use super::publish::Published;
+use super::{Pattern, publish::Published};
 use crate::{
     Engine, Lsn, Message, Note, PageId, Position, QueueId, Time, routing::Plan, timers::Timer,
 };
@@ -19,12 +19,14 @@ impl Engine {
         self.queues[&self.catalog.local_queue(RETAINED_QUEUE)?].messages.first_cold_page()
     }
 
-    /// CLEAR TOPICSTR: discards a topic's retained publication.
-    pub fn clear_retained(&mut self, now: Time, topic: &str) -> Result<(), Reason> {
-        let position = *self.topics.retained.get(topic).ok_or(Reason::NO_RETAINED_MSG)?;
-        let queue = self.catalog.local_queue(RETAINED_QUEUE).ok_or(Reason::NO_RETAINED_MSG)?;
-        self.discard(now, queue, position);
-        Ok(())
+    /// CLEAR TOPICSTR: discards the retained publications of the topics that match, if any.
+    pub fn clear_retained(&mut self, now: Time, topics: &str) {
+        let Some(queue) = self.catalog.local_queue(RETAINED_QUEUE) else { return };
+        let pattern = Pattern::of_levels(topics);
+        let matching = self.retained_matching(&pattern).map(|(_, position)| position);
+        for position in matching.collect::<Vec<_>>() {
+            self.discard(now, queue, position);
+        }
     }
 
     pub(super) fn plan_retention(
@@ -81,16 +83,21 @@ impl Engine {
     fn retained_for(&self, now: Time, id: &Id) -> Vec<(Arc<str>, Arc<Message>)> {
         let Some(queue) = self.catalog.local_queue(RETAINED_QUEUE) else { return Vec::new() };
         let (subscriber, messages) = (self.subscription(id), &self.queues[&queue].messages);
-        let root = subscriber.pattern.root();
-        (self.topics.retained.range::<str, _>((Bound::Included(&*root), Bound::Unbounded)))
-            .take_while(|(topic, _)| topic.starts_with(&root))
-            .filter(|(topic, _)| subscriber.pattern.matches(topic))
+        self.retained_matching(&subscriber.pattern)
             .filter(|(topic, _)| subscriber.reaches(self.topics.settings(topic).blocked_levels))
-            .filter_map(|(topic, &position)| {
+            .filter_map(|(topic, position)| {
                 Some((Arc::clone(topic), Arc::clone(&messages.get(position)?.ok()?.message)))
             })
             .filter(|(_, message)| message.expires_at > now)
             .collect()
+    }
+
+    fn retained_matching(&self, pattern: &Pattern) -> impl Iterator<Item = (&Arc<str>, Position)> {
+        let root = pattern.root();
+        (self.topics.retained.range::<str, _>((Bound::Included(&*root), Bound::Unbounded)))
+            .take_while(move |(topic, _)| topic.starts_with(&root))
+            .filter(|(topic, _)| pattern.matches(topic))
+            .map(|(topic, &position)| (topic, position))
     }
 
     /// Removes a retained publication, unless an application has got it from its queue.

@@ -123,7 +123,10 @@ impl Queue {
     }
 
     pub(crate) fn next_position(&self, message: &Message, run: u64) -> Position {
-        let priority = if self.settings.fifo {
+        // Retained publications share a lane, so that their positions tell which is the newest.
+        let priority = if self.object.name == RETAINED_QUEUE {
+            0
+        } else if self.settings.fifo {
             self.settings.default_priority
         } else {
             message.descriptor.priority

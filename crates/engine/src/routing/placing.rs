@@ -27,7 +27,7 @@ impl Engine {
         &mut self,
         plan: &mut Plan,
         destination: &Destination,
-        descriptor: Descriptor,
+        mut descriptor: Descriptor,
         data: Bytes,
     ) -> Result<Reason, Reason> {
         match destination {
@@ -35,6 +35,7 @@ impl Engine {
                 self.plan_on(plan, route.last, descriptor, data).map(|()| Reason::NONE)
             }
             Destination::Topic { string, .. } => {
+                cap_expiry(&mut descriptor, self.topics.settings(string).expiry_max);
                 self.plan_publication(plan, string, descriptor, data)
             }
         }
@@ -111,7 +112,7 @@ impl Engine {
             return Err(Reason::MSG_TOO_BIG_FOR_Q);
         } else if data.len() > bytes_max && !may_split {
             return Err(Reason::MSG_TOO_BIG_FOR_Q_MGR);
-        } else if queue.depth.total() >= settings.depth_max {
+        } else if plan.depth_of(queue) >= settings.depth_max {
             return Err(Reason::Q_FULL);
         }
         cap_expiry(&mut descriptor, settings.expiry_max);

@@ -1,12 +1,13 @@
 //! Changes to queues that have been checked, and are to happen together.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use mqi::{PutOptions, Reason};
 use smallvec::SmallVec;
 
 use crate::{
-    ConnectionId, Engine, Lsn, Message, Note, Position, QueueId, Record, Time, unit::UnitId,
+    ConnectionId, Engine, Lsn, Message, Note, Position, QueueId, Record, Time, queue::Queue,
+    unit::UnitId,
 };
 
 /// The highest subscription level, at which publications start unless a put says otherwise.
@@ -16,6 +17,10 @@ pub(crate) struct Plan {
     pub(crate) now: Time,
     pub(crate) manner: Manner,
     pub(super) changes: SmallVec<[Change; 1]>,
+    /// What the first `counted` changes add to each queue's depth. It is brought up to date only
+    /// when asked, so that a plain put allocates nothing.
+    growth: BTreeMap<QueueId, isize>,
+    counted: usize,
 }
 
 /// How the message that is being planned is to be sent.
@@ -36,6 +41,15 @@ pub(super) enum Change {
     Place { queue: QueueId, message: Arc<Message>, note: Option<Note> },
 }
 
+impl Change {
+    fn growth(&self) -> (QueueId, isize) {
+        match *self {
+            Self::Take(queue, _) => (queue, -1),
+            Self::Place { queue, .. } => (queue, 1),
+        }
+    }
+}
+
 impl Default for Manner {
     fn default() -> Self {
         let options = PutOptions::empty();
@@ -52,7 +66,22 @@ impl Default for Manner {
 
 impl Plan {
     pub(crate) fn new(now: Time) -> Self {
-        Self { now, manner: Manner::default(), changes: SmallVec::new() }
+        Self {
+            now,
+            manner: Manner::default(),
+            changes: SmallVec::new(),
+            growth: BTreeMap::new(),
+            counted: 0,
+        }
+    }
+
+    /// The depth that a queue will have after the changes so far.
+    pub(super) fn depth_of(&mut self, queue: &Queue) -> usize {
+        for (id, growth) in self.changes[self.counted..].iter().map(Change::growth) {
+            *self.growth.entry(id).or_default() += growth;
+        }
+        self.counted = self.changes.len();
+        queue.depth.total().saturating_add_signed(self.growth.get(&queue.id).copied().unwrap_or(0))
     }
 
     pub(crate) fn take(&mut self, queue: QueueId, position: Position) {
@@ -86,7 +115,16 @@ impl Plan {
         part: impl FnOnce(&mut Self) -> Result<T, Reason>,
     ) -> Result<T, Reason> {
         let length = self.changes.len();
-        part(self).inspect_err(|_| self.changes.truncate(length))
+        part(self).inspect_err(|_| self.truncate(length))
+    }
+
+    fn truncate(&mut self, length: usize) {
+        let kept = self.counted.min(length);
+        for (id, growth) in self.changes[kept..self.counted].iter().map(Change::growth) {
+            *self.growth.entry(id).or_default() -= growth;
+        }
+        self.counted = kept;
+        self.changes.truncate(length);
     }
 }
 

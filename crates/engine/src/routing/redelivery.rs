@@ -4,15 +4,39 @@
 use mqi::{Descriptor, Name, Reason, consts::MQCA_BACKOUT_REQ_Q_NAME};
 
 use super::Plan;
-use crate::{Engine, PageId, Position, QueueId, Time, timers::Timer};
+use crate::{Engine, PageId, Position, QueueId, Time, follow_up::FollowUp, timers::Timer};
 
 impl Engine {
     pub(crate) fn after_backout(&mut self, now: Time, id: QueueId, position: Position) {
-        match self.move_if_poison(now, id, position) {
-            Ok(true) => return,
-            Ok(false) => {}
-            Err(_) => self.timers.set(now, Timer::MovePoison(id, position)),
+        // One that is in memory must not be moved ahead of one that waits for its page.
+        let waits = self.is_poison(id, position) && self.timers.has_backed_out(now, id);
+        if waits || self.move_or_rest(now, id, position).is_err() {
+            self.timers.set(now, Timer::BackedOut(id, position));
         }
+    }
+
+    /// The backouts that recovery repeated or made start no rest, but may still be owed a move.
+    pub(crate) fn after_recovered_backouts(&mut self, now: Time) {
+        self.follow_ups.retain(|follow_up| {
+            let &FollowUp::BackedOut(id, position) = follow_up else { return true };
+            self.timers.set(now, Timer::MovePoison(id, position));
+            false
+        });
+    }
+
+    pub(crate) fn move_or_rest(
+        &mut self,
+        now: Time,
+        id: QueueId,
+        position: Position,
+    ) -> Result<(), PageId> {
+        if !self.move_if_poison(now, id, position)? {
+            self.begin_rest(now, id, position);
+        }
+        Ok(())
+    }
+
+    fn begin_rest(&mut self, now: Time, id: QueueId, position: Position) {
         let Some(queue) = self.queues.get_mut(&id) else { return };
         let Some((first_ms, longest_ms)) = queue.settings.backout_delay_ms else { return };
         let doublings = queue.messages.backout_count(position).clamp(1, 32) - 1;
@@ -31,6 +55,13 @@ impl Engine {
         }
     }
 
+    fn is_poison(&self, id: QueueId, position: Position) -> bool {
+        self.queues.get(&id).is_some_and(|queue| {
+            let threshold = queue.settings.backouts_before_move;
+            threshold.is_some_and(|limit| queue.messages.backout_count(position) >= limit)
+        })
+    }
+
     /// Returns whether the message was moved. With nowhere to go, it stays and is delivered.
     pub(crate) fn move_if_poison(
         &mut self,
@@ -39,8 +70,7 @@ impl Engine {
         position: Position,
     ) -> Result<bool, PageId> {
         let Some(queue) = self.queues.get(&id) else { return Ok(false) };
-        let threshold = queue.settings.backouts_before_move;
-        let poison = threshold.is_some_and(|limit| queue.messages.backout_count(position) >= limit);
+        let poison = self.is_poison(id, position);
         let Some(entry) = poison.then(|| queue.messages.get(position)).flatten() else {
             return Ok(false);
         };

@@ -173,6 +173,7 @@ fn transcript(steps: &[(usize, Step)], checkpoints: bool) -> Vec<String> {
             Step::Pass(ms) => rig.pass(ms),
             Step::Sweep => rig.sweep(),
             Step::Checkpoint if checkpoints => rig.step_checkpoint(),
+            Step::Checkpoint => {}
             Step::Restart => {
                 rig.crash(Lsn(u64::MAX));
                 clients = connect(&mut rig);

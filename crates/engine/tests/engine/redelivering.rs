@@ -57,16 +57,16 @@ fn bomove_moves_it_at_the_threshold_before_a_waiting_get_can_have_it() {
 
 #[test]
 fn messages_that_are_moved_together_keep_their_order_even_from_pages() {
-    for paged in [false, true] {
+    for paged in [0, 5, 10] {
         let (mut rig, app) = with_message(with_threshold(1).with(BACKOUT_MOVE, 1));
         rig.drain(app);
         let texts: Vec<_> = (0..10).map(|number| number.to_string()).collect();
-        for text in &texts {
+        for (count, text) in (1..).zip(&texts) {
             rig.put(app, persistent(), text);
             rig.get(app, G::SYNCPOINT).unwrap();
-        }
-        if paged {
-            rig.checkpoint();
+            if count == paged {
+                rig.checkpoint();
+            }
         }
         rig.backout(app);
         rig.pass(0);
@@ -109,6 +109,27 @@ fn bodelay_doubles_up_to_bodelmax_and_later_messages_overtake() {
         rig.pass(1);
         assert_eq!(rig.handed(app, G::BROWSE_FIRST).unwrap(), "poison");
     }
+}
+
+#[test]
+fn a_paged_message_is_moved_without_a_rest_and_rests_if_it_cannot_be_moved() {
+    for (inhibit, moved) in [(MQQA_PUT_ALLOWED, 1), (MQQA_PUT_INHIBITED, 0)] {
+        let (mut rig, app) =
+            with_message(with_threshold(1).with(BACKOUT_MOVE, 1).with(BACKOUT_DELAY, 100));
+        rig.alter("BACKOUT", MQIA_INHIBIT_PUT, inhibit);
+        rig.checkpoint();
+        fail(&mut rig, app);
+        rig.pass(0);
+        assert_eq!((rig.depth("BACKOUT"), fail(&mut rig, app)), (moved, None));
+        rig.pass(100);
+        assert_eq!(rig.drain(app).len(), 1 - moved);
+    }
+}
+
+#[test]
+fn the_count_does_not_stop_at_255() {
+    let (mut rig, app) = with_message(local("Q"));
+    assert_eq!((0..=300).filter_map(|_| fail(&mut rig, app)).max(), Some(300));
 }
 
 #[test]

@@ -20,8 +20,7 @@ fn each_topic_keeps_its_last_committed_retained_publication() {
         }
         rig.publish("a", P::empty(), "not retained");
         rig.publish("b", P::RETAIN | P::SYNCPOINT, "uncommitted");
-        rig.engine.clear_retained(rig.now, "c").unwrap();
-        assert_eq!(rig.engine.clear_retained(rig.now, "c"), Err(Reason::NO_RETAINED_MSG));
+        rig.engine.clear_retained(rig.now, "c");
         let publisher = rig.publisher("d");
         rig.put_with(publisher, &mut Descriptor::default(), P::RETAIN, "fleeting").unwrap();
         assert_eq!(retained(&mut rig), ["a", "b", "fleeting"]);
@@ -59,7 +58,7 @@ fn a_crash_before_the_old_one_is_discarded_still_leaves_one() {
 fn clearing_takes_wildcards() {
     let mut rig = Rig::furnished([]);
     ["a", "a/b", "ab"].into_iter().for_each(|string| rig.publish(string, P::RETAIN, string));
-    rig.engine.clear_retained(rig.now, "a/#").unwrap();
+    rig.engine.clear_retained(rig.now, "a/#");
     assert_eq!(retained(&mut rig), ["ab"]);
 }
 
@@ -71,7 +70,7 @@ fn only_a_new_subscription_that_wants_it_is_sent_one_and_it_is_marked() {
     let late = rig.subscribe(&named("S", DURABLE, "a")).unwrap().queue;
     let marked = [early, late].map(|queue| {
         let Message { descriptor, data, .. } = &*rig.take(queue, G::empty()).unwrap().message;
-        properties::get(descriptor, data, "MQIsRetained") == Some(properties::Value::Boolean(true))
+        properties::get(descriptor, data, "mqps.Ret") == Some(properties::Value::Boolean(true))
     });
     assert_eq!(marked, [false, true]);
     rig.abandon(late);
