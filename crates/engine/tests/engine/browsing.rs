@@ -20,6 +20,15 @@ fn options_that_contradict_each_other_are_refused() {
         G::BROWSE_FIRST | G::BROWSE_NEXT,
         G::SYNCPOINT | G::NO_SYNCPOINT,
         G::SYNCPOINT | G::BROWSE_FIRST,
+        G::SYNCPOINT | G::SYNCPOINT_IF_PERSISTENT,
+        G::NO_SYNCPOINT | G::SYNCPOINT_IF_PERSISTENT,
+        G::BROWSE_MSG_UNDER_CURSOR | G::MSG_UNDER_CURSOR,
+        G::BROWSE_NEXT | G::MSG_UNDER_CURSOR,
+        G::SYNCPOINT | G::LOCK,
+        G::SYNCPOINT | G::UNLOCK,
+        G::SYNCPOINT_IF_PERSISTENT | G::BROWSE_NEXT,
+        G::SYNCPOINT_IF_PERSISTENT | G::UNLOCK,
+        G::UNLOCK | G::BROWSE_FIRST,
         G::LOCK,
         G::UNLOCK | G::WAIT,
         G::MARK_SKIP_BACKOUT,
@@ -84,4 +93,37 @@ fn a_co_operative_mark_ends_with_a_backout_or_with_time() {
     assert!(matches!(rig.request(one, &GetRequest::new(next | G::WAIT)), Ok(Got::Waiting)));
     rig.pass(4000);
     assert_eq!(text(rig.wakeups().remove(0).result).unwrap(), "b");
+}
+
+#[test]
+fn an_empty_buffer_learns_the_length_and_only_a_get_removes_the_message() {
+    let (mut rig, app, _) = with_messages(&["long"]);
+    for (options, depth) in [(G::BROWSE_FIRST, 1), (G::empty(), 0)] {
+        let request =
+            GetRequest { buffer_bytes: 0, ..GetRequest::new(options | G::ACCEPT_TRUNCATED_MSG) };
+        let got = delivery(rig.request(app, &request)).unwrap();
+        assert_eq!(
+            (got.warning, got.content().1.len(), rig.depth("Q")),
+            (Reason::TRUNCATED_MSG_ACCEPTED, 4, depth)
+        );
+    }
+}
+
+#[test]
+fn each_handle_browses_by_itself_in_delivery_order_and_by_the_match_fields() {
+    let (mut rig, app, _) = with_messages(&[]);
+    let other = rig.open_on(app.connection, "Q", OpenOptions::BROWSE).unwrap();
+    for (priority, correl_id, text) in [(1, 1, "low"), (5, 2, "middle"), (9, 1, "high")] {
+        rig.put(app, Descriptor { priority, correl_id: id(correl_id), ..persistent() }, text);
+    }
+    let browsed = [(app, Id::NONE), (other, id(1)), (app, Id::NONE), (other, id(1))]
+        .map(|(app, id)| text(rig.request(app, &by_correl_id(G::BROWSE_NEXT, id))).unwrap());
+    assert_eq!(browsed, ["high", "high", "middle", "low"]);
+}
+
+#[test]
+fn a_browse_under_the_cursor_does_not_wait() {
+    let (mut rig, app, _) = with_messages(&[]);
+    let options = G::BROWSE_MSG_UNDER_CURSOR | G::WAIT;
+    assert_eq!(rig.get(app, options), Err(Reason::NO_MSG_UNDER_CURSOR));
 }

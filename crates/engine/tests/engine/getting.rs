@@ -154,3 +154,29 @@ fn the_first_definitions_propctl_decides_whether_properties_are_seen() {
         assert_eq!(descriptor.format.text() == "MQHRF2", seen, "{options:?}");
     }
 }
+
+#[test]
+fn expiry_runs_on_a_transmission_queue() {
+    let mut rig = Rig::new([local("Q").with(MQIA_USAGE, MQUS_TRANSMISSION)]);
+    let app = rig.app("Q");
+    rig.put(app, Descriptor { expiry: 10, ..persistent() }, "x");
+    rig.pass(400);
+    assert_eq!(rig.take(app, G::BROWSE_FIRST).unwrap().descriptor().expiry, 6);
+    rig.pass(600);
+    assert_eq!(rig.get(app, G::empty()), Err(Reason::NO_MSG_AVAILABLE));
+}
+
+#[test]
+fn a_backout_undoes_a_change_of_depth_and_a_commit_or_a_browse_makes_none() {
+    type Step = fn(&mut Rig, App);
+    let put: Step = |rig, app| _ = rig.send(app, P::SYNCPOINT, "x").unwrap();
+    let get: Step = |rig, app| _ = rig.get(app, G::SYNCPOINT).unwrap();
+    let browse: Step = |rig, app| _ = rig.get(app, G::BROWSE_FIRST).unwrap();
+    let (mut rig, app) = new();
+    let steps = [put, Rig::backout, put, Rig::commit, browse, get, Rig::backout, get, Rig::commit];
+    let depths = steps.map(|step| {
+        step(&mut rig, app);
+        rig.depth("Q")
+    });
+    assert_eq!(depths, [1, 0, 1, 1, 1, 0, 1, 0, 0]);
+}

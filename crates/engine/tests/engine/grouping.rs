@@ -232,3 +232,19 @@ fn a_message_larger_than_the_page_cache_is_joined_even_if_each_segment_is_too() 
         }
     });
 }
+
+#[test]
+fn a_getter_is_warned_when_it_changes_syncpoint_or_closes_part_way() {
+    for (flags, second, unfinished) in [
+        (MEMBER, item(1, 2, 0, MEMBER), Reason::INCOMPLETE_GROUP),
+        (SEGMENT, item(1, 1, 1, SEGMENT), Reason::INCOMPLETE_MSG),
+    ] {
+        let (mut rig, app) = new();
+        rig.put(app, item(1, 1, 0, flags), "x");
+        rig.put(app, second, "x");
+        rig.get(app, G::LOGICAL_ORDER).unwrap();
+        assert_eq!(rig.take(app, G::SYNCPOINT).unwrap().warning, Reason::INCONSISTENT_UOW);
+        rig.backout(app);
+        assert_eq!(rig.close(app, CloseOptions::empty()), Ok(unfinished));
+    }
+}

@@ -20,6 +20,8 @@ fn a_bad_open_gives_its_reason() {
         alias("TO.NOTHING", "MISSING"),
         alias("TO.ALIAS", "TO.NOTHING"),
         alias("TO.COMMANDS", COMMAND_QUEUE),
+        alias("TO.MODEL", "MODEL"),
+        model(MQQDT_TEMPORARY_DYNAMIC),
         Object::new(Kind::RemoteQueue, "REMOTE"),
     ]);
     let connection = rig.connect();
@@ -30,6 +32,12 @@ fn a_bad_open_gives_its_reason() {
         ("Q", O::OUTPUT | O::SAVE_ALL_CONTEXT, Reason::OPTIONS_ERROR),
         ("Q", O::BROWSE | O::SET_ALL_CONTEXT, Reason::OPTIONS_ERROR),
         ("Q", O::INPUT_SHARED | O::CO_OP, Reason::OPTIONS_ERROR),
+        ("Q", O::OUTPUT | O::BIND_ON_OPEN | O::BIND_NOT_FIXED, Reason::OPTIONS_ERROR),
+        ("Q", O::OUTPUT | O::BIND_ON_OPEN | O::BIND_ON_GROUP, Reason::OPTIONS_ERROR),
+        ("Q", O::BROWSE | O::READ_AHEAD | O::NO_READ_AHEAD, Reason::OPTIONS_ERROR),
+        ("Q", O::BROWSE | O::PASS_IDENTITY_CONTEXT, Reason::OPTIONS_ERROR),
+        ("Q", O::BROWSE | O::NO_MULTICAST, Reason::OPTIONS_ERROR),
+        ("TO.MODEL", O::OUTPUT, Reason::ALIAS_BASE_Q_TYPE_ERROR),
         ("TO.NOTHING", O::OUTPUT, Reason::UNKNOWN_ALIAS_BASE_Q),
         ("TO.ALIAS", O::OUTPUT, Reason::ALIAS_BASE_Q_TYPE_ERROR),
         ("REMOTE", O::BROWSE, Reason::OPTION_NOT_VALID_FOR_TYPE),
@@ -166,4 +174,44 @@ fn a_subscription_counts_against_maxhands() {
     let mut rig = Rig::furnished([local("Q"), queue_manager().with(MQIA_MAX_HANDLES, 2)]);
     let connection = rig.listen("a").connection;
     assert_eq!(rig.open_on(connection, "Q", O::OUTPUT).err(), Some(Reason::HANDLE_NOT_AVAILABLE));
+}
+
+#[test]
+fn the_queue_managers_name_is_resolved_first_and_names_come_back_padded() {
+    let mut rig = Rig::new([local("Q"), model(MQQDT_TEMPORARY_DYNAMIC)]);
+    let connection = rig.connect();
+    let mut open = |queue_manager: &str, name| {
+        let request = OpenRequest {
+            queue_manager: queue_manager.into(),
+            dynamic_name: "MADE\0junk".into(),
+            ..OpenRequest::queue(name, O::OUTPUT)
+        };
+        let opened = rig.engine.open(rig.now, connection, &request);
+        opened.map(|opened| opened.resolved.0.to_vec())
+    };
+    let padded = |name: &str| Ok(format!("{name:48}").into_bytes());
+    assert_eq!(open("QM1", "Q\0junk"), padded("Q"));
+    assert_eq!(open("QM1", "MODEL"), padded("MADE"));
+    assert_eq!(open("QM1", "MISSING"), Err(Reason::UNKNOWN_OBJECT_NAME));
+    assert_eq!(open("QM2", "MISSING"), Err(Reason::UNKNOWN_REMOTE_Q_MGR));
+}
+
+#[test]
+fn a_temporary_queue_refuses_a_message_that_its_default_makes_persistent() {
+    let mut rig = Rig::new([model(MQQDT_TEMPORARY_DYNAMIC).with(MQIA_DEF_PERSISTENCE, 1)]);
+    let app = rig.app("MODEL");
+    let refused = rig.put_with(app, &mut Descriptor::default(), PutOptions::empty(), "x");
+    assert_eq!(refused, Err(Reason::PERSISTENT_NOT_ALLOWED));
+}
+
+#[test]
+fn purging_spares_a_predefined_queue_and_an_empty_one_with_an_uncommitted_get() {
+    let mut rig = Rig::new([local("Q"), model(MQQDT_PERMANENT_DYNAMIC)]);
+    for (name, reason) in [("Q", Reason::OPTION_NOT_VALID_FOR_TYPE), ("MODEL", Reason::Q_NOT_EMPTY)]
+    {
+        let app = rig.app(name);
+        rig.put(app, persistent(), "x");
+        rig.get(app, GetOptions::SYNCPOINT).unwrap();
+        assert_eq!(rig.close(app, CloseOptions::DELETE_PURGE), Err(reason));
+    }
 }

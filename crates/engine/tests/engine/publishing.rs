@@ -170,3 +170,14 @@ fn a_copy_expires_like_any_message() {
     assert_eq!(rig.take(listener, G::empty()).unwrap().descriptor().expiry, 20);
     assert_eq!(rig.drain(listener), NOTHING);
 }
+
+#[test]
+fn a_copy_has_the_publishers_persistence_whatever_its_queues_default() {
+    for persistence in [MQPER_NOT_PERSISTENT, MQPER_PERSISTENT] {
+        let queue = local("Q").with(MQIA_DEF_PERSISTENCE, 1 - persistence);
+        let mut rig = Rig::furnished([queue, subscription("S", "a", "Q")]);
+        let publisher = rig.publisher("a");
+        rig.put(publisher, Descriptor { persistence, ..persistent() }, "x");
+        assert_eq!(rig.take_all("Q")[0].0.persistence, persistence);
+    }
+}

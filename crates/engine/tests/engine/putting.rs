@@ -120,3 +120,38 @@ fn mqput1_makes_no_dynamic_queue_and_a_reply_queue_need_not_exist() {
     assert_eq!(refusals, [Some(Reason::Q_TYPE_ERROR), None]);
     assert_eq!(rig.take_all("Q")[0].0.reply_to_q_mgr.text(), "QM1");
 }
+
+#[test]
+fn every_report_option_needs_a_reply_queue() {
+    let mut rig = Rig::new([local("Q")]);
+    let app = rig.app("Q");
+    for report in [MQRO_EXCEPTION, MQRO_EXPIRATION, MQRO_COA, MQRO_COD, MQRO_PAN, MQRO_NAN] {
+        let refused = rig.put_with(app, &mut Descriptor { report, ..persistent() }, P::empty(), "");
+        assert_eq!(refused, Err(Reason::MISSING_REPLY_TO_Q), "{report:#x}");
+    }
+}
+
+#[test]
+fn a_put_to_a_full_queue_is_never_dead_lettered() {
+    let mut rig = Rig::furnished([local("Q").with(MQIA_MAX_Q_DEPTH, 0)]);
+    rig.use_dead_letter_queue();
+    let app = rig.app("Q");
+    assert_eq!((rig.send(app, P::empty(), "x"), rig.depth("DLQ")), (Err(Reason::Q_FULL), 0));
+}
+
+#[test]
+fn a_commit_or_a_disconnection_that_backs_out_is_a_warning() {
+    let endings: [fn(&mut Rig, ConnectionId) -> Status; 2] = [
+        |rig, connection| rig.engine.commit(rig.now, connection),
+        |rig, connection| rig.engine.disconnect(rig.now, connection).0,
+    ];
+    for end in endings {
+        let mut rig = Rig::new([local("Q").with(MQIA_MAX_Q_DEPTH, 1)]);
+        let app = rig.app("Q");
+        for _ in 0..2 {
+            _ = rig.send(app, P::SYNCPOINT | P::ASYNC_RESPONSE, "x");
+        }
+        assert_eq!(end(&mut rig, app.connection), Status::warning(Reason::BACKED_OUT));
+        assert_eq!(rig.depth("Q"), 0);
+    }
+}

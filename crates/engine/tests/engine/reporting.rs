@@ -155,3 +155,25 @@ fn a_transmission_queue_is_neither_arrival_nor_delivery() {
     rig.put(app, asking(MQRO_COA | MQRO_COD), "x");
     assert_eq!((rig.drain(app).len(), rig.depth("REPLY")), (1, 0));
 }
+
+#[test]
+fn a_delivery_report_counts_against_maxumsgs_and_an_expiry_report_does_not() {
+    let (mut rig, app) = new();
+    rig.define(queue_manager().with(MQIA_MAX_UNCOMMITTED_MSGS, 3)).unwrap();
+    rig.put(app, Descriptor { expiry: 1, ..asking(MQRO_EXPIRATION) }, "expiring");
+    [MQRO_COD, 0, 0].into_iter().for_each(|report| rig.put(app, asking(report), "x"));
+    rig.pass(100);
+    let refusals = [(); 3].map(|()| rig.get(app, G::SYNCPOINT).err());
+    assert_eq!(refusals, [None, None, Some(Reason::SYNCPOINT_LIMIT_REACHED)]);
+}
+
+#[test]
+fn a_report_with_data_keeps_the_properties() {
+    let (mut rig, app) = new();
+    let mut descriptor = asking(MQRO_COA_WITH_DATA);
+    let data = properties::with_folder(&mut descriptor, &"x".into(), "<usr><n>one</n></usr>");
+    let request = PutRequest::new(&mut descriptor, P::empty(), data);
+    rig.engine.put(rig.now, app.connection, app.hobj, request).unwrap();
+    let [(report, data)] = rig.take_all("REPLY").try_into().unwrap();
+    assert_eq!(properties::get(&report, &data, "n"), Some(properties::Value::Text("one".into())));
+}

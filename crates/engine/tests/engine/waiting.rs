@@ -72,3 +72,14 @@ fn inhibiting_and_quiescing_end_waits() {
     assert_eq!(woken(&mut rig), [(polite.connection, Err(Reason::Q_MGR_QUIESCING))]);
     assert_eq!(rig.engine.connect(&Name::BLANK, Identity::default()), Err(Reason::Q_MGR_QUIESCING));
 }
+
+#[test]
+fn a_browse_that_locks_is_woken_alone_like_a_get() {
+    let mut rig = Rig::new([local("Q")]);
+    let [browser, locker, second_locker, producer] = [(); 4].map(|()| rig.app("Q"));
+    wait(&mut rig, browser, GetRequest::new(G::BROWSE_NEXT));
+    wait(&mut rig, locker, GetRequest::new(G::BROWSE_NEXT | G::LOCK));
+    wait(&mut rig, second_locker, GetRequest::new(G::BROWSE_NEXT | G::LOCK));
+    rig.put(producer, persistent(), "x");
+    assert_eq!(woken(&mut rig), [(locker.connection, Ok("x".into()))]);
+}
