@@ -3,19 +3,20 @@
 //! `cargo bench --bench depth -- 500000 5000000` measures at those depths. Five million messages
 //! take 13 GB under Cargo's target folder.
 
+mod common;
+
 use std::{
     fs,
-    io::{BufRead, BufReader},
-    path::Path,
-    process::{Child, Command, Stdio},
     sync::atomic::{AtomicBool, Ordering},
     time::{Duration, Instant},
 };
 
 use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
-use client::{Get, Queue, Target, blocking::Connection};
+use client::{Get, Queue, blocking::Connection};
 use mqi::{Descriptor, GetOptions, Id, OpenOptions, PutOptions, consts::*};
+
+use common::{Server, sizes, spread};
 
 const BODY_BYTES: usize = 2048;
 const BATCH: u32 = 100;
@@ -26,35 +27,9 @@ const MQSC: &str = "ALTER QMGR MAXMSGL(104857600)
     ALTER CHANNEL(DEV.APP.SVRCONN) CHLTYPE(SVRCONN) MAXMSGL(104857600)
     ALTER QLOCAL(DEV.QUEUE.1) MAXDEPTH(999999999) MAXMSGL(104857600)";
 
-/// Dropping it is a `kill -9`.
-struct Server {
-    process: Child,
-    address: String,
-}
-
 impl Server {
-    fn start(folder: &Path) -> Result<Self> {
-        fs::write(folder.join("bench.mqsc"), MQSC)?;
-        let mut process = Command::new(env!("CARGO_BIN_EXE_quaymaster"))
-            .args(["dev", "--data", "data", "--listen", "127.0.0.1:0", "--mqsc", "bench.mqsc"])
-            .current_dir(folder)
-            .stdout(Stdio::piped())
-            .spawn()?;
-        let mut lines = BufReader::new(process.stdout.take().context("no output")?)
-            .lines()
-            .map_while(Result::ok);
-        let address = lines.find_map(|line| Some(line.strip_prefix("Listening on ")?.to_owned()));
-        std::thread::spawn(|| lines.count());
-        Ok(Self { process, address: address.context("the server did not start")? })
-    }
-
     fn open(&self, queue: &str) -> Result<Application> {
-        let target = Target::Tcp {
-            address: self.address.clone(),
-            channel: "DEV.APP.SVRCONN".into(),
-            queue_manager: "QM1".into(),
-        };
-        let mut connection = Connection::connect(&target, "depth")?;
+        let mut connection = self.connect()?;
         let queue = connection.open(queue, OpenOptions::OUTPUT | OpenOptions::INPUT_SHARED)?;
         Ok(Application {
             connection,
@@ -70,13 +45,6 @@ impl Server {
         let kilobytes =
             status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"));
         Ok(kilobytes.context("no VmHWM")?.trim().parse::<f64>()? * 1024e-6)
-    }
-}
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        _ = self.process.kill();
-        _ = self.process.wait();
     }
 }
 
@@ -170,7 +138,7 @@ fn shallow(application: &mut Application) -> Result<Times> {
 
 fn deep(depth: u32) -> Result<()> {
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
-    let server = Server::start(folder.path())?;
+    let server = Server::start(folder.path(), MQSC)?;
     let mut application = server.open("DEV.QUEUE.1")?;
     let baseline = shallow(&mut application)?;
     // The last tenth of the fill takes in some of the index's larger merges.
@@ -182,7 +150,7 @@ fn deep(depth: u32) -> Result<()> {
     drop(server);
 
     let started = Instant::now();
-    let server = Server::start(folder.path())?;
+    let server = Server::start(folder.path(), MQSC)?;
     let mut application = server.open("DEV.QUEUE.1")?;
     application.get_next(0)?;
     let restart = started.elapsed();
@@ -211,7 +179,7 @@ fn deep(depth: u32) -> Result<()> {
 
 fn non_persistent(depth: u32) -> Result<()> {
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
-    let server = Server::start(folder.path())?;
+    let server = Server::start(folder.path(), MQSC)?;
     let mut application =
         Application { persistence: MQPER_NOT_PERSISTENT, ..server.open("DEV.QUEUE.1")? };
     application.time(0..depth, BATCH, Application::put)?;
@@ -226,7 +194,7 @@ fn non_persistent(depth: u32) -> Result<()> {
 /// One application commits small messages while another makes a transaction of large ones.
 fn beside_large(message_bytes: usize, count: u32) -> Result<()> {
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
-    let server = Server::start(folder.path())?;
+    let server = Server::start(folder.path(), MQSC)?;
     let mut small = server.open("DEV.QUEUE.2")?;
     let mut large =
         Application { body: vec![9; message_bytes].into(), ..server.open("DEV.QUEUE.1")? };
@@ -244,23 +212,17 @@ fn beside_large(message_bytes: usize, count: u32) -> Result<()> {
         heavy.join().expect("it does not panic")
     })?;
     large.time(0..count, count, Application::get_next)?;
-    waits.sort();
-    let [median, high, longest] =
-        [50, 99, 100].map(|percent| waits[(waits.len() - 1) * percent / 100]);
     println!(
         "{count} messages of {} MiB in one transaction: {taken:.2?}, peak memory {:.0} MB",
         message_bytes >> 20,
         server.peak_megabytes()?
     );
-    println!(
-        "  other commits meanwhile: median {median:.1?}, 99th percentile {high:.1?}, longest {longest:.1?}"
-    );
+    println!("  other commits meanwhile: {}", spread(waits));
     Ok(())
 }
 
 fn main() -> Result<()> {
-    let mut depths: Vec<u32> =
-        std::env::args().filter_map(|argument| argument.parse().ok()).collect();
+    let mut depths = sizes();
     if depths.is_empty() {
         depths.push(500_000);
     }
