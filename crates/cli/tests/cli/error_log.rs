@@ -7,11 +7,12 @@ use std::{
 };
 
 use client::{Target, blocking::Connection};
+use rustix::process::{Resource, Rlimit, prlimit};
 use serde_json::Value;
 
 use crate::{
     application::eventually,
-    sandbox::{Dev, Sandbox},
+    sandbox::{Dev, PROGRAM, Ran, Sandbox},
 };
 
 const ERRORS: &str = "data/qmgrs/QM1/errors";
@@ -96,4 +97,30 @@ fn files_keep_to_their_size_and_number() {
     assert!((32_000..=32_768).contains(&size("AMQERR03.LOG")));
     assert!((39_000..=40_000).contains(&size("AMQERR02.json")));
     assert_eq!(count(&sandbox, "AMQERR01.LOG", "AMQ8004I"), 1);
+}
+
+#[test]
+fn a_failed_write_to_the_store_leaves_a_first_failure_file() {
+    let sandbox = Sandbox::new();
+    sandbox.run("crtmqm -lf 256 QM1").expect(0, "");
+    // With this signal ignored, a write past the limit on a file's size fails.
+    Ran::of(sandbox.program("sh").args(["-c", "trap '' XFSZ; exec \"$0\" strmqm", PROGRAM]))
+        .expect(0, "");
+    sandbox.mqsc("DEFINE QLOCAL(Q)").expect(0, "");
+    let server = sandbox.server_process();
+    prlimit(
+        Some(server),
+        Resource::Fsize,
+        Rlimit { current: Some(64 << 10), maximum: Some(64 << 10) },
+    )
+    .unwrap();
+    sandbox.write("large", "confidential ".repeat(20_000));
+    sandbox.run("put Q --file large").expect(1, "2009");
+
+    let name = format!("AMQ{}.0.FDC", server.as_raw_pid());
+    assert_eq!(
+        (count(&sandbox, &name, ":- AMQ6709S"), count(&sandbox, &name, "confidential")),
+        (1, 0)
+    );
+    assert_eq!(count(&sandbox, "AMQERR01.LOG", &name), 1);
 }

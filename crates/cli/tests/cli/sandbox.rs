@@ -99,6 +99,14 @@ impl Sandbox {
         self.feed("runmqsc -e", script)
     }
 
+    /// The process that last wrote QM1's error log.
+    pub(crate) fn server_process(&self) -> rustix::process::Pid {
+        let log = self.read("data/qmgrs/QM1/errors/AMQERR01.json");
+        let last: serde_json::Value = log.lines().last().unwrap().parse().unwrap();
+        rustix::process::Pid::from_raw(last["ibm_processId"].as_str().unwrap().parse().unwrap())
+            .unwrap()
+    }
+
     /// Starts `dev` on a free port, and waits until it listens.
     pub(crate) fn dev(&self, arguments: &[&str]) -> Dev {
         let child = self.command("dev --listen 127.0.0.1:0").args(arguments).spawn().unwrap();

@@ -149,12 +149,9 @@ fn a_time_limit_ends_what_an_application_holds_up() {
 
 #[test]
 fn a_deadline_kills_a_server_that_does_not_answer() {
-    use rustix::process::{Pid, Signal, kill_process};
+    use rustix::process::{Signal, kill_process};
     let sandbox = Sandbox::running();
-    let log = sandbox.read("data/qmgrs/QM1/errors/AMQERR01.json");
-    let first: serde_json::Value = log.lines().next().unwrap().parse().unwrap();
-    let server = Pid::from_raw(first["ibm_processId"].as_str().unwrap().parse().unwrap());
-    kill_process(server.unwrap(), Signal::STOP).unwrap();
+    kill_process(sandbox.server_process(), Signal::STOP).unwrap();
     sandbox.run("endmqm -w -r -tp 1 QM1").expect(0, "ended");
     sandbox.run("dspmq").expect(0, "Ended pre-emptively");
 }
