@@ -12,6 +12,7 @@ import javax.jms.MessageProducer;
 import javax.jms.Session;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import quaymaster.interop.fixture.Sender;
 import quaymaster.interop.fixture.Server;
 
 /** Whether a client that can reconnect does so after {@code endmqm}. Its old port is opened by {@code runmqlsr}. */
@@ -46,6 +47,7 @@ final class ReconnectionTest {
                 Process listener = server.startCommand(
                         folder.resolve("listener.txt"), "runmqlsr", "-t", "tcp", "-i", "127.0.0.1", "-p", port);
                 try {
+                    new Sender(session, producer).awaitReconnection();
                     producer.send(session.createTextMessage("after"));
                 } finally {
                     listener.destroy();

@@ -4,6 +4,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Isolated;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import quaymaster.interop.fixture.Client;
@@ -16,6 +17,7 @@ import quaymaster.interop.fixture.Texts;
 
 /** Many conversations on one socket. */
 @EachSharingMode
+@Isolated("A reconnection anywhere in the JVM makes the client open new sockets while old ones have room")
 final class SharedSocketTest extends InteropTest {
     SharedSocketTest(Mode mode) {
         super(mode);
@@ -31,9 +33,7 @@ final class SharedSocketTest extends InteropTest {
             }
 
             assertEquals(6, server.depth(queue));
-            assertEquals(sockets, sharing.proxy().count(segment -> segment.is(Segment.USER_ID)),
-                    () -> "The types of the segments were "
-                            + sharing.proxy().seen(any -> true).stream().map(Segment::type).toList());
+            assertEquals(sockets, sharing.proxy().count(segment -> segment.is(Segment.USER_ID)));
         }
     }
 

@@ -1,7 +1,6 @@
 package quaymaster.interop.jms;
 
 import static com.ibm.mq.constants.CMQC.MQRC_BACKED_OUT;
-import static com.ibm.mq.constants.CMQC.MQRC_CALL_INTERRUPTED;
 import static com.ibm.mq.constants.CMQC.MQRC_Q_FULL;
 import static javax.jms.Session.SESSION_TRANSACTED;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -21,7 +20,6 @@ import javax.jms.Message;
 import javax.jms.MessageProducer;
 import javax.jms.Session;
 import org.junit.jupiter.api.Test;
-import quaymaster.interop.fixture.Await;
 import quaymaster.interop.fixture.EachSharingMode;
 import quaymaster.interop.fixture.Inbox;
 import quaymaster.interop.fixture.InteropTest;
@@ -104,16 +102,7 @@ final class AsynchronousSendTest extends InteropTest {
         sender.persistent("lost");
 
         client.proxy().cut();
-        // Only a call that succeeds shows that the reconnection is over. A commit that met it would give 2549.
-        Await.until("it has reconnected", () -> {
-            try {
-                session.createProducer(session.createQueue(queue)).close();
-                return true;
-            } catch (JMSException e) {
-                assertEquals(MQRC_CALL_INTERRUPTED, Reasons.of(e));
-                return false;
-            }
-        });
+        sender.awaitReconnection();
 
         assertFails(MQRC_BACKED_OUT, session::commit);
         sender.persistent("next");
