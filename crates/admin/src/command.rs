@@ -5,7 +5,13 @@ use std::collections::BTreeMap;
 use mqi::Id;
 use objects::{Attribute, Content, Kind, Namespace, Object, Value, is_valid_name};
 
-use crate::{Doubt, Failure, Query, Resolution, TransactionNumber};
+use crate::{
+    Arguments, Doubt, Failure, Host, ObjectType, Outcome, Query, Resolution, TransactionNumber,
+    definitions, pubsub, transactions,
+};
+
+/// What is shown for a password that is set.
+pub(crate) const HIDDEN_PASSWORD: &str = "********";
 
 /// One administration command.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -21,7 +27,7 @@ pub enum Command {
     },
     /// Changes the attributes given, and keeps the others.
     Alter(Definition),
-    /// Shows objects.
+    /// Shows objects, records or status.
     Display(Query),
     /// Deletes an object.
     Delete {
@@ -35,11 +41,11 @@ pub enum Command {
         purge: bool,
         /// Whether it is a success that there is no such object.
         ignore_state: bool,
+        /// Whether its own authority records go with it.
+        authorities: bool,
     },
-    /// Discards the messages of the local queue with this name.
-    Clear(String),
-    /// Discards the retained publications of the topics that match this string.
-    ClearRetained(String),
+    /// Any command of the table of operations.
+    Operate(Arguments),
     /// Alters or deletes the subscription that has this id.
     BySubscriptionId {
         /// Its SUBID.
@@ -56,15 +62,64 @@ pub enum Command {
         /// What becomes of it.
         resolution: Resolution,
     },
-    /// Starts or stops a listener.
-    SetListening {
-        /// The listener's name.
-        name: String,
-        /// Whether to start it.
-        listening: bool,
-        /// Whether it is a success that it is so already.
-        ignore_state: bool,
-    },
+}
+
+impl Command {
+    /// Carries out the command. It may block, so the engine must not be locked.
+    pub fn execute(&self, host: &dyn Host) -> Result<Outcome, Failure> {
+        match self {
+            Self::Define { definition, like, existing } => host.engine(|engine, now| {
+                definitions::define(engine, now, definition, like.as_deref(), *existing)
+            }),
+            Self::Alter(definition) => {
+                host.engine(|engine, now| definitions::alter(engine, now, definition))
+            }
+            Self::Display(query) => query.run(host),
+            Self::Delete { namespace, kind, name, purge, ignore_state, authorities } => {
+                match host.engine(|engine, _| definitions::find(engine, *namespace, name).cloned())
+                {
+                    Err(_) if *ignore_state => {
+                        Ok(Outcome::unchanged(ObjectType::of(*namespace).noun, name))
+                    }
+                    found => found.and_then(|object| {
+                        definitions::expect_kind(&object, kind.unwrap_or(object.kind))?;
+                        definitions::delete(host, &object, *purge, *authorities)
+                    }),
+                }
+            }
+            Self::Operate(arguments) => arguments.run(host),
+            Self::BySubscriptionId { id, command } => {
+                let mut command = Self::clone(command);
+                match (
+                    &mut command,
+                    host.engine(|engine, _| pubsub::subscription_name(engine, *id)),
+                ) {
+                    (Self::Delete { ignore_state: true, .. }, Err(_)) => {
+                        return Ok(Outcome::unchanged("Subscription", &id.to_string()));
+                    }
+                    (Self::Delete { name, .. } | Self::Alter(Definition { name, .. }), found) => {
+                        *name = found?;
+                    }
+                    _ => return Err(Failure::Unsupported("SUBID in this command".into())),
+                }
+                command.execute(host)
+            }
+            Self::DisplayInDoubt(doubt) => {
+                host.engine(|engine, _| transactions::display(engine, *doubt))
+            }
+            Self::Resolve { number, resolution } => {
+                host.engine(|engine, now| transactions::resolve(engine, now, *number, *resolution))
+            }
+        }
+    }
+
+    /// The same command, for the subscription with this id if there is one.
+    pub(crate) fn by_id(self, id: Option<Id>) -> Self {
+        match id {
+            Some(id) => Self::BySubscriptionId { id, command: Box::new(self) },
+            None => self,
+        }
+    }
 }
 
 /// An object and some of its attributes.
@@ -91,19 +146,24 @@ pub enum Existing {
     Replace,
 }
 
+impl Existing {
+    pub(crate) fn chosen(replace: bool, ignore_state: bool) -> Self {
+        match (replace, ignore_state) {
+            (true, _) => Self::Replace,
+            (false, true) => Self::Keep,
+            (false, false) => Self::Fail,
+        }
+    }
+}
+
 /// Values for attributes, each of which has been checked against its row of the table.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Settings(BTreeMap<i32, Value>);
 
 impl Settings {
     /// Adds a value, if the attribute allows it.
-    pub fn insert(&mut self, attribute: &Attribute, value: Value) -> Result<(), Failure> {
-        let keyword = attribute.keyword;
-        // Nothing can protect a stored password yet, and nothing would use one.
-        if attribute.content == Content::Password && value != Value::from("") {
-            return Err(Failure::Password { keyword });
-        }
-        attribute.check(&value).map_err(|invalid| Failure::Value { keyword, invalid })?;
+    pub fn insert(&mut self, attribute: &'static Attribute, value: Value) -> Result<(), Failure> {
+        attribute.check(&value).map_err(|invalid| Failure::Value { attribute, invalid })?;
         self.0.insert(attribute.id, value);
         Ok(())
     }
@@ -113,10 +173,26 @@ impl Settings {
         self.0.get(&id)
     }
 
-    /// `object`, with these values in place of its own.
-    pub fn apply(&self, object: Object) -> Object {
-        self.0.iter().fold(object, |object, (&id, value)| object.with(id, value.clone()))
+    /// Each value, with its attribute's id.
+    pub fn iter(&self) -> impl Iterator<Item = (i32, &Value)> {
+        self.0.iter().map(|(&id, value)| (id, value))
     }
+
+    /// `object`, with these values in place of its own. A password's stand-in leaves it as it is.
+    pub fn apply(&self, object: Object) -> Object {
+        let kind = object.kind;
+        let given = self
+            .iter()
+            .filter(|&(id, value)| !kind.attribute(id).is_some_and(|row| is_stand_in(row, value)));
+        given.fold(object, |object, (id, value)| object.with(id, value.clone()))
+    }
+}
+
+/// Whether a value is the asterisks that a dump or a display has in place of a password.
+pub(crate) fn is_stand_in(attribute: &Attribute, value: &Value) -> bool {
+    let is_asterisks = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte == b'*');
+    attribute.content == Content::Password
+        && matches!(value, Value::Text(text) if is_asterisks(text))
 }
 
 /// Checks the name of an object.
@@ -125,23 +201,11 @@ pub(crate) fn check_name(namespace: Namespace, name: &str) -> Result<(), Failure
     let is_free_text = namespace == Namespace::Subscription;
     if name.len() > length_max {
         Err(Failure::NameLength { length_max })
-    } else if is_valid_name(name, length_max) || is_free_text && !name.is_empty() {
+    } else if is_valid_name(name, length_max)
+        || is_free_text && !name.is_empty() && !name.contains(char::is_control)
+    {
         Ok(())
     } else {
         Err(Failure::Name(name.to_owned()))
-    }
-}
-
-/// What messages call an object of a namespace.
-pub(crate) fn noun(namespace: Namespace) -> &'static str {
-    match namespace {
-        Namespace::QueueManager => "Queue manager",
-        Namespace::Queue => "Queue",
-        Namespace::Channel => "Channel",
-        Namespace::Listener => "Listener",
-        Namespace::Topic => "Topic",
-        Namespace::Subscription => "Subscription",
-        Namespace::Process => "Process",
-        Namespace::Namelist => "Namelist",
     }
 }

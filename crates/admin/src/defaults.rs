@@ -4,6 +4,7 @@ use objects::{Kind, Object};
 
 use crate::{
     Command,
+    access::channel_rules,
     mqsc::{self, Entry, Script},
 };
 
@@ -19,6 +20,7 @@ pub fn default_objects(queue_manager_name: &str) -> Vec<Object> {
                 let object = Object::new(definition.kind, &definition.name);
                 objects.push(definition.settings.apply(object));
             }
+            Ok(Command::Operate(rule)) => objects.extend(channel_rules::rule(&rule)),
             other => panic!("line {} of the default objects gave {other:?}", statement.line),
         }
     }

@@ -3,18 +3,20 @@
 //! The message ids and reason codes are the ones that scripts written for IBM MQ look for.
 
 use mqi::Reason;
-use objects::{Invalid, Kind, Namespace};
+use objects::{Attribute, Invalid, Kind, Namespace};
 
-use crate::{TransactionNumber, command::noun, mqsc::type_keyword};
+use crate::{ObjectType, Program, TransactionNumber};
 
 /// Why a command changed nothing. It displays as the message that runmqsc prints.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[allow(missing_docs, reason = "each variant's message says what it means")]
 pub enum Failure {
     #[error(
-        "AMQ8405I: Syntax error at the end of this part of the command:\n{segment}\n\n{advice}"
-    )]
-    Syntax { segment: String, advice: String },
+        "AMQ8405I: Syntax error at the end of this part of the command:\n{segment}\n{}\n{advice}", pointer(segment, *width))]
+    Syntax { segment: String, width: usize, advice: String },
+
+    #[error("AMQ8405I: Syntax error: the command needs {}, with a value in parentheses.", .0.keyword)]
+    Missing(&'static Attribute),
 
     #[error("AMQ8405I: Syntax error in line {line} of the script: {problem}.")]
     Script { line: usize, problem: String },
@@ -25,17 +27,14 @@ pub enum Failure {
     #[error("AMQ8101E: Quaymaster does not support {0} yet. The command was not run.")]
     Unsupported(String),
 
-    #[error("AMQ8101E: Quaymaster does not support the PCF command {0} yet. Send MQSC by Escape.")]
-    UnsupportedPcf(i32),
+    #[error("AMQ8101E: The PCF command {0} is not one that Quaymaster has.")]
+    UnknownPcf(i32),
 
-    #[error(
-        "AMQ8101E: Quaymaster cannot protect a stored password yet, so it does not accept one. \
-         Leave {keyword} out, or blank."
-    )]
-    Password { keyword: &'static str },
+    #[error("AMQ8101E: PCF parameter {id} is missing or wrong: reason {reason}.")]
+    Parameter { id: i32, reason: Reason },
 
-    #[error("{}: The value of {keyword} is not allowed: {invalid}.", value_message_id(invalid))]
-    Value { keyword: &'static str, invalid: Invalid },
+    #[error("{}: The value of {} is not allowed: {invalid}.", value_message_id(invalid), attribute.keyword)]
+    Value { attribute: &'static Attribute, invalid: Invalid },
 
     #[error("AMQ8413E: The name is too long: it must have at most {length_max} characters.")]
     NameLength { length_max: usize },
@@ -43,8 +42,17 @@ pub enum Failure {
     #[error("AMQ8424E: '{0}' is not a valid name. Use only A-Z a-z 0-9 . / _ %")]
     Name(String),
 
-    #[error("AMQ8147E: {} {name} not found.{}", noun(*namespace), case_advice(other_case))]
-    NotFound { namespace: Namespace, name: String, other_case: Option<String> },
+    #[error("AMQ8147E: {} {name} not found.{}", noun(*namespace), name_advice(name, nearest))]
+    NotFound { namespace: Namespace, name: String, nearest: Option<String> },
+
+    #[error("AMQ8227E: Channel {name} not found.{}", name_advice(name, nearest))]
+    ChannelNotFound { name: String, nearest: Option<String> },
+
+    #[error("{message}")]
+    NoStatus { message: &'static str, reason: Reason },
+
+    #[error("AMQ9533W: Channel {0} is not active.")]
+    ChannelNotActive(String),
 
     #[error(
         "AMQ8150E: {} {name} already exists. Use ALTER to change it, or REPLACE to define it anew.",
@@ -52,13 +60,12 @@ pub enum Failure {
     )]
     Exists { namespace: Namespace, name: String },
 
-    #[error("AMQ8151E: {name} is a {}, not a {}.", type_keyword(*found), type_keyword(*wanted))]
+    #[error("AMQ8151E: {name} is a {}, not a {}.", found.keyword(), wanted.keyword())]
     WrongType { name: String, found: Kind, wanted: Kind },
 
     #[error(
         "AMQ8152E: LIKE must name a {}, and {name} is a {}.",
-        type_keyword(*wanted),
-        type_keyword(*found)
+        wanted.keyword(), found.keyword()
     )]
     LikeWrongType { name: String, found: Kind, wanted: Kind },
 
@@ -86,14 +93,11 @@ pub enum Failure {
     #[error("AMQ8425E: runmqsc could not undo this change, because it needs {0}.")]
     Lockout(String),
 
-    #[error("AMQ8730W: Listener {0} is already running.")]
-    ListenerRunning(String),
+    #[error("{}", already(*program, name, *is_running))]
+    Already { program: Program, name: String, is_running: bool },
 
-    #[error("AMQ8731W: Listener {0} is not running.")]
-    ListenerStopped(String),
-
-    #[error("AMQ8101E: {0}")]
-    Listener(String),
+    #[error("{}: {problem}", if *program == Program::Service { "AMQ8734E" } else { "AMQ8101E" })]
+    Program { program: Program, problem: String },
 
     #[error("AMQ8101E: The request is not a PCF command that can be read: reason {0}.")]
     Malformed(Reason),
@@ -106,12 +110,16 @@ impl Failure {
     /// The reason code of the PCF reply.
     pub fn reason(&self) -> Reason {
         match self {
-            Self::Syntax { .. } | Self::Script { .. } => Reason::CF_PARM_SYNTAX_ERROR,
+            Self::Syntax { .. } | Self::Script { .. } | Self::Missing(_) => {
+                Reason::CF_PARM_SYNTAX_ERROR
+            }
             Self::Filter(_) => Reason::CF_FILTER_ERROR,
-            Self::Unsupported(_) | Self::Password { .. } => Reason::FUNCTION_NOT_SUPPORTED,
-            Self::UnsupportedPcf(_) => Reason::CF_CFH_COMMAND_ERROR,
+            Self::Unsupported(_) => Reason::FUNCTION_NOT_SUPPORTED,
+            Self::UnknownPcf(_) => Reason::CF_CFH_COMMAND_ERROR,
+            Self::Value { invalid: Invalid::Length(_), .. } => Reason::CF_CFST_STRING_LENGTH_ERR,
             Self::Value { .. } | Self::Lockout(_) => Reason::CF_ATTR_VALUE_ERROR,
             Self::NameLength { .. } | Self::Name(_) => Reason::CF_OBJECT_NAME_ERROR,
+            Self::NotFound { namespace: Namespace::Subscription, .. } => Reason::NO_SUBSCRIPTION,
             Self::NotFound { .. } | Self::NoTransactions | Self::UnknownTransaction(_) => {
                 Reason::UNKNOWN_OBJECT_NAME
             }
@@ -121,14 +129,53 @@ impl Failure {
             Self::LikeWrongType { .. } => Reason::CF_LIKE_OBJECT_WRONG_TYPE,
             Self::InUse { .. } => Reason::OBJECT_IN_USE,
             Self::NotEmpty { .. } => Reason::Q_NOT_EMPTY,
-            Self::ListenerRunning(_) => Reason::CF_LISTENER_RUNNING,
-            Self::ListenerStopped(_) => Reason::CF_LISTENER_STOPPED,
-            Self::Listener(_) | Self::TransactionState { .. } => Reason::CF_COMMAND_FAILED,
-            Self::Malformed(reason) | Self::Refused(reason) | Self::Definition { reason, .. } => {
-                *reason
-            }
+            Self::ChannelNotFound { .. } => Reason::CF_CHANNEL_NOT_FOUND,
+            Self::ChannelNotActive(_) => Reason::CF_CHANNEL_NOT_ACTIVE,
+            Self::Already { program, is_running, .. } => match (program, is_running) {
+                (Program::Listener, true) => Reason::CF_LISTENER_RUNNING,
+                (Program::Listener, false) => Reason::CF_LISTENER_STOPPED,
+                (Program::Service, true) => Reason::CF_SERVICE_RUNNING,
+                (Program::Service, false) => Reason::CF_SERVICE_STOPPED,
+            },
+            Self::Program { program: Program::Listener, .. } => Reason::CF_LISTENER_NOT_STARTED,
+            Self::Program { program: Program::Service, .. } => Reason::CF_PROGRAM_NOT_AVAILABLE,
+            Self::TransactionState { .. } => Reason::CF_COMMAND_FAILED,
+            Self::Malformed(reason)
+            | Self::Refused(reason)
+            | Self::Definition { reason, .. }
+            | Self::Parameter { reason, .. }
+            | Self::NoStatus { reason, .. } => *reason,
         }
     }
+
+    /// The PCF parameter that is at fault.
+    pub(crate) fn parameter(&self) -> Option<i32> {
+        match self {
+            Self::Parameter { id, .. } => Some(*id),
+            Self::Value { attribute, .. } | Self::Missing(attribute) => Some(attribute.id),
+            _ => None,
+        }
+    }
+}
+
+fn noun(namespace: Namespace) -> &'static str {
+    ObjectType::of(namespace).noun
+}
+
+/// Marks the last `width` characters of `segment`, from the line below.
+fn pointer(segment: &str, width: usize) -> String {
+    let length = segment.chars().count();
+    format!("{:>length$}", "^".repeat(width.min(length)))
+}
+
+fn already(program: Program, name: &str, is_running: bool) -> String {
+    let (id, state) = match (program, is_running) {
+        (Program::Listener, true) => ("AMQ8730W", "already"),
+        (Program::Listener, false) => ("AMQ8731W", "not"),
+        (Program::Service, true) => ("AMQ8737W", "already"),
+        (Program::Service, false) => ("AMQ8738W", "not"),
+    };
+    format!("{id}: {program:?} {name} is {state} running.")
 }
 
 fn value_message_id(invalid: &Invalid) -> &'static str {
@@ -139,8 +186,12 @@ fn value_message_id(invalid: &Invalid) -> &'static str {
     }
 }
 
-fn case_advice(other_case: &Option<String>) -> String {
-    other_case.as_ref().map_or_else(String::new, |name| {
-        format!(" There is one named '{name}': a name keeps its case only inside single quotes.")
-    })
+fn name_advice(name: &str, nearest: &Option<String>) -> String {
+    match nearest {
+        Some(other) if other.eq_ignore_ascii_case(name) => format!(
+            " There is one named '{other}': a name keeps its case only inside single quotes."
+        ),
+        Some(other) => format!(" Did you mean '{other}'?"),
+        None => String::new(),
+    }
 }

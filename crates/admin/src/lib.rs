@@ -1,30 +1,49 @@
 //! Administration commands, and their translation from and to MQSC and PCF.
 //!
-//! Every syntax becomes one [`Command`], which gives an [`Outcome`] or a [`Failure`]. Only
-//! [`Command::execute`] needs the engine, so reading and formatting happen outside its lock.
-//! This crate knows nothing of how a command travels.
+//! Every syntax becomes one [`Command`], which gives an [`Outcome`] or a [`Failure`]. Three tables
+//! say which commands there are, and the attribute table gives their parameters:
+//!
+//! | Table | A row is |
+//! |---|---|
+//! | [`ObjectType`] | Something to define, alter, display and delete |
+//! | [`Inquiry`] | Something that can only be displayed, such as QSTATUS |
+//! | [`Operation`] | Any other command, such as STOP CHANNEL |
+//!
+//! A command holds the engine's lock only while it copies or changes something. This crate knows
+//! nothing of how a command travels.
 
+mod access;
 mod command;
 mod defaults;
-mod execute;
+mod definitions;
 mod failure;
+mod host;
+mod inquiry;
 pub mod mqsc;
+mod object_type;
+mod operation;
 mod outcome;
+pub mod pcf;
 mod pubsub;
 mod query;
 mod request;
 mod safeguards;
+mod spelling;
 mod transactions;
 
 pub use command::{Command, Definition, Existing, Settings};
 pub use defaults::default_objects;
 pub use engine::COMMAND_QUEUE;
-pub use execute::Host;
 pub use failure::Failure;
-pub use outcome::{Action, Outcome, Snapshot};
-pub use query::{Filter, Operator, Query, Selection};
-pub use request::{Answer, Reply, Request, escape};
-pub use safeguards::unhonoured_protections;
+pub use host::{Account, ChannelInstance, Facts, Host, Program, Running, Traffic};
+pub use inquiry::Inquiry;
+pub use object_type::ObjectType;
+pub use operation::{Arguments, Operation};
+pub use outcome::{Outcome, Row};
+pub use pcf::escape::{Reply, escape};
+pub use query::{Filter, Operator, Query, Selection, Subject};
+pub use request::{Answer, Request};
+pub use safeguards::{ADMINISTRATOR, unhonoured_protections};
 pub use transactions::{Doubt, Resolution, TransactionNumber};
 
 /// The model from which runmqsc makes its reply queue.

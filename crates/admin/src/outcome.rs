@@ -1,86 +1,85 @@
 //! What a command did or found, before it is put into any syntax.
 
-use std::sync::Arc;
+use engine::InDoubt;
+use objects::{Attribute, Value};
 
-use engine::{Engine, InDoubt};
-use objects::{Access, Attribute, Namespace, Object, Value};
-
-use crate::{Resolution, Selection};
+use crate::Subject;
 
 /// The result of a command that succeeded.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Outcome {
-    /// Something was done to one object.
+    /// Something was done.
     Done {
-        /// What was done.
-        action: Action,
-        /// The set of names that the object is in.
-        namespace: Namespace,
-        /// Its name.
-        name: String,
+        /// What, as runmqsc says it.
+        message: String,
         /// What the administrator must know about the result, one sentence or two each.
         warnings: Vec<String>,
     },
-    /// One object or more matched a query.
+    /// One thing or more matched a query.
     Found {
-        /// The objects, in the order of their names.
-        objects: Vec<Snapshot>,
-        /// The attributes to show.
-        selection: Selection,
+        /// What sort of thing they are.
+        subject: Subject,
+        /// The things, in the order of their names.
+        rows: Vec<Row>,
     },
     /// One XA branch or more, in the order of their numbers.
     InDoubt(Vec<InDoubt>),
-    /// An XA branch was settled.
-    Resolved(Resolution),
 }
 
-/// What was done to an object.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
-pub enum Action {
-    Created,
-    Changed,
-    Deleted,
-    Cleared,
-    Started,
-    Stopped,
-    /// It was as the command wanted already.
-    Nothing,
+/// The attributes of one object, record or status.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Row {
+    /// In the order of the table.
+    pub values: Vec<(&'static Attribute, Value)>,
+    /// For a connection, what it has open.
+    pub handles: Vec<Row>,
 }
 
-/// An object as it was at one moment.
-///
-/// The definition is shared with the engine, so that little is copied while the engine is locked.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Snapshot {
-    /// The definition.
-    pub object: Arc<Object>,
-    live: Vec<(i32, Value)>,
-}
-
-impl Snapshot {
-    pub(crate) fn take(engine: &Engine, object: &Arc<Object>, selection: &Selection) -> Self {
-        let live = (object.kind.attributes().iter())
-            .filter(|attribute| attribute.access == Access::ReadOnly)
-            .filter(|attribute| selection.includes(attribute))
-            .filter_map(|attribute| Some((attribute.id, engine.attribute(object, attribute.id)?)))
-            .collect();
-        Self { object: Arc::clone(object), live }
+impl Outcome {
+    /// `number` is that of the message's id.
+    pub(crate) fn done(number: u16, sentence: impl std::fmt::Display) -> Self {
+        Self::Done { message: format!("AMQ{number}I: {sentence}"), warnings: Vec::new() }
     }
 
-    /// The selected attributes and their values, in the order of the table.
-    pub fn values(
-        &self,
-        selection: &Selection,
-    ) -> impl Iterator<Item = (&'static Attribute, Value)> {
-        let attributes = self.object.kind.attributes().iter();
-        attributes.filter(|attribute| selection.includes(attribute)).filter_map(|attribute| {
-            let value = match attribute.access {
-                Access::Name => Value::from(self.object.name.as_str()),
-                Access::ReadOnly => self.live.iter().find(|(id, _)| *id == attribute.id)?.1.clone(),
-                _ => self.object.get(attribute.id)?.clone(),
-            };
-            Some((attribute, value))
-        })
+    /// It was as the command wanted already.
+    pub(crate) fn unchanged(noun: &str, name: &str) -> Self {
+        let message = format!("{noun} {name}: nothing needed to be done.");
+        Self::Done { message, warnings: Vec::new() }
+    }
+
+    pub(crate) fn warn(mut self, more: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        if let Self::Done { warnings, .. } = &mut self {
+            warnings.extend(more.into_iter().map(Into::into));
+        }
+        self
+    }
+}
+
+impl Row {
+    /// Those of `attributes` that have a value among `values`, which are by id.
+    pub(crate) fn of(
+        attributes: impl IntoIterator<Item = &'static Attribute>,
+        mut values: Vec<(i32, Value)>,
+    ) -> Self {
+        let take = |attribute: &'static Attribute| {
+            let index = values.iter().position(|(id, _)| *id == attribute.id)?;
+            Some((attribute, values.swap_remove(index).1))
+        };
+        Self { values: attributes.into_iter().filter_map(take).collect(), handles: Vec::new() }
+    }
+
+    /// The value of the attribute with this id.
+    pub fn get(&self, id: i32) -> Option<&Value> {
+        self.values.iter().find(|(attribute, _)| attribute.id == id).map(|(_, value)| value)
+    }
+
+    /// The value of a text attribute, or "" if there is none.
+    pub fn text(&self, id: i32) -> &str {
+        if let Some(Value::Text(text)) = self.get(id) { text } else { "" }
+    }
+
+    /// The value of an integer attribute.
+    pub fn int(&self, id: i32) -> Option<i32> {
+        if let Some(Value::Int(number)) = self.get(id) { Some(*number) } else { None }
     }
 }

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use engine::{Engine, Time, full_topic};
+use engine::{Engine, full_topic};
 use mqi::{Id, Reason, consts::*};
 use objects::{Kind, Namespace, Object, Value};
 use selector::Selector;
 
-use crate::{Action, Failure, Outcome};
+use crate::{Arguments, Failure, Host, Outcome};
 
 /// The name of the subscription that has this SUBID.
 pub(crate) fn subscription_name(engine: &Engine, id: Id) -> Result<String, Failure> {
@@ -16,7 +16,7 @@ pub(crate) fn subscription_name(engine: &Engine, id: Id) -> Result<String, Failu
     (engine.objects(namespace, ""))
         .find(|object| !id.is_none() && object.get(MQBACF_SUB_ID) == Some(&wanted))
         .map(|object| object.name.clone())
-        .ok_or_else(|| Failure::NotFound { namespace, name: id.to_string(), other_case: None })
+        .ok_or_else(|| Failure::NotFound { namespace, name: id.to_string(), nearest: None })
 }
 
 /// A subscription as DISPLAY shows it: if `resolved`, with its whole topic in TOPICSTR.
@@ -33,11 +33,10 @@ pub(crate) fn displayed(subscription: &Object, resolved: bool) -> Arc<Object> {
     Arc::new(shown)
 }
 
-pub(crate) fn clear_retained(engine: &mut Engine, now: Time, topic: &str) -> Outcome {
-    let name = topic.to_owned();
-    engine.clear_retained(now, topic);
-    let (action, namespace) = (Action::Cleared, Namespace::Topic);
-    Outcome::Done { action, namespace, name, warnings: Vec::new() }
+pub(crate) fn clear_retained(host: &dyn Host, arguments: &Arguments) -> Result<Outcome, Failure> {
+    let topic = arguments.text(MQCA_TOPIC_STRING);
+    host.engine(|engine, now| engine.clear_retained(now, topic));
+    Ok(Outcome::done(8755, format_args!("Topic {topic} cleared.")))
 }
 
 /// Refuses a topic object that would stand nowhere. Some system objects do, and only hold defaults.

@@ -3,7 +3,10 @@
 use mqi::consts::*;
 use objects::{Attribute, Kind, Namespace, Object, Value};
 
-use crate::{COMMAND_QUEUE, Failure, REPLY_MODEL_QUEUE, Settings};
+use crate::{COMMAND_QUEUE, Failure, REPLY_MODEL_QUEUE, Settings, command::is_stand_in};
+
+/// What the owner of the data is called, whatever the account's name.
+pub const ADMINISTRATOR: &str = "mqm";
 
 /// The least MAXDEPTH and MAXMSGL of the queues that carry commands and replies. Both are low
 /// enough for the dump of any release of IBM MQ.
@@ -70,7 +73,8 @@ pub fn unhonoured_protections(channel: &Object) -> impl Iterator<Item = &'static
 
 /// Says which protections of `object` cannot be honoured. `given` is what the command itself set.
 pub(crate) fn warnings(object: &Object, given: &Settings) -> Vec<String> {
-    let blocking = unhonoured_protections(object).map(|attribute| {
+    let is_served = object.kind == Kind::ServerConnection;
+    let blocking = unhonoured_protections(object).filter(|_| is_served).map(|attribute| {
         format!(
             "Quaymaster cannot honour {} yet, so this channel refuses all connections while it \
              is set.",
@@ -79,11 +83,27 @@ pub(crate) fn warnings(object: &Object, given: &Settings) -> Vec<String> {
     });
     // The queue manager has its two by default, and each ALTER QMGR should not say so again.
     let unkept = (UNKEPT_PROMISES.into_iter())
-        .filter(|&(id, _)| object.kind != Kind::QueueManager || given.get(id).is_some())
+        .filter(|&(id, _)| {
+            is_served || object.kind == Kind::QueueManager && given.get(id).is_some()
+        })
         .filter_map(|(id, truth)| {
             Some(format!("{} is stored, but {truth}", if_set(object, id)?.keyword))
         });
-    blocking.chain(unkept).collect()
+    let administers = is_served && object.text(MQCACH_MCA_USER_ID) == ADMINISTRATOR;
+    let open = administers.then(|| {
+        format!(
+            "With MCAUSER('{ADMINISTRATOR}'), any program on this machine can administer the queue \
+             manager through this channel, and so run commands as its owner."
+        )
+    });
+    let hidden = (object.kind.attributes().iter())
+        .filter(|attribute| {
+            given.get(attribute.id).is_some_and(|value| is_stand_in(attribute, value))
+        })
+        .map(|attribute| {
+            format!("{} was given as asterisks. Set the real password.", attribute.keyword)
+        });
+    blocking.chain(unkept).chain(open).chain(hidden).collect()
 }
 
 /// An attribute of `object`, unless it is blank or turned off.

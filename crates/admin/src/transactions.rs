@@ -71,10 +71,20 @@ pub(crate) fn resolve(
         Resolution::Forget => engine.forget_in_doubt(number.0),
     };
     let problem = match (result, resolution) {
-        (Ok(()), _) => return Ok(Outcome::Resolved(resolution)),
+        (Ok(()), _) => return Ok(confirmation(resolution)),
         (Err(XaError::UnknownXid), _) => return Err(Failure::UnknownTransaction(number)),
         (Err(_), Resolution::Forget) => "can be forgotten only after it is committed or backed out",
         (Err(_), _) => "is not in doubt, so it cannot be committed or backed out",
     };
     Err(Failure::TransactionState { number, problem })
+}
+
+fn confirmation(resolution: Resolution) -> Outcome {
+    let participle = match resolution {
+        Resolution::Commit => "committed",
+        Resolution::Backout => "backed out",
+        Resolution::Forget => "forgotten",
+    };
+    let message = format!("The transaction has been {participle}.");
+    Outcome::Done { message, warnings: Vec::new() }
 }

@@ -1,18 +1,29 @@
-//! Sends MQSC to a queue manager's command server, as any administration tool would.
+//! Sends commands to a queue manager's command server, as any administration tool would.
 
 use std::time::Duration;
 
-use admin::{COMMAND_QUEUE, Command, Failure, Query, REPLY_MODEL_QUEUE, Reply, Selection, mqsc};
+use admin::{COMMAND_QUEUE, Failure, Query, REPLY_MODEL_QUEUE, Reply, Row, Subject};
 use anyhow::{Result, bail, ensure};
 use client::{Get, Queue, blocking::Connection};
-use mqi::{CloseOptions, Id, Name, OpenOptions, PutOptions, Reason, consts::MQIA_Q_TYPE};
-use objects::Kind;
+use mqi::{
+    CloseOptions, Id, Name, OpenOptions, PutOptions, Reason, Status, consts::MQIA_Q_TYPE, pcf,
+};
+use objects::{Kind, Value};
 
 use crate::queue_manager::QueueManager;
 
 const REPLY_TIMEOUT: Duration = Duration::from_secs(60);
 
+/// The reasons with which an inquiry says that nothing matches.
+const NOTHING_FOUND: [Reason; 4] = [
+    Reason::UNKNOWN_OBJECT_NAME,
+    Reason::NO_SUBSCRIPTION,
+    Reason::CF_CHLAUTH_NOT_FOUND,
+    Reason::CF_NONE_FOUND,
+];
+
 pub(crate) struct CommandClient {
+    pub(crate) queue_manager: String,
     connection: Connection,
     commands: Queue,
     replies: Queue,
@@ -23,46 +34,79 @@ impl CommandClient {
         let mut connection = queue_manager.connect(application)?;
         let commands = connection.open(COMMAND_QUEUE, OpenOptions::OUTPUT)?;
         let replies = connection.open(REPLY_MODEL_QUEUE, OpenOptions::INPUT_EXCLUSIVE)?;
-        Ok(Self { connection, commands, replies })
+        Ok(Self { queue_manager: queue_manager.name.clone(), connection, commands, replies })
     }
 
-    /// Runs one command. An error means that no more can be run, not that this one failed.
+    /// Runs one MQSC command. An error means that no more can be run, not that this one failed.
     pub(crate) fn run(&mut self, command: &str) -> Result<Vec<Reply>> {
-        let (mut descriptor, data) = admin::escape(command);
-        descriptor.reply_to_q = Name::new(self.replies.name());
-        let options = PutOptions::NO_SYNCPOINT | PutOptions::NEW_MSG_ID;
-        match self.connection.put(&self.commands, &mut descriptor, options, data.into()) {
-            Ok(()) => self.collect_replies(descriptor.msg_id),
-            Err(error) if matches!(error.reason(), Reason::MSG_TOO_BIG_FOR_Q) => {
+        match self.send(admin::escape(command).1) {
+            Ok(request) => {
+                Ok(self.collect(request)?.iter().map(Reply::read).collect::<Result<_, _>>()?)
+            }
+            Err(error) if error.reason() == Reason::MSG_TOO_BIG_FOR_Q => {
                 Ok(vec![Failure::Refused(error.reason()).into()])
             }
             Err(error) => bail!(error),
         }
     }
 
-    /// One attribute as MQSC shows it, or `None` if there is no such object of this kind.
-    pub(crate) fn attribute(&mut self, kind: Kind, name: &str, id: i32) -> Result<Option<String>> {
-        let keyword =
-            kind.attribute(id).expect("the caller names an attribute of its kind").keyword;
-        let queue_type = kind.attribute(MQIA_Q_TYPE).map(|row| (row.id, row.default.clone()));
-        let query = Query {
-            namespace: kind.namespace(),
-            pattern: name.to_owned(),
-            selectors: queue_type.into_iter().collect(),
-            filter: None,
-            selection: Selection::Only([id].into()),
-        };
-        let replies = self.run(&mqsc::print(&Command::Display(query)))?;
-        let found = replies.iter().find(|reply| reply.failure.is_none());
-        Ok(found.and_then(|reply| reply.value(keyword)).map(str::to_owned))
+    /// All that a query finds, which may be nothing.
+    pub(crate) fn rows(&mut self, query: &Query) -> Result<Vec<Row>> {
+        let request = self.send(admin::pcf::inquiry(query).encode())?;
+        let replies = self.collect(request)?;
+        match replies.iter().map(|reply| reply.status).find(|&status| status != Status::OK) {
+            None => {
+                Ok(replies.into_iter().map(|reply| admin::pcf::row(query.subject, reply)).collect())
+            }
+            Some(status) if NOTHING_FOUND.contains(&status.reason) => Ok(Vec::new()),
+            Some(status) => {
+                bail!("DISPLAY {} failed: reason {}", query.subject.keyword(), status.reason)
+            }
+        }
     }
 
-    fn collect_replies(&mut self, request: Id) -> Result<Vec<Reply>> {
+    /// One attribute as MQSC shows it, or `None` if there is no such object of this kind.
+    pub(crate) fn attribute(&mut self, kind: Kind, name: &str, id: i32) -> Result<Option<String>> {
+        let Ok(query) = Query::new(Subject::objects(kind.namespace()), name) else {
+            return Ok(None);
+        };
+        let mut query = query.only([id]);
+        query
+            .selectors
+            .extend(kind.attribute(MQIA_Q_TYPE).map(|row| (row.id, row.default.clone())));
+        let rows = self.rows(&query)?;
+        let found =
+            rows.iter().flat_map(|row| &row.values).find(|(attribute, _)| attribute.id == id);
+        Ok(found.and_then(|(attribute, value)| match value {
+            Value::Text(text) => Some(text.clone()),
+            Value::Int(number) => {
+                Some(attribute.word(*number).map_or(number.to_string(), str::to_owned))
+            }
+            _ => None,
+        }))
+    }
+
+    pub(crate) fn disconnect(mut self) -> Result<()> {
+        // The model may have been altered to make permanent queues.
+        self.connection.close(self.replies, CloseOptions::DELETE_PURGE)?;
+        Ok(self.connection.disconnect()?)
+    }
+
+    fn send(&mut self, data: Vec<u8>) -> Result<Id, client::Error> {
+        let mut descriptor = admin::pcf::request_descriptor();
+        descriptor.reply_to_q = Name::new(self.replies.name());
+        let options = PutOptions::NO_SYNCPOINT | PutOptions::NEW_MSG_ID;
+        self.connection.put(&self.commands, &mut descriptor, options, data.into())?;
+        Ok(descriptor.msg_id)
+    }
+
+    fn collect(&mut self, request: Id) -> Result<Vec<pcf::Message>> {
         let get = Get { wait: REPLY_TIMEOUT.into(), correl_id: request, ..Get::default() };
         let mut replies = Vec::new();
         for sequence in 1.. {
             let message = self.connection.get(&self.replies, &get)?;
-            let reply = message.map(|got| Reply::decode(&got.descriptor, &got.data)).transpose()?;
+            let reply =
+                message.map(|got| admin::pcf::decode(&got.descriptor, &got.data)).transpose()?;
             ensure!(
                 reply.is_some() || sequence > 1,
                 "AMQ8416E: the command server did not answer in {} seconds, and may yet run the \
@@ -70,18 +114,14 @@ impl CommandClient {
                 REPLY_TIMEOUT.as_secs()
             );
             let Some(reply) = reply.filter(|reply| reply.sequence == sequence) else {
-                bail!("replies were lost; raise the MAXDEPTH of QMODEL({REPLY_MODEL_QUEUE})");
+                bail!(
+                    "replies were lost; raise the MAXDEPTH and MAXMSGL of QMODEL({REPLY_MODEL_QUEUE})"
+                );
             };
             if replies.push_mut(reply).last {
                 break;
             }
         }
         Ok(replies)
-    }
-
-    pub(crate) fn disconnect(mut self) -> Result<()> {
-        // The model may have been altered to make permanent queues.
-        self.connection.close(self.replies, CloseOptions::DELETE_PURGE)?;
-        Ok(self.connection.disconnect()?)
     }
 }

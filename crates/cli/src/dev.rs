@@ -51,7 +51,7 @@ struct Step<'a> {
 impl Step<'_> {
     fn starts_listener(&self) -> bool {
         let command = self.statement.text.as_deref().map(mqsc::parse);
-        matches!(command, Ok(Ok(Command::SetListening { listening: true, .. })))
+        matches!(command, Ok(Ok(Command::Operate(start))) if start.operation.name == "START LISTENER")
     }
 }
 
@@ -133,7 +133,7 @@ fn run_steps(client: &mut CommandClient, steps: &[&Step]) -> Result<usize> {
     for Step { path, statement } in steps {
         let replies = replies(client, statement)?;
         failures += usize::from(replies.iter().any(|reply| reply.failure.is_some()));
-        for reply in replies.iter().filter(|reply| reply.failure.is_some() || reply.has_warning) {
+        for reply in replies.iter().filter(|reply| reply.failure.is_some() || reply.has_warning()) {
             report(format_args!("{}:{}: {}", path.display(), statement.line, reply.text));
         }
     }

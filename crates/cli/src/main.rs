@@ -5,6 +5,7 @@ mod command_client;
 mod control;
 mod dead_letters;
 mod dev;
+mod dmpmqcfg;
 mod dmpmqmsg;
 mod ini;
 mod installation;

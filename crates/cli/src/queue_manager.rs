@@ -164,7 +164,10 @@ impl QueueManager {
                 }
             },
         };
-        Ok(Config::new(&self.name, self.layout(ini), log))
+        Ok(Config {
+            data_root: self.root.clone(),
+            ..Config::new(&self.name, self.layout(ini), log)
+        })
     }
 
     /// As [`config`](Self::config), unless the queue manager is being created or deleted.

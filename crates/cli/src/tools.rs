@@ -7,7 +7,7 @@ use anyhow::Result;
 use crate::{
     control::listeners,
     dead_letters::{dlq, runmqdlq},
-    dmpmqmsg,
+    dmpmqcfg, dmpmqmsg,
     installation::{dspmqver, links, mqrc, stanzas},
     refusal::Convention,
     root::Root,
@@ -21,6 +21,8 @@ pub(crate) enum Tool {
     Dlq(dlq::Command),
     /// Handle dead letters by the rules table on standard input
     Runmqdlq(runmqdlq::Arguments),
+    /// Write the configuration as an MQSC script
+    Dmpmqcfg(dmpmqcfg::Arguments),
     /// Copy or move messages between queues and files
     Dmpmqmsg(Box<dmpmqmsg::Arguments>),
     /// Listen on a port for as long as this command runs
@@ -64,7 +66,8 @@ pub(crate) enum Tool {
 }
 
 /// Those that have IBM's names, and so its exit codes.
-pub(crate) const IBM_TOOLS: [(&str, Convention); 19] = [
+pub(crate) const IBM_TOOLS: [(&str, Convention); 20] = [
+    ("dmpmqcfg", Convention::Run),
     ("runmqdlq", Convention::Run),
     ("dmpmqmsg", Convention::Run),
     ("runmqlsr", Convention::Run),
@@ -90,7 +93,9 @@ impl Tool {
     pub(crate) fn convention(&self) -> Convention {
         use Tool::*;
         match self {
-            Runmqdlq(_) | Dmpmqmsg(_) | Runmqlsr(_) | Endmqlsr(_) | Dspmqver(_) => Convention::Run,
+            Dmpmqcfg(_) | Runmqdlq(_) | Dmpmqmsg(_) | Runmqlsr(_) | Endmqlsr(_) | Dspmqver(_) => {
+                Convention::Run
+            }
             Dspmqinf(_) | Addmqinf(_) | Rmvmqinf(_) => Convention::Stanza,
             _ => Convention::Unix,
         }
@@ -101,6 +106,7 @@ impl Tool {
         match self {
             Self::Dlq(command) => dlq::run(root, command),
             Self::Runmqdlq(arguments) => runmqdlq::run(root, arguments).map(succeeded),
+            Self::Dmpmqcfg(arguments) => dmpmqcfg::run(root, arguments).map(succeeded),
             Self::Dmpmqmsg(arguments) => dmpmqmsg::run(root, arguments).map(succeeded),
             Self::Runmqlsr(arguments) => listeners::run(root, arguments),
             Self::Endmqlsr(arguments) => listeners::end(root, arguments).map(succeeded),

@@ -1,6 +1,6 @@
 //! What the engine keeps for each connected application.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, sync::Arc};
 
 use mqi::{Chars, Completion, Id, Name, Reason, Status, Xid};
 use slab::Slab;
@@ -30,6 +30,14 @@ pub struct Identity {
     pub application_type: i32,
     /// Whom to charge.
     pub accounting_token: [u8; 32],
+    /// The channel that it came through, or nothing for a local caller.
+    pub channel: String,
+    /// The address that it came from, or nothing for a local caller.
+    pub address: String,
+    /// Its process and thread, as it reports them.
+    pub process_and_thread: (i32, i32),
+    /// `MQCNO_*`.
+    pub options: i32,
 }
 
 /// How the asynchronous puts since the last MQSTAT ended.
@@ -63,7 +71,7 @@ impl AsyncPuts {
 
 pub(crate) struct Connection {
     pub(crate) id: Id,
-    pub(crate) identity: Identity,
+    pub(crate) identity: Arc<Identity>,
     /// The user, as message descriptors hold it.
     pub(crate) user: Chars<12>,
     pub(crate) handles: Slab<Handle>,
@@ -81,6 +89,8 @@ pub(crate) struct Connection {
     /// The unprepared branches that it has worked on.
     pub(crate) branches: BTreeSet<Xid>,
     pub(crate) async_puts: AsyncPuts,
+    /// Its channel is being stopped.
+    pub(crate) quiescing: bool,
     /// The last record that this connection's answers have depended on.
     pub(crate) gate: Lsn,
 }
@@ -90,7 +100,7 @@ impl Connection {
         Self {
             id,
             user: Chars::new(&identity.user),
-            identity,
+            identity: Arc::new(identity),
             handles: Slab::new(),
             waiting: Vec::new(),
             unit: None,
@@ -100,6 +110,7 @@ impl Connection {
             branch: None,
             branches: BTreeSet::new(),
             async_puts: AsyncPuts::default(),
+            quiescing: false,
             gate: Lsn::default(),
         }
     }

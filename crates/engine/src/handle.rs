@@ -7,7 +7,7 @@ use objects::Namespace;
 use selector::Selector;
 
 use crate::{
-    ConnectionId, GetRequest, Message,
+    ConnectionId, Count, GetRequest, Message,
     calls::{Cursor, Orders},
     queue::{Position, Ticket},
     routing::{Destination, Route},
@@ -54,6 +54,7 @@ pub(crate) struct Handle {
     pub(crate) cursor: Option<Cursor>,
     pub(crate) locked: Option<Position>,
     pub(crate) orders: Orders,
+    pub(crate) puts: Count,
     /// The segments that a get is joining, while it waits for a page. `None` is not yet read.
     pub(crate) gathered: BTreeMap<Position, Option<Arc<Message>>>,
     /// The descriptor of the last message got, if the handle saves context.
@@ -85,6 +86,7 @@ impl Handle {
             cursor: None,
             locked: None,
             orders: Orders::default(),
+            puts: Count::default(),
             gathered: BTreeMap::new(),
             context: None,
             waiting: None,

@@ -24,6 +24,7 @@ mod private;
 mod pubsub;
 mod queue;
 mod routing;
+mod status;
 mod time;
 mod timers;
 mod unit;
@@ -41,8 +42,12 @@ pub use durable::{Corrupt, Lsn, PageKind, Record, Salvaged, Salvager, Snapshot, 
 pub use handle::Hobj;
 pub use message::{Message, Note};
 pub use paging::{Hits, Lookup, Need, Page, PageId, PageStore, Pressure, Run, Supply};
-pub use private::full_topic;
+pub use private::{CHANNEL_STOPPED, full_topic};
 pub use queue::{Candidates, Criteria, Position, QueueId, Summary, Verdicts};
+pub use status::{
+    Activity, ConnectionStatus, Count, HandleStatus, HandleTarget, QueueStatus, SubscriptionStatus,
+    TopicTree, Turnover, UnitStatus,
+};
 pub use time::Time;
 pub use timers::{Stalled, Sweep};
 
@@ -148,6 +153,9 @@ impl Engine {
         self.record(Record::Start { run: self.counters.run + 1 });
         self.begin_ids(now);
         self.delete_abandoned_queues();
+        for queue in self.queues.values_mut() {
+            queue.activity.reset(now, queue.depth.total());
+        }
         self.after_recovered_backouts(now);
         self.settle(now);
     }

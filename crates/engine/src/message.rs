@@ -15,6 +15,8 @@ use crate::{QueueId, Time};
 pub struct Message {
     /// Its descriptor as put, with the queue's defaults and the context filled in.
     pub descriptor: Descriptor,
+    /// When it came to its queue. The descriptor's time is the application's to set.
+    pub(crate) put_at: Time,
     pub(crate) expires_at: Time,
     /// Its headers and body.
     pub data: Bytes,
@@ -42,7 +44,7 @@ impl Message {
             Ok(tenths) => now.after_ms(tenths * 100),
             Err(_) => Time::NEVER,
         };
-        Self { descriptor, expires_at, data, volatile: false }
+        Self { descriptor, put_at: now, expires_at, data, volatile: false }
     }
 
     pub(crate) fn is_durable(&self) -> bool {

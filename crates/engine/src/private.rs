@@ -16,6 +16,8 @@ pub(crate) const SHARED: i32 = -3;
 pub(crate) const GROUPED: i32 = -4;
 /// On a queue: it was made for a subscription, and goes when that has gone.
 pub(crate) const MANAGED: i32 = -5;
+/// On a channel: an administrator has stopped it.
+pub const CHANNEL_STOPPED: i32 = -6;
 
 /// A subscription's topic string, after that of its topic object.
 pub fn full_topic(subscription: &Object) -> &str {

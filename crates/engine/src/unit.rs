@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use borsh::{BorshDeserialize, BorshSerialize};
 
-use crate::{ConnectionId, Message, QueueId, queue::Position};
+use crate::{ConnectionId, Message, QueueId, Time, queue::Position};
 
 /// Names a unit of work. A number is not used again while the log can still mention it.
 #[derive(
@@ -16,6 +16,8 @@ pub struct UnitId(pub(crate) u64);
 #[derive(Default)]
 pub(crate) struct Unit {
     pub(crate) steps: Vec<Step>,
+    /// The time of its first step, unless that was in an earlier run.
+    pub(crate) started: Option<Time>,
     /// Whether the log knows of it, because some message in it is persistent.
     pub(crate) logged: bool,
     /// The queues to trigger when it ends, and whether to do so even on a backout.

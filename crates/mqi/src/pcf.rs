@@ -159,11 +159,13 @@ fn read_parameter(outer: &mut Reader<'_>, in_group: bool) -> Result<Parameter, M
         MQCFT_INTEGER_LIST => Value::Ints(read_list(reader)?),
         MQCFT_INTEGER64 => Value::Long(reader.bytes(4).and_then(|_| reader.read())?),
         MQCFT_INTEGER64_LIST => Value::Longs(read_list(reader)?),
-        MQCFT_STRING => Value::Text(read_text(reader)?),
-        MQCFT_STRING_LIST => Value::Texts(read_texts(reader)?),
+        MQCFT_STRING => Value::Text(unpadded(id, read_text(reader)?)),
+        MQCFT_STRING_LIST => {
+            Value::Texts(read_texts(reader)?.into_iter().map(|text| unpadded(id, text)).collect())
+        }
         MQCFT_BYTE_STRING => Value::Bytes(read_bytes(reader)?.to_vec()),
         MQCFT_INTEGER_FILTER => Value::IntFilter(reader.read()?, reader.read()?),
-        MQCFT_STRING_FILTER => Value::TextFilter(reader.read()?, read_text(reader)?),
+        MQCFT_STRING_FILTER => Value::TextFilter(reader.read()?, unpadded(id, read_text(reader)?)),
         MQCFT_BYTE_STRING_FILTER => Value::BytesFilter(reader.read()?, read_bytes(reader)?.into()),
         MQCFT_GROUP if !in_group => {
             Value::Group(read_parameters(outer, read_count(reader)?, true)?)
@@ -206,15 +208,22 @@ fn read_texts(reader: &mut Reader<'_>) -> Result<Vec<String>, Malformed> {
 fn decode_text(bytes: &[u8], charset: Charset) -> Result<String, Malformed> {
     let mut bytes = bytes.split(|&byte| byte == 0).next().unwrap_or_default().to_vec();
     charset.decode(&mut bytes);
-    let mut text = if i32::from(charset.ccsid()) == CCSID {
+    Ok(if i32::from(charset.ccsid()) == CCSID {
         String::from_utf8(bytes).map_err(|_| Malformed(Reason::CF_CCSID_ERROR))?
     } else {
         let is_latin_1 = charset == Charset::LATIN_1 || charset.is_ebcdic() || bytes.is_ascii();
         ensure(is_latin_1, Reason::CF_CCSID_ERROR)?;
         bytes.into_iter().map(char::from).collect()
-    };
-    text.truncate(text.trim_end_matches(' ').len());
-    Ok(text)
+    })
+}
+
+/// A topic string's trailing blanks count, unless it has nothing else.
+fn unpadded(id: i32, mut text: String) -> String {
+    let length = text.trim_end_matches(' ').len();
+    if id != MQCA_TOPIC_STRING || length == 0 {
+        text.truncate(length);
+    }
+    text
 }
 
 fn write_parameter(writer: &mut Writer<'_>, parameter: &Parameter) {

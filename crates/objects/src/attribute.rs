@@ -45,6 +45,8 @@ pub enum Shape {
     Enum,
     /// One of its words, written by itself: `SHARE` or `NOSHARE`.
     Flag,
+    /// Any of its words, each of which is a bit.
+    Bits,
     /// Text.
     Text,
     /// A byte string, written in hex.
@@ -66,7 +68,7 @@ pub enum Content {
     Name,
     /// A name in which `*` may stand anywhere, or blank.
     NamePattern,
-    /// A secret, which must never be stored or shown in clear.
+    /// A secret, which must never be shown.
     Password,
 }
 
@@ -124,6 +126,9 @@ pub enum Invalid {
     /// The text cannot be the name of an object.
     #[error("a name holds only the characters A-Z a-z 0-9 . / _ %")]
     Name,
+    /// The text could not be written in a script.
+    #[error("it must not hold a line break or another control character")]
+    Control,
     /// The list is too long.
     #[error("it must have at most {0} items")]
     Count(usize),
@@ -146,8 +151,9 @@ impl Attribute {
             (Shape::Int | Shape::Enum | Shape::Flag, Value::Int(number)) => {
                 self.check_number(*number)
             }
+            (Shape::Bits, Value::Int(_)) => Ok(()),
             (Shape::IntList | Shape::EnumList, Value::Ints(numbers)) => {
-                check_count(numbers.len(), LIST_ITEMS_MAX)?;
+                check_count(numbers.len(), LIST_ITEMS_MAX.max(self.words.len()))?;
                 numbers.iter().try_for_each(|&number| self.check_number(number))
             }
             (Shape::Text, Value::Text(text)) => self.check_text(text),
@@ -174,6 +180,9 @@ impl Attribute {
 
     fn check_text(&self, text: &str) -> Result<(), Invalid> {
         self.check_length(text.len())?;
+        if text.contains(|character: char| character.is_control() && character != '\t') {
+            return Err(Invalid::Control);
+        }
         let allowed = |byte| match self.content {
             Content::Name => is_name_character(byte),
             Content::NamePattern => is_name_character(byte) || byte == b'*',

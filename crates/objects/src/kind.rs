@@ -19,42 +19,30 @@ pub enum Namespace {
     Subscription = 5,
     Process = 6,
     Namelist = 7,
+    /// A client's channel may have the name of the server's that it connects to.
+    ClientChannel = 8,
+    AuthInfo = 9,
+    Service = 10,
+    CommInfo = 11,
+    /// CHLAUTH records. A name here is a key, made of the values that tell one record from another.
+    ChannelRule = 12,
+    /// AUTHREC records, with keys of the same sort.
+    Authority = 13,
 }
 
 impl Namespace {
     /// The most characters in a name.
     pub fn name_length_max(self) -> usize {
         match self {
-            Self::Channel => 20,
+            Self::Channel | Self::ClientChannel => 20,
             Self::Subscription => 10_240,
             _ => 48,
         }
     }
 
-    /// The attributes of every type that the table has for these names, whether or not that type
-    /// is a [`Kind`] yet. One that several types share comes once for each.
-    pub fn attributes(self) -> impl Iterator<Item = &'static Attribute> + Clone {
-        let sections: &[&str] = match self {
-            Self::QueueManager => &["QMGR"],
-            Self::Topic => &["TOPIC"],
-            Self::Subscription => &["SUB"],
-            Self::Process => &["PROCESS"],
-            Self::Namelist => &["NAMELIST"],
-            Self::Queue => &["QLOCAL", "QMODEL", "QALIAS", "QREMOTE", "QCLUSTER"],
-            Self::Channel => &[
-                "CHANNEL/SVRCONN",
-                "CHANNEL/CLUSRCVR",
-                "CHANNEL/CLUSSDR",
-                "CHANNEL/SDR",
-                "CHANNEL/SVR",
-                "CHANNEL/RCVR",
-                "CHANNEL/RQSTR",
-                "CHANNEL/CLNTCONN",
-                "CHANNEL/AMQP",
-            ],
-            Self::Listener => &["LISTENER"],
-        };
-        sections.iter().flat_map(|section| attributes_of(section))
+    /// The kinds that have these names.
+    pub fn kinds(self) -> impl Iterator<Item = Kind> + Clone {
+        Kind::ALL.iter().copied().filter(move |kind| kind.namespace() == self)
     }
 }
 
@@ -76,6 +64,22 @@ pub enum Kind {
     Subscription = 8,
     Process = 9,
     Namelist = 10,
+    Sender = 11,
+    Server = 12,
+    Receiver = 13,
+    Requester = 14,
+    ClusterSender = 15,
+    ClusterReceiver = 16,
+    AmqpChannel = 17,
+    ClientConnection = 18,
+    OsPasswords = 19,
+    LdapPasswords = 20,
+    Ocsp = 21,
+    LdapRevocations = 22,
+    Service = 23,
+    CommInfo = 24,
+    ChannelRule = 25,
+    Authority = 26,
 }
 
 impl Kind {
@@ -92,6 +96,22 @@ impl Kind {
         Self::Subscription,
         Self::Process,
         Self::Namelist,
+        Self::Sender,
+        Self::Server,
+        Self::Receiver,
+        Self::Requester,
+        Self::ClusterSender,
+        Self::ClusterReceiver,
+        Self::AmqpChannel,
+        Self::ClientConnection,
+        Self::OsPasswords,
+        Self::LdapPasswords,
+        Self::Ocsp,
+        Self::LdapRevocations,
+        Self::Service,
+        Self::CommInfo,
+        Self::ChannelRule,
+        Self::Authority,
     ];
 
     /// The kinds that it shares its names with.
@@ -102,6 +122,12 @@ impl Kind {
     /// Its attributes, the name first, in the order in which they are shown.
     pub fn attributes(self) -> &'static [Attribute] {
         attributes_of(self.row().1)
+    }
+
+    /// Its word in MQSC: an object type, or a channel's CHLTYPE, or an AUTHTYPE.
+    pub fn keyword(self) -> &'static str {
+        let section = self.row().1;
+        section.rsplit_once('/').map_or(section, |(_, subtype)| subtype)
     }
 
     /// The attribute with this PCF id.
@@ -129,6 +155,30 @@ impl Kind {
             Self::Subscription => (Subscription, "SUB", Some("SYSTEM.DEFAULT.SUB")),
             Self::Process => (Process, "PROCESS", Some("SYSTEM.DEFAULT.PROCESS")),
             Self::Namelist => (Namelist, "NAMELIST", Some("SYSTEM.DEFAULT.NAMELIST")),
+            Self::Sender => (Channel, "CHANNEL/SDR", Some("SYSTEM.DEF.SENDER")),
+            Self::Server => (Channel, "CHANNEL/SVR", Some("SYSTEM.DEF.SERVER")),
+            Self::Receiver => (Channel, "CHANNEL/RCVR", Some("SYSTEM.DEF.RECEIVER")),
+            Self::Requester => (Channel, "CHANNEL/RQSTR", Some("SYSTEM.DEF.REQUESTER")),
+            Self::ClusterSender => (Channel, "CHANNEL/CLUSSDR", Some("SYSTEM.DEF.CLUSSDR")),
+            Self::ClusterReceiver => (Channel, "CHANNEL/CLUSRCVR", Some("SYSTEM.DEF.CLUSRCVR")),
+            Self::AmqpChannel => (Channel, "CHANNEL/AMQP", Some("SYSTEM.DEF.AMQP")),
+            Self::ClientConnection => {
+                (ClientChannel, "CHANNEL/CLNTCONN", Some("SYSTEM.DEF.CLNTCONN"))
+            }
+            Self::OsPasswords => {
+                (AuthInfo, "AUTHINFO/IDPWOS", Some("SYSTEM.DEFAULT.AUTHINFO.IDPWOS"))
+            }
+            Self::LdapPasswords => {
+                (AuthInfo, "AUTHINFO/IDPWLDAP", Some("SYSTEM.DEFAULT.AUTHINFO.IDPWLDAP"))
+            }
+            Self::Ocsp => (AuthInfo, "AUTHINFO/OCSP", Some("SYSTEM.DEFAULT.AUTHINFO.OCSP")),
+            Self::LdapRevocations => {
+                (AuthInfo, "AUTHINFO/CRLLDAP", Some("SYSTEM.DEFAULT.AUTHINFO.CRLLDAP"))
+            }
+            Self::Service => (Service, "SERVICE", Some("SYSTEM.DEFAULT.SERVICE")),
+            Self::CommInfo => (CommInfo, "COMMINFO", Some("SYSTEM.DEFAULT.COMMINFO.MULTICAST")),
+            Self::ChannelRule => (ChannelRule, "CHLAUTH", None),
+            Self::Authority => (Authority, "AUTHREC", None),
         }
     }
 }

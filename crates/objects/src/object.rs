@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use borsh::{BorshDeserialize, BorshSerialize};
 
-use crate::{Access, Kind, Value};
+use crate::{Access, Attribute, Kind, Value};
 
 /// A named object and the values of its attributes.
 ///
@@ -43,6 +43,11 @@ impl Object {
         self.values.get(&id).or_else(|| Some(&self.kind.attribute(id)?.default))
     }
 
+    /// [`get`](Self::get), for an attribute that is known to be of this kind.
+    pub fn value<'a>(&'a self, attribute: &'a Attribute) -> &'a Value {
+        self.values.get(&attribute.id).unwrap_or(&attribute.default)
+    }
+
     /// The value of an integer attribute, or 0 if this kind has none with that id.
     pub fn int(&self, id: i32) -> i32 {
         match self.get(id) {
@@ -56,6 +61,14 @@ impl Object {
         match self.get(id) {
             Some(Value::Text(text)) => text,
             _ => "",
+        }
+    }
+
+    /// The value of a list of texts, or none if this kind has none with that id.
+    pub fn texts(&self, id: i32) -> &[String] {
+        match self.get(id) {
+            Some(Value::Texts(texts)) => texts,
+            _ => &[],
         }
     }
 

@@ -46,6 +46,7 @@ fn parse_shape(cell: &str) -> Option<Shape> {
         "int" => Shape::Int,
         "enum" => Shape::Enum,
         "flag" => Shape::Flag,
+        "bits" => Shape::Bits,
         "string" | "name" | "name-pattern" | "password" => Shape::Text,
         "bytes" => Shape::Bytes,
         "int-list" => Shape::IntList,
@@ -86,6 +87,7 @@ fn parse_default(attribute: &Attribute, cell: &str) -> Option<Value> {
     let text = cell.trim_matches('\'').trim();
     let items = text.split_terminator(',');
     Some(match attribute.shape {
+        Shape::Bits => Value::Int(0),
         Shape::Int | Shape::Enum | Shape::Flag if cell.is_empty() => {
             Value::Int(attribute.words.first().map_or(0, |&(_, first)| first))
         }
@@ -106,7 +108,8 @@ mod tests {
     #[test]
     fn every_default_is_allowed_and_every_id_is_unique() {
         for kind in Kind::ALL {
-            assert_eq!(kind.attributes()[0].access, Access::Name, "{kind:?}");
+            let is_named = kind.attributes()[0].access == Access::Name;
+            assert_eq!(is_named, *kind != Kind::Authority, "{kind:?}");
             for attribute in kind.attributes() {
                 assert_eq!(attribute.check(&attribute.default), Ok(()), "{attribute:?}");
                 assert_eq!(kind.attribute(attribute.id), Some(attribute));

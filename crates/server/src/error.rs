@@ -33,6 +33,8 @@ pub enum Error {
     ListenerAddress { name: String, address: String },
     #[error("{0}")]
     Refused(String),
+    #[error("service {name} cannot {action}: {cause}")]
+    Service { name: String, action: String, cause: io::Error },
     #[error("cannot {action} {}: {cause}", .path.display())]
     File { action: &'static str, path: PathBuf, cause: io::Error },
     #[error("cannot {action}: {cause}")]

@@ -20,6 +20,7 @@ use tokio::sync::{Notify, watch};
 
 use crate::{
     error_log::ErrorLog,
+    link::Instances,
     mailbox::{Address, Event, Mailbox, News},
     storage::Durability,
 };
@@ -36,6 +37,7 @@ pub(crate) struct Hub {
     /// Rung when the engine's next timer comes forward.
     pub(crate) timer_set: Notify,
     pub(crate) sockets: watch::Sender<Sockets>,
+    pub(crate) instances: Instances,
 }
 
 struct Core {
@@ -98,6 +100,7 @@ impl Hub {
             log,
             timer_set: Notify::new(),
             sockets: watch::Sender::default(),
+            instances: Instances::default(),
         }
     }
 
@@ -145,12 +148,12 @@ impl Hub {
         })
     }
 
-    /// Asks a connection, wherever it is, to end its waiting get.
-    pub(crate) fn interrupt(&self, id: Id, reason: Reason) {
+    /// Sends news to a connection, wherever it is.
+    pub(crate) fn tell(&self, id: Id, news: News) {
         let address =
             self.with_core(|core, _| core.addresses[core.connections.get(&id)?.0].clone());
         if let Some(address) = address {
-            address.send(News::Interrupt(reason));
+            address.send(news);
         }
     }
 

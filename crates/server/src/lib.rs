@@ -7,7 +7,7 @@
 //!
 //! This crate knows no command-line syntax.
 
-mod command_server;
+mod administration;
 mod conversation;
 mod error;
 mod error_log;
@@ -23,6 +23,7 @@ mod requests;
 mod status;
 mod storage;
 
+pub use administration::split_arguments;
 pub use error::Error;
 pub use error_log::{Diagnostics, LogFiles, LogFormat};
 pub use lifecycle::{Config, Server, create};

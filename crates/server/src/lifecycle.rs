@@ -1,6 +1,6 @@
 //! Making, starting and ending a queue manager.
 
-use std::{future::poll_fn, net::SocketAddr, sync::Arc, time::Duration};
+use std::{future::poll_fn, net::SocketAddr, path::PathBuf, sync::Arc, time::Duration};
 
 use engine::{COMMAND_QUEUE, Engine, Tuning};
 use mqi::consts::{MQIACH_LISTENER_CONTROL, MQSVC_CONTROL_MANUAL};
@@ -11,7 +11,7 @@ use tokio::signal::unix::{Signal, SignalKind, signal};
 
 use crate::{
     Diagnostics, Error, State,
-    command_server::CommandServer,
+    administration::{CommandServer, Services},
     error_log::ErrorLog,
     housekeeping,
     hub::{self, Hub, Phase},
@@ -31,6 +31,8 @@ pub struct Config {
     pub name: String,
     /// Its folders.
     pub layout: Layout,
+    /// The folder that holds `mqs.ini`, which its services are told of.
+    pub data_root: PathBuf,
     /// The size of its log.
     pub log: LogSettings,
     /// Whether the error log is also printed on standard output.
@@ -45,7 +47,15 @@ impl Config {
     /// With the usual settings for all but the log.
     pub fn new(name: &str, layout: Layout, log: LogSettings) -> Self {
         let (name, diagnostics) = (name.to_owned(), Diagnostics::default());
-        Self { name, layout, log, echo_log: false, start_services: true, diagnostics }
+        Self {
+            name,
+            data_root: layout.data_dir.clone(),
+            layout,
+            log,
+            echo_log: false,
+            start_services: true,
+            diagnostics,
+        }
     }
 }
 
@@ -67,6 +77,7 @@ pub struct Server {
     layout: Layout,
     control: Reactor,
     listeners: Arc<Listeners>,
+    services: Arc<Services>,
     start_services: bool,
     signals: Signals,
     /// Sockets stop before the log does.
@@ -103,7 +114,8 @@ impl Server {
         let control = Reactor::start(&hub, "control", &mut threads)?;
         let signals = Signals::catch(&control).map_err(Error::system("catch signals"))?;
         let listeners = Arc::new(Listeners::new(&control, pool));
-        let commands = CommandServer::open(&control, &listeners);
+        let services = Services::new(&hub, &config);
+        let commands = CommandServer::open(&control, (&listeners, &services), &config);
         let commands =
             commands.map_err(|reason| Error::Definition { name: COMMAND_QUEUE.into(), reason })?;
         control.runtime.spawn(commands.run());
@@ -122,6 +134,7 @@ impl Server {
             layout: config.layout,
             control,
             listeners,
+            services,
             start_services: config.start_services,
             signals,
             running: Some((threads, writer)),
@@ -129,8 +142,8 @@ impl Server {
         })
     }
 
-    /// Starts the listeners that start with the queue manager, and returns the failures.
-    pub fn start_listeners(&self) -> Vec<Error> {
+    /// Starts the listeners and services that start with the queue manager, and returns the failures.
+    pub fn start_programs(&self) -> Vec<Error> {
         if !self.start_services {
             return Vec::new();
         }
@@ -142,6 +155,7 @@ impl Server {
             .filter(|listener| !self.listeners.is_running(&listener.name))
             .filter_map(|listener| self.listeners.start(listener).err())
             .inspect(|error| hub.log.write("AMQ9218E", format_args!("The {error}.")))
+            .chain(self.services.start_with_queue_manager())
             .collect()
     }
 
@@ -190,6 +204,7 @@ impl Server {
                     }
                 }
                 status::report(&self.layout, State::Quiescing);
+self.services.stop_with_queue_manager();
                 // One step, so that a client that has heard of it finds the engine quiescing too.
                 hub.call(|engine, now| {
                     hub.enter(Phase::Quiescing);
@@ -204,6 +219,7 @@ impl Server {
 impl Drop for Server {
     fn drop(&mut self) {
         let ((state, phase), hub) = (self.ending, &self.control.hub);
+        self.services.stop_with_queue_manager();
         hub.enter(phase);
         self.control.runtime.block_on(async {
             let mut sockets = hub.sockets.subscribe();

@@ -10,8 +10,9 @@ use std::{
     time::Duration,
 };
 
+use admin::Running;
 use mqi::consts::*;
-use objects::Object;
+use objects::{Kind, Namespace, Object};
 use parking_lot::Mutex;
 use socket2::{Domain, SockRef, Socket, TcpKeepalive, Type};
 use tokio::{
@@ -21,7 +22,7 @@ use tokio::{
 
 use crate::{
     Error,
-    hub::Hub,
+    hub::{self, Hub},
     link::{self, Peer},
     reactor::{Pool, Reactor},
 };
@@ -38,10 +39,11 @@ pub(crate) struct Listeners {
     /// Where the accepting tasks run.
     control: Reactor,
     pool: Arc<Pool>,
-    running: Mutex<BTreeMap<String, Running>>,
+    running: Mutex<BTreeMap<String, Listening>>,
 }
 
-struct Running {
+struct Listening {
+    status: Running,
     task: AbortHandle,
     socket: Arc<TcpListener>,
 }
@@ -53,6 +55,22 @@ impl Listeners {
 
     pub(crate) fn is_running(&self, name: &str) -> bool {
         self.running.lock().contains_key(name)
+    }
+
+    pub(crate) fn running(&self) -> Vec<Running> {
+        self.running.lock().values().map(|listening| listening.status.clone()).collect()
+    }
+
+    /// Returns whether the listener was running.
+    pub(crate) fn stop(&self, name: &str) -> bool {
+        let Some(Listening { task, socket, .. }) = self.running.lock().remove(name) else {
+            return false;
+        };
+        task.abort();
+        // This frees the port now; the task holds the descriptor until it is next scheduled.
+        _ = SockRef::from(&*socket).shutdown(std::net::Shutdown::Both);
+        self.control.hub.log.write("AMQ5027I", format_args!("The listener '{name}' has ended."));
+        true
     }
 
     /// Starts a listener at the address in its definition.
@@ -81,7 +99,19 @@ impl Listeners {
         let hub = &self.control.hub;
         let accepting = accept_tcp(Arc::clone(&socket), Arc::clone(hub), Arc::clone(&self.pool));
         let task = tokio::spawn(accepting).abort_handle();
-        self.running.lock().insert(name.to_owned(), Running { task, socket });
+        let defined = hub.call(|engine, _| engine.object(Namespace::Listener, name).cloned());
+        let ip = if bound.ip().is_unspecified() { "*".to_owned() } else { bound.ip().to_string() };
+        let definition = (defined
+            .map_or_else(|| Object::new(Kind::Listener, name), Arc::unwrap_or_clone))
+        .with(MQCACH_IP_ADDRESS, ip.as_str())
+        .with(MQIACH_PORT, i32::from(bound.port()))
+        .with(MQIACH_BACKLOG, BACKLOG);
+        let status = Running {
+            definition: definition.into(),
+            process_id: std::process::id(),
+            started: hub::now(),
+        };
+        self.running.lock().insert(name.to_owned(), Listening { status, task, socket });
         hub.log.write("AMQ5026I", format_args!("The listener '{name}' has started, on {bound}."));
         Ok(bound)
     }
@@ -100,27 +130,6 @@ impl Listeners {
         let hub = Arc::clone(&self.control.hub);
         tokio::spawn(accept_local(socket, owner, hub, Arc::clone(&self.pool)));
         Ok(())
-    }
-}
-
-impl admin::Host for &Listeners {
-    fn start_listener(&mut self, listener: &Object) -> Result<(), String> {
-        self.start(listener).map(drop).map_err(|error| format!("The {error}."))
-    }
-
-    fn stop_listener(&mut self, name: &str) -> Result<(), String> {
-        let running = self.running.lock().remove(name);
-        let Running { task, socket } =
-            running.ok_or_else(|| format!("Listener {name} is not running."))?;
-        task.abort();
-        // This frees the port now; the task holds the descriptor until it is next scheduled.
-        _ = SockRef::from(&*socket).shutdown(std::net::Shutdown::Both);
-        self.control.hub.log.write("AMQ5027I", format_args!("The listener '{name}' has ended."));
-        Ok(())
-    }
-
-    fn is_listening(&self, name: &str) -> bool {
-        self.is_running(name)
     }
 }
 

@@ -16,6 +16,9 @@ pub(crate) enum Event {
     /// For the conversation with this id.
     Conversation(u32, News),
     Phase(Phase),
+    StopChannel {
+        force: bool,
+    },
 }
 
 pub(crate) enum News {
@@ -27,6 +30,8 @@ pub(crate) enum News {
     Admitted,
     /// Another connection asks that a waiting get end with this reason.
     Interrupt(Reason),
+    /// An administrator has stopped the connection.
+    Stop,
 }
 
 #[derive(Default)]

@@ -16,7 +16,6 @@ use std::{
     time::Duration,
 };
 
-use admin::Host;
 use mqi::consts::{MQCACH_IP_ADDRESS, MQIACH_PORT};
 use objects::{Kind, Namespace, Object};
 use store::Layout;
@@ -168,7 +167,7 @@ impl Desk {
                 _ = stream.read(&mut byte) => false,
                 _ = ended.changed() => true,
             };
-        self.stop(&name);
+        self.listeners.stop(&name);
         if is_held { stream.write_all(b"\n").await } else { Ok(()) }
     }
 
@@ -184,11 +183,6 @@ impl Desk {
         let defined: Vec<_> = self.hub.call(|engine, _| {
             engine.objects(Namespace::Listener, "").map(|listener| listener.name.clone()).collect()
         });
-        leased + defined.iter().filter(|name| self.stop(name)).count()
-    }
-
-    /// Whether the listener was running.
-    fn stop(&self, name: &str) -> bool {
-        (&*self.listeners).stop_listener(name).is_ok()
+        leased + defined.iter().filter(|name| self.listeners.stop(name)).count()
     }
 }

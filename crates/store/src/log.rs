@@ -129,7 +129,8 @@ impl Log {
         self.wait_for_room = Some(Box::new(wait));
     }
 
-    fn active_bytes(&self) -> u64 {
+    /// How much has been written since the last complete checkpoint's cut.
+    pub fn active_bytes(&self) -> u64 {
         self.end.logged_bytes - self.segments.checkpointed_bytes()
     }
 

@@ -49,6 +49,15 @@ impl PageReader {
         self.locate(id).map(|location| location.file.owner)
     }
 
+    /// The size of each owner's live pages.
+    pub fn bytes_by_owner(&self) -> BTreeMap<u64, u64> {
+        let mut totals = BTreeMap::new();
+        for location in self.catalogue().pages.values() {
+            *totals.entry(location.file.owner).or_default() += u64::from(location.length);
+        }
+        totals
+    }
+
     /// The live pages, file by file.
     pub fn live(&self) -> Vec<PageId> {
         self.catalogue().files().into_values().flatten().map(|(id, _)| id).collect()

@@ -1,32 +1,19 @@
 //! Reads the parameters of DISPLAY: a generic name, selectors, WHERE and the attributes wanted.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use mqi::consts::*;
-use objects::{Attribute, Kind, Namespace, Shape, Value};
+use objects::{Attribute, Namespace, Shape, Value};
 
 use super::{
     lexer::{Item, Parameter},
-    parameters::Parameters,
-    parser::{Subject, is_named, read_text, unknown_attribute},
+    parameters::{Parameters, is_named, unknown_attribute},
+    parser::{read_free_text, read_text},
     value, vocabulary,
 };
-use crate::{Failure, Filter, Query, Selection, command::check_name};
-
-/// The attributes that choose objects when they are given a value, as in `TYPE(QLOCAL)`.
-const SELECTORS: [i32; 11] = [
-    MQIA_Q_TYPE,
-    MQIA_BASE_TYPE,
-    MQCA_CLUSTER_NAME,
-    MQCA_CLUSTER_NAMELIST,
-    MQIACH_CHANNEL_TYPE,
-    MQIACH_XMIT_PROTOCOL_TYPE,
-    MQIA_TOPIC_TYPE,
-    MQBACF_SUB_ID,
-    MQIACF_DURABLE_SUBSCRIPTION,
-    MQIACF_SUB_TYPE,
-    MQIA_DISPLAY_TYPE,
-];
+use crate::{
+    Command, Failure, Filter, Operator, Query, Selection, Subject, query::Naming, spelling,
+};
 
 /// What `DISPLAY SUB SUMMARY` adds to the name and the id.
 const SUBSCRIPTION_SUMMARY: [i32; 5] = [
@@ -37,105 +24,145 @@ const SUBSCRIPTION_SUMMARY: [i32; 5] = [
     MQIACF_SUB_TYPE,
 ];
 
-/// These each ask for a part of the queue manager's attributes. All of them are shown.
-const QUEUE_MANAGER_GROUPS: [&str; 5] = ["CHINIT", "CLUSTER", "EVENT", "PUBSUB", "SYSTEM"];
+/// Words that each ask for a part of the attributes. All of them are shown.
+fn groups(subject: Subject) -> &'static [&'static str] {
+    match subject.keyword() {
+        "QMGR" => &["ALL", "CHINIT", "CLUSTER", "EVENT", "PUBSUB", "SYSTEM"],
+        "QSTATUS" | "CHSTATUS" => &["ALL", "MONITOR"],
+        "QMSTATUS" => &["ALL", "LOG"],
+        _ => &["ALL"],
+    }
+}
 
-pub(super) fn parse(subject: &Subject, mut rest: Parameters) -> Result<Query, Failure> {
-    let namespace = subject.namespace;
-    let pattern = read_pattern(subject)?;
-    let filter = rest.take("WHERE").map(|clause| read_filter(namespace, &clause)).transpose()?;
-    let mut all = rest.flag("ALL")?;
+/// `implied` is the selector that the command's type stands for.
+pub(super) fn parse(
+    subject: Subject,
+    implied: Option<(i32, i32)>,
+    object: &Parameter,
+    mut rest: Parameters,
+) -> Result<Command, Failure> {
+    let mut query = Query::new(subject, &read_pattern(subject, object, &mut rest)?)?;
+    query.filter = rest.take("WHERE").map(|clause| read_filter(subject, &clause)).transpose()?;
+    query.selectors.extend(implied.map(|(id, number)| (id, number.into())));
+    let mut all = false;
+    for group in groups(subject) {
+        all |= rest.flag(group)?;
+    }
     let mut ids = BTreeSet::new();
-    match namespace {
-        Namespace::QueueManager => {
-            for group in QUEUE_MANAGER_GROUPS {
-                all |= rest.flag(group)?;
-            }
-        }
-        // This adds the queues that clusters advertise, and there are none.
-        Namespace::Queue | Namespace::Topic => _ = rest.flag("CLUSINFO")?,
-        Namespace::Subscription if rest.flag("SUMMARY")? => ids.extend(SUBSCRIPTION_SUMMARY),
+    match subject.keyword() {
+        // This adds the objects that clusters advertise, and there are none.
+        "QUEUE" | "TOPIC" => _ = rest.flag("CLUSINFO")?,
+        "SUB" if rest.flag("SUMMARY")? => ids.extend(SUBSCRIPTION_SUMMARY),
         _ => {}
     }
-
-    let mut selectors: BTreeMap<_, _> = subject.kind.and_then(queue_type).into_iter().collect();
-    selectors.extend(subject.id.map(|id| (MQBACF_SUB_ID, Value::Bytes(id.0.into()))));
     for parameter in rest.rest() {
-        let attribute = find(namespace, &parameter.keyword).ok_or_else(|| {
-            let object_type = vocabulary::namespace_keyword(namespace);
-            unknown_attribute(&parameter, object_type, namespace.attributes())
-        })?;
-        if parameter.items.is_none() {
-            ids.insert(attribute.id);
-        } else if let Some(value) = read_selector(attribute, &parameter)?
-            && selectors.insert(attribute.id, value.clone()).is_some_and(|first| first != value)
-        {
-            return Err(parameter.error("The command has already given another type."));
+        match find(subject, &parameter.keyword) {
+            Some(row) if parameter.items.is_some() => read_selector(&mut query, row, &parameter)?,
+            Some(row) if row.shape == Shape::Flag && subject.is_selector(row.id) => {
+                query.choose(row.id, value::read(row, &parameter)?);
+            }
+            Some(row) => _ = ids.insert(row.id),
+            None if is_of_clusters(subject, &parameter.keyword) => {}
+            None => {
+                return Err(unknown_attribute(&parameter, subject.keyword(), subject.attributes()));
+            }
         }
     }
-    let all = all || (ids.is_empty() && (subject.id.is_some() || !pattern.ends_with('*')));
-    let selection = if all { Selection::All } else { Selection::Only(ids) };
-    Ok(Query { namespace, pattern, selectors, filter, selection })
+    let all = all || ids.is_empty() && shows_all_unasked(&query);
+    query.selection = if all { Selection::All } else { Selection::Only(ids) };
+    Ok(Command::Display(query))
 }
 
-fn read_pattern(subject: &Subject) -> Result<String, Failure> {
-    if subject.namespace == Namespace::QueueManager {
-        return subject.object.expect_bare().map(|()| String::new());
+fn shows_all_unasked(query: &Query) -> bool {
+    let is_exact = !query.pattern.ends_with('*') || query.selectors.contains_key(&MQBACF_SUB_ID);
+    match query.subject {
+        Subject::Objects(_) => is_exact,
+        Subject::Status(inquiry) => match inquiry.keyword {
+            "LSSTATUS" | "SVSTATUS" | "SBSTATUS" | "CLUSQMGR" => is_exact,
+            "TPSTATUS" => true,
+            _ => inquiry.shown.is_empty(),
+        },
     }
-    if subject.id.is_some() {
-        return Ok("*".into());
-    }
-    let pattern = read_text(subject.namespace, &subject.object)?;
-    let stem = pattern.strip_suffix('*').unwrap_or(&pattern);
-    if stem.contains('*') && subject.namespace != Namespace::Subscription {
-        return Err(subject.object.error("A generic name has one *, at its end."));
-    }
-    if pattern != "*" {
-        check_name(subject.namespace, stem)?;
-    }
-    Ok(pattern)
 }
 
-/// The selector that `DISPLAY QLOCAL` and its like imply.
-fn queue_type(kind: Kind) -> Option<(i32, Value)> {
-    Some((MQIA_Q_TYPE, kind.attribute(MQIA_Q_TYPE)?.default.clone()))
+fn read_pattern(
+    subject: Subject,
+    object: &Parameter,
+    rest: &mut Parameters,
+) -> Result<String, Failure> {
+    match subject.naming() {
+        Naming::Nothing => object.expect_bare().map(|()| String::new()),
+        Naming::Profile => {
+            object.expect_bare()?;
+            rest.take("PROFILE").map_or(Ok(String::new()), |profile| read_free_text(&profile))
+        }
+        Naming::Free if object.items.is_none() && rest.has("SUBID") => Ok("*".into()),
+        Naming::Free | Naming::Wild => read_free_text(object),
+        Naming::Connection => read_free_text(object).map(|id| id.to_ascii_uppercase()),
+        Naming::Topic => value::topic(object.item()?)
+            .map_err(|advice| object.error(format!("TPSTATUS: {advice}."))),
+        Naming::Generic => match read_text(object)? {
+            name if name.strip_suffix('*').unwrap_or(&name).contains('*') => {
+                Err(object.error("A generic name has one *, at its end."))
+            }
+            name => Ok(name),
+        },
+    }
 }
 
-fn find(namespace: Namespace, keyword: &str) -> Option<&'static Attribute> {
-    let keyword = match (namespace, keyword) {
-        (Namespace::Channel, "TYPE") => "CHLTYPE",
-        (Namespace::Queue, "QTYPE") => "TYPE",
+fn find(subject: Subject, keyword: &str) -> Option<&'static Attribute> {
+    let keyword = match (subject.keyword(), keyword) {
+        ("CHANNEL", "TYPE") => "CHLTYPE",
+        ("QUEUE", "QTYPE") => "TYPE",
         _ => keyword,
     };
-    namespace.attributes().find(|attribute| is_named(attribute, keyword))
+    subject.attributes().find(|attribute| is_named(attribute, keyword))
 }
 
-/// The value that objects must have, or `None` for `ALL`.
-fn read_selector(attribute: &Attribute, parameter: &Parameter) -> Result<Option<Value>, Failure> {
+/// Whether a keyword is an attribute of the queues and topics that clusters advertise.
+fn is_of_clusters(subject: Subject, keyword: &str) -> bool {
+    [Namespace::Queue, Namespace::Topic].map(Subject::objects).contains(&subject)
+        && objects::attributes_of("QCLUSTER").iter().any(|attribute| attribute.keyword == keyword)
+}
+
+fn read_selector(
+    query: &mut Query,
+    attribute: &Attribute,
+    parameter: &Parameter,
+) -> Result<(), Failure> {
     let keyword = &parameter.keyword;
-    if !SELECTORS.contains(&attribute.id) {
-        let advice = format!("To choose by value, write WHERE({keyword} EQ value).");
-        return Err(parameter.error(advice));
+    if !query.subject.is_selector(attribute.id) {
+        return Err(
+            parameter.error(format!("To choose by value, write WHERE({keyword} EQ value)."))
+        );
     }
     let item = parameter.item()?;
-    // SUBTYPE(USER) leaves out only the subscriptions of other queue managers, and there are none.
-    if attribute.shape == Shape::Enum && item.text == "ALL"
-        || attribute.id == MQIACF_SUB_TYPE && item.text == "USER"
-    {
-        return Ok(None);
+    if attribute.shape == Shape::Enum && item.text == "ALL" && attribute.number("ALL").is_none() {
+        return Ok(());
     }
-    let value = operand(attribute, item);
-    value.map(Some).map_err(|advice| parameter.error(format!("{keyword}: {advice}.")))
+    let value = operand(attribute, item)
+        .map_err(|advice| parameter.error(format!("{keyword}: {advice}.")))?;
+    let first = query.selectors.get(&attribute.id).cloned();
+    query.choose(attribute.id, value);
+    match first.is_some_and(|first| query.selectors[&attribute.id] != first) {
+        true => Err(parameter.error("The command has already given another type.")),
+        false => Ok(()),
+    }
 }
 
-fn read_filter(namespace: Namespace, clause: &Parameter) -> Result<Filter, Failure> {
+fn read_filter(subject: Subject, clause: &Parameter) -> Result<Filter, Failure> {
     let Some([keyword, operator, item]) = clause.items.as_deref() else {
         let advice = "it takes an attribute, an operator and a value, as in WHERE(CURDEPTH GT 0)";
         return Err(Failure::Filter(advice.into()));
     };
-    let attribute = find(namespace, &keyword.text).ok_or_else(|| {
-        let object_type = vocabulary::namespace_keyword(namespace);
-        Failure::Filter(format!("a {object_type} has no attribute {:.48}", keyword.text))
+    let attribute = find(subject, &keyword.text).ok_or_else(|| {
+        let nearest = spelling::nearest(&keyword.text, subject.attributes().map(|row| row.keyword));
+        let nearest = nearest.map(|word| format!(", but it has {word}")).unwrap_or_default();
+        Failure::Filter(format!(
+            "a {} has no attribute {:.48}{nearest}",
+            subject.keyword(),
+            keyword.text
+        ))
     })?;
     let error = |advice| Failure::Filter(format!("for {}, {advice}", attribute.keyword));
     let suitable = vocabulary::OPERATORS.iter().filter(|(_, known)| known.suits(attribute.shape));
@@ -144,6 +171,12 @@ fn read_filter(namespace: Namespace, clause: &Parameter) -> Result<Filter, Failu
         return Err(error(format!("the operator must be one of {}", words.join(", "))));
     };
     let value = operand(attribute, item).map_err(error)?;
+    // UNCOM is a count, of which YES is any but 0.
+    if (attribute.id, item.text.as_str()) == (MQIACF_UNCOMMITTED_MSGS, "YES") {
+        let operator =
+            if operator == Operator::NotEqual { Operator::Equal } else { Operator::Greater };
+        return Ok(Filter { id: attribute.id, operator, value: 0.into() });
+    }
     if operator.is_generic() && !matches!(&value, Value::Text(text) if text.ends_with('*')) {
         return Err(error(format!("{word} takes a value that ends in *")));
     }

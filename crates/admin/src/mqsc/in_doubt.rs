@@ -1,8 +1,9 @@
 //! DISPLAY INDOUBT and RESOLVE INDOUBT. They are Quaymaster's own, and carry dspmqtrn and rsvmqtrn.
 
 use engine::InDoubt;
+use hex::encode_upper as hex;
 
-use super::{lexer::Parameter, parameters::Parameters, print::hex};
+use super::{lexer::Parameter, parameters::Parameters};
 use crate::{Command, Doubt, Failure, Resolution, TransactionNumber};
 
 const DOUBTS: [(&str, Doubt); 3] =
@@ -59,15 +60,6 @@ pub(super) fn details(branch: &InDoubt) -> String {
         format!("   Messages held: {messages}"),
     ];
     lines.join("\n")
-}
-
-pub(super) fn confirmation(resolution: Resolution) -> String {
-    let participle = match resolution {
-        Resolution::Commit => "committed",
-        Resolution::Backout => "backed out",
-        Resolution::Forget => "forgotten",
-    };
-    format!("The transaction has been {participle}.")
 }
 
 fn word<T: PartialEq>(choices: &[(&'static str, T)], value: T) -> &'static str {

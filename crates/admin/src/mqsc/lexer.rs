@@ -3,8 +3,8 @@
 use super::passwords;
 use crate::Failure;
 
-/// How much of a faulty command is shown, so that the reply always fits a reply queue.
-const SEGMENT_CHARACTERS_MAX: usize = 240;
+/// How much of a faulty command is shown, so that the mark below it lines up on a terminal.
+const SEGMENT_CHARACTERS_MAX: usize = 76;
 const KEYWORD_BYTES_MAX: usize = 48;
 
 /// `KEYWORD` or `KEYWORD(item, ...)`.
@@ -14,7 +14,9 @@ pub(super) struct Parameter<'a> {
     pub(super) keyword: String,
     pub(super) items: Option<Vec<Item>>,
     /// The command, up to the end of this parameter.
-    segment: &'a str,
+    pub(super) segment: &'a str,
+    /// This parameter, as it was written.
+    pub(super) own: &'a str,
 }
 
 /// One value between parentheses.
@@ -28,7 +30,7 @@ pub(super) struct Item {
 impl Parameter<'_> {
     /// A syntax error at this parameter.
     pub(super) fn error(&self, advice: impl Into<String>) -> Failure {
-        syntax_error(self.segment, advice)
+        syntax_error(self.segment, self.own, advice)
     }
 
     /// The one value of a parameter that takes one.
@@ -61,14 +63,15 @@ impl Parameter<'_> {
     }
 }
 
-/// A syntax error at the end of `segment`.
-pub(super) fn syntax_error(segment: &str, advice: impl Into<String>) -> Failure {
+/// A syntax error in `culprit`, with which `segment` ends.
+pub(super) fn syntax_error(segment: &str, culprit: &str, advice: impl Into<String>) -> Failure {
     let hidden = passwords::hide(segment.trim()).replace(char::is_control, " ");
     let segment = match hidden.char_indices().nth_back(SEGMENT_CHARACTERS_MAX) {
         Some((start, _)) => format!("...{}", &hidden[start..]),
         None => hidden,
     };
-    Failure::Syntax { segment, advice: advice.into() }
+    let width = passwords::hide(culprit.trim()).chars().count().max(1);
+    Failure::Syntax { segment, width, advice: advice.into() }
 }
 
 /// All the parameters of a command, the verb among them.
@@ -97,6 +100,7 @@ struct Lexer<'a> {
 
 impl<'a> Lexer<'a> {
     fn parameter(&mut self) -> Result<Parameter<'a>, Failure> {
+        let start = self.position;
         let keyword = self.take_while(|character| character.is_ascii_alphanumeric());
         if keyword.is_empty() {
             return Err(self.unexpected());
@@ -106,8 +110,13 @@ impl<'a> Lexer<'a> {
         }
         self.take_while(is_separator);
         let items = if self.eat('(') { Some(self.items()?) } else { None };
-        let segment = &self.text[..self.position];
-        Ok(Parameter { keyword: keyword.to_ascii_uppercase(), items, segment })
+        let segment = self.text[..self.position].trim_end_matches(is_separator);
+        Ok(Parameter {
+            keyword: keyword.to_ascii_uppercase(),
+            items,
+            segment,
+            own: &segment[start..],
+        })
     }
 
     fn items(&mut self) -> Result<Vec<Item>, Failure> {
@@ -169,7 +178,7 @@ impl<'a> Lexer<'a> {
     }
 
     fn error(&self, advice: impl Into<String>) -> Failure {
-        syntax_error(&self.text[..self.position], advice)
+        syntax_error(&self.text[..self.position], "", advice)
     }
 
     fn peek(&self) -> Option<char> {

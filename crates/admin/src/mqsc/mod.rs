@@ -1,10 +1,12 @@
 //! MQSC, the command language of runmqsc.
 //!
 //! A [`Script`] joins lines into commands, [`parse`] reads one and [`print`] writes one.
-//! [`describe`] gives the answer as runmqsc shows it.
+//! [`describe`] gives the answer as runmqsc shows it, and [`dump`] as dmpmqcfg does.
 
 mod describe;
 mod display;
+mod dump;
+mod hints;
 mod in_doubt;
 mod lexer;
 mod parameters;
@@ -16,10 +18,15 @@ mod value;
 mod vocabulary;
 
 pub use describe::describe;
+pub use dump::{Dumped, dump};
+pub use hints::{Completion, complete, help};
 pub use parser::parse;
+
 pub use print::print;
 pub use script::{Entry, Script, Statement};
-pub(crate) use vocabulary::type_keyword;
+
+/// What goes before each warning in an answer.
+pub(crate) const WARNING: &str = "\nWarning: ";
 
 /// The most bytes in a command, once its lines are joined.
 pub const COMMAND_BYTES_MAX: usize = mqi::consts::MQ_COMMAND_MQSC_LENGTH as usize;

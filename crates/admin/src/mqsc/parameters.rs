@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::{lexer::Parameter, vocabulary};
-use crate::Failure;
+use objects::{Access, Attribute, Shape};
+
+use super::{lexer::Parameter, value, vocabulary};
+use crate::{Failure, Settings, spelling};
 
 /// The parameters that the parser has not used yet.
 pub(super) struct Parameters<'a>(Vec<Parameter<'a>>);
@@ -26,6 +28,44 @@ impl<'a> Parameters<'a> {
     pub(super) fn take(&mut self, keyword: &str) -> Option<Parameter<'a>> {
         let index = self.0.iter().position(|parameter| parameter.keyword == keyword)?;
         Some(self.0.remove(index))
+    }
+
+    pub(super) fn has(&self, keyword: &str) -> bool {
+        self.0.iter().any(|parameter| parameter.keyword == keyword)
+    }
+
+    /// Adds the parameter that came before these.
+    pub(super) fn restore(&mut self, first: Parameter<'a>) -> Result<(), Failure> {
+        Self::new([first].into_iter().chain(self.0.drain(..))).map(|all| *self = all)
+    }
+
+    /// Takes all the rest, each of which must be one of `allowed`. `known` are those of `owner` that can
+    /// at least be displayed.
+    pub(super) fn settings(
+        self,
+        owner: &str,
+        allowed: impl Iterator<Item = &'static Attribute> + Clone,
+        known: impl Iterator<Item = &'static Attribute> + Clone,
+    ) -> Result<Settings, Failure> {
+        let mut values = Vec::new();
+        for parameter in &self.0 {
+            let keyword = &parameter.keyword;
+            match allowed.clone().find(|attribute| is_named(attribute, keyword)) {
+                Some(attribute) => values.push((attribute, value::read(attribute, parameter)?)),
+                None if known.clone().any(|attribute| is_named(attribute, keyword)) => {
+                    return Err(
+                        parameter.error(format!("{keyword} can be displayed, but not set."))
+                    );
+                }
+                None => return Err(unknown_attribute(parameter, owner, allowed)),
+            }
+        }
+        // Limits come second, so that a command with faults of both sorts counts as a syntax error.
+        let mut settings = Settings::default();
+        for (attribute, value) in values {
+            settings.insert(attribute, value)?;
+        }
+        Ok(settings)
     }
 
     /// Whether a keyword that takes no value is there.
@@ -69,4 +109,28 @@ impl<'a> Parameters<'a> {
             Err(parameter.error(format!("This command does not take {}.", parameter.keyword)))
         })
     }
+}
+
+/// Whether `keyword` is how MQSC names `attribute`.
+pub(super) fn is_named(attribute: &Attribute, keyword: &str) -> bool {
+    attribute.keyword == vocabulary::full_attribute(keyword)
+        || (attribute.shape == Shape::Flag && attribute.number(keyword).is_some())
+}
+
+/// A syntax error that suggests the nearest keyword, or else lists all that there are.
+pub(super) fn unknown_attribute(
+    parameter: &Parameter,
+    owner: &str,
+    attributes: impl Iterator<Item = &'static Attribute>,
+) -> Failure {
+    let parameters = attributes.filter(|attribute| attribute.access != Access::Name);
+    let mut keywords: Vec<_> = parameters.map(|attribute| attribute.keyword).collect();
+    keywords.sort_unstable();
+    keywords.dedup();
+    let mut advice = spelling::suggestion(&parameter.keyword, keywords.iter().copied());
+    if advice.is_empty() && !keywords.is_empty() {
+        let rows: Vec<_> = keywords.chunks(8).map(|row| row.join(" ")).collect();
+        advice = format!(" It takes:\n   {}", rows.join("\n   "));
+    }
+    parameter.error(format!("AMQ8427I: {owner} does not take {}.{advice}", parameter.keyword))
 }

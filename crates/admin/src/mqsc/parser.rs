@@ -1,7 +1,7 @@
 //! Turns the text of one command into a [`Command`].
 
 use mqi::{Id, consts::*};
-use objects::{Access, Attribute, Kind, Namespace, Shape};
+use objects::{Access, Kind, Namespace};
 
 use super::{
     COMMAND_BYTES_MAX, display, in_doubt,
@@ -9,104 +9,151 @@ use super::{
     parameters::Parameters,
     value, vocabulary,
 };
-use crate::{Command, Definition, Existing, Failure, Settings, command::check_name};
+use crate::{
+    Arguments, Command, Definition, Existing, Failure, Inquiry, ObjectType, Operation, Subject,
+    command::check_name, spelling,
+};
 
 /// Reads one command, whose lines have been joined.
 pub fn parse(text: &str) -> Result<Command, Failure> {
     if text.len() > COMMAND_BYTES_MAX {
         let advice = format!("A command may be at most {COMMAND_BYTES_MAX} bytes long.");
-        return Err(lexer::syntax_error(text, advice));
+        return Err(lexer::syntax_error(text, "", advice));
     }
     let mut parameters = lexer::split(text)?.into_iter();
-    let (verb, object_type, object) = read_head(&mut parameters)?;
-    match (verb, object_type) {
-        ("CLEAR", "TOPICSTR") => return clear_retained(&object, Parameters::new(parameters)?),
-        ("DISPLAY", "INDOUBT") => {
-            return in_doubt::parse_display(&object, Parameters::new(parameters)?);
-        }
-        ("RESOLVE", "INDOUBT") => {
-            return in_doubt::parse_resolve(&object, Parameters::new(parameters)?);
-        }
-        _ => {}
+    let (verb, word, object) = read_head(&mut parameters)?;
+    let is_this = |known: &(&str, &str, &str)| (known.0, known.1) == (verb, word);
+    if let Some((.., feature)) = vocabulary::UNSUPPORTED.into_iter().find(is_this) {
+        return Err(Failure::Unsupported(feature.into()));
     }
-    let unsupported = || Failure::Unsupported(format!("the MQSC command {verb} {object_type}"));
-    let namespace = vocabulary::namespace(object_type).ok_or_else(unsupported)?;
-    let mut rest = Parameters::new(parameters)?;
-    let by_id = namespace == Namespace::Subscription && verb != "DEFINE" && object.items.is_none();
-    let id = by_id.then(|| subscription_id(&object, &mut rest)).transpose()?;
-    let subject = Subject { namespace, kind: vocabulary::kind(object_type), id, object };
-    let chosen = |command| match id {
-        Some(id) => Command::BySubscriptionId { id, command: Box::new(command) },
-        None => command,
-    };
-    match (verb, namespace) {
-        ("DEFINE", _) => define(&subject, rest),
-        ("ALTER", _) => definition(&subject, rest).map(Command::Alter).map(chosen),
-        ("DISPLAY", _) => display::parse(&subject, rest).map(Command::Display),
-        ("DELETE", _) => delete(&subject, rest).map(chosen),
-        ("CLEAR", _) => rest.finish().and_then(|()| subject.name()).map(Command::Clear),
-        ("START" | "STOP", Namespace::Listener) => set_listening(&subject, rest, verb == "START"),
-        _ => Err(unsupported()),
+    let rest = Parameters::new(parameters)?;
+    if let Some(operation) = operation(verb, word) {
+        return operate(operation, object, rest);
+    }
+    if let Some(inquiry) = Inquiry::named(word) {
+        return display::parse(Subject::Status(inquiry), None, &object, rest);
+    }
+    let objects = |namespace| Subject::objects(namespace);
+    match (verb, word, vocabulary::object_type(word)) {
+        ("DISPLAY", "INDOUBT", _) => in_doubt::parse_display(&object, rest),
+        (_, "INDOUBT", _) => in_doubt::parse_resolve(&object, rest),
+        (_, "QCLUSTER", _) => display::parse(
+            objects(Namespace::Queue),
+            Some((MQIA_Q_TYPE, MQQT_CLUSTER)),
+            &object,
+            rest,
+        ),
+        (_, _, None) => {
+            let clustered = Some((MQIA_TOPIC_TYPE, MQTOPT_CLUSTER));
+            display::parse(objects(Namespace::Topic), clustered, &object, rest)
+        }
+        ("DISPLAY", _, Some((object_type, kind))) => {
+            display::parse(Subject::Objects(object_type), kind.and_then(queue_type), &object, rest)
+        }
+        (_, _, Some((object_type, kind))) => {
+            change(verb, Target { object_type, kind, object }, rest)
+        }
     }
 }
 
-/// What a command acts on.
-pub(super) struct Subject<'a> {
-    pub(super) namespace: Namespace,
-    /// `None` for `QUEUE` and `CHANNEL`, which stand for several kinds.
-    pub(super) kind: Option<Kind>,
-    /// The SUBID that stands in for the name of a subscription.
-    pub(super) id: Option<Id>,
+pub(super) fn operation(verb: &str, word: &str) -> Option<&'static Operation> {
+    Operation::all().iter().find(|operation| operation.name.split_once(' ') == Some((verb, word)))
+}
+
+/// The object that a command defines, alters or deletes.
+struct Target<'a> {
+    object_type: &'static ObjectType,
+    /// `None` if another parameter has to tell.
+    kind: Option<Kind>,
     /// The type and the name, as they were written.
-    pub(super) object: Parameter<'a>,
-}
-
-impl Subject<'_> {
-    fn name(&self) -> Result<String, Failure> {
-        match self.namespace {
-            Namespace::QueueManager => self.object.expect_bare().map(|()| String::new()),
-            _ if self.id.is_some() => Ok(String::new()),
-            namespace => read_name(namespace, &self.object),
-        }
-    }
+    object: Parameter<'a>,
 }
 
 /// The verb and the object type in their full spellings, and the parameter that holds the type.
 fn read_head<'a>(
     parameters: &mut impl Iterator<Item = Parameter<'a>>,
 ) -> Result<(&'static str, &'static str, Parameter<'a>), Failure> {
-    let verbs = || {
-        let verbs: Vec<_> = vocabulary::verbs().collect();
-        format!("AMQ8426I: A command begins with one of: {}.", verbs.join(", "))
+    let advice = |start: &str, typed: &str, known: &[&'static str]| {
+        let suggestion = spelling::suggestion(typed, known.iter().copied());
+        format!("AMQ8426I: {start} one of: {}.{suggestion}", known.join(", "))
     };
-    let first = parameters.next().ok_or_else(|| lexer::syntax_error("", verbs()))?;
-    let (verb, types) = vocabulary::verb(&first.keyword).ok_or_else(|| first.error(verbs()))?;
+    let (verbs, begins) = (vocabulary::verbs(), "A command begins with");
+    let first =
+        parameters.next().ok_or_else(|| lexer::syntax_error("", "", advice(begins, "", &verbs)))?;
+    let verb = verbs.iter().find(|&&known| known == vocabulary::full_verb(&first.keyword));
+    let verb = *verb.ok_or_else(|| first.error(advice(begins, &first.keyword, &verbs)))?;
     first.expect_bare()?;
-    let advice = || format!("AMQ8426I: {verb} is followed by one of: {}.", types.join(", "));
-    let object = parameters.next().ok_or_else(|| first.error(advice()))?;
+    let (types, follows) = (vocabulary::types(verb), format!("{verb} is followed by"));
+    let object = parameters.next().ok_or_else(|| first.error(advice(&follows, "", &types)))?;
     match types.iter().find(|&&known| known == vocabulary::full_type(&object.keyword)) {
-        Some(object_type) => Ok((verb, object_type, object)),
-        None => Err(object.error(advice())),
+        Some(word) => Ok((verb, word, object)),
+        None => Err(object.error(advice(&follows, &object.keyword, &types))),
     }
+}
+
+/// The selector that `DISPLAY QLOCAL` and its like imply.
+fn queue_type(kind: Kind) -> Option<(i32, i32)> {
+    Some((MQIA_Q_TYPE, kind.attribute(MQIA_Q_TYPE)?.number(kind.keyword())?))
+}
+
+fn operate<'a>(
+    operation: &'static Operation,
+    object: Parameter<'a>,
+    mut rest: Parameters<'a>,
+) -> Result<Command, Failure> {
+    match operation.parameters().next().filter(|first| first.access == Access::Name) {
+        Some(name) if object.items.is_some() => {
+            rest.restore(Parameter { keyword: name.keyword.into(), ..object })?
+        }
+        _ => object.expect_bare()?,
+    }
+    let allowed = operation.parameters();
+    let given = rest.settings(operation.name, allowed.clone(), allowed)?;
+    Arguments::new(operation, given).map(Command::Operate)
+}
+
+fn change(verb: &str, target: Target, mut rest: Parameters) -> Result<Command, Failure> {
+    let (namespace, object) = (target.object_type.namespace, &target.object);
+    let by_id = namespace == Namespace::Subscription && verb != "DEFINE" && object.items.is_none();
+    let id = by_id.then(|| subscription_id(object, &mut rest)).transpose()?;
+    let name = match namespace {
+        Namespace::QueueManager => object.expect_bare().map(|()| String::new())?,
+        _ if by_id => String::new(),
+        _ => read_name(namespace, object)?,
+    };
+    let command = match verb {
+        "DEFINE" => {
+            let like = rest.take("LIKE").map(|like| read_name(namespace, &like)).transpose()?;
+            let existing = Existing::chosen(rest.switch("REPLACE")?, rest.yes("IGNSTATE")?);
+            Command::Define { definition: definition(&target, name, rest)?, like, existing }
+        }
+        "ALTER" => Command::Alter(definition(&target, name, rest)?),
+        _ => delete(&target, name, rest)?,
+    };
+    Ok(command.by_id(id))
 }
 
 /// The text of a name, which may yet turn out to be invalid.
-pub(super) fn read_text(namespace: Namespace, parameter: &Parameter) -> Result<String, Failure> {
+pub(super) fn read_text(parameter: &Parameter) -> Result<String, Failure> {
     let item = parameter.item()?;
-    if namespace == Namespace::Subscription {
-        return value::text(item).map_err(|advice| parameter.error(format!("SUB: {advice}.")));
-    }
     if item.text.matches('+').count() >= 2 {
-        return Err(Failure::Unsupported("inserts such as +QMNAME+".into()));
+        let advice = "An insert such as +QMNAME+ is replaced only in a script given to crtmqm -ic.";
+        return Err(parameter.error(advice));
     }
-    let advice = "A name holds only the characters A-Z a-z 0-9 . / _ %";
-    value::text(item).map_err(|_| parameter.error(advice))
+    value::text(item)
+        .map_err(|_| parameter.error("A name holds only the characters A-Z a-z 0-9 . / _ %"))
+}
+
+/// The same, for a name that may be any text.
+pub(super) fn read_free_text(parameter: &Parameter) -> Result<String, Failure> {
+    value::text(parameter.item()?)
+        .map_err(|advice| parameter.error(format!("{}: {advice}.", parameter.keyword)))
 }
 
 fn read_name(namespace: Namespace, parameter: &Parameter) -> Result<String, Failure> {
-    let name = read_text(namespace, parameter)?;
-    check_name(namespace, &name)?;
-    Ok(name)
+    let read = if namespace == Namespace::Subscription { read_free_text } else { read_text };
+    let name = read(parameter)?;
+    check_name(namespace, &name).map(|()| name)
 }
 
 fn subscription_id(object: &Parameter, rest: &mut Parameters) -> Result<Id, Failure> {
@@ -116,125 +163,48 @@ fn subscription_id(object: &Parameter, rest: &mut Parameters) -> Result<Id, Fail
     id.map(Id).ok_or_else(|| parameter.error("A SUBID has 48 hexadecimal digits."))
 }
 
-fn define(subject: &Subject, mut rest: Parameters) -> Result<Command, Failure> {
-    let like = rest.take("LIKE").map(|like| read_name(subject.namespace, &like)).transpose()?;
-    let existing = match (rest.switch("REPLACE")?, rest.yes("IGNSTATE")?) {
-        (true, _) => Existing::Replace,
-        (false, true) => Existing::Keep,
-        (false, false) => Existing::Fail,
-    };
-    Ok(Command::Define { definition: definition(subject, rest)?, like, existing })
-}
-
-fn definition(subject: &Subject, mut rest: Parameters) -> Result<Definition, Failure> {
-    let name = subject.name()?;
-    let kind = subject.kind.map_or_else(|| channel_kind(subject, &mut rest), Ok)?;
+fn definition(target: &Target, name: String, mut rest: Parameters) -> Result<Definition, Failure> {
+    let kind = target.kind.map_or_else(|| told_kind(target, &mut rest), Ok)?;
     let force = rest.flag("FORCE")?;
-    let mut values = Vec::new();
-    for parameter in rest.rest() {
-        let attribute = settable(kind, &parameter)?;
-        values.push((attribute, value::read(attribute, &parameter)?));
-    }
-    // Limits come second, so that a command with faults of both sorts counts as a syntax error.
-    let mut settings = Settings::default();
-    for (attribute, value) in values {
-        settings.insert(attribute, value)?;
-    }
+    let settable = kind.attributes().iter().filter(|row| row.access == Access::Settable);
+    let settings = rest.settings(kind.keyword(), settable, kind.attributes().iter())?;
     Ok(Definition { kind, name, settings, force })
 }
 
-fn channel_kind(subject: &Subject, rest: &mut Parameters) -> Result<Kind, Failure> {
-    let Some(parameter) = rest.take("CHLTYPE") else {
+/// The kind that CHLTYPE or AUTHTYPE gives.
+fn told_kind(
+    Target { object_type, object, .. }: &Target,
+    rest: &mut Parameters,
+) -> Result<Kind, Failure> {
+    let attribute = Subject::Objects(object_type).attribute(object_type.subtype);
+    let attribute =
+        attribute.expect("a type with several kinds has an attribute that tells them apart");
+    let keyword = attribute.keyword;
+    let Some(parameter) = rest.take(keyword) else {
+        let example = object_type.kinds().next().map_or("", Kind::keyword);
         return Err(match rest.take("TYPE") {
-            Some(misspelt) => misspelt.error("A channel's type is spelt CHLTYPE."),
-            None => subject.object.error("The type must follow, for example CHLTYPE(SVRCONN)."),
+            Some(misspelt) => misspelt.error(format!("Here the type is spelt {keyword}.")),
+            None => {
+                object.error(format!("The type must follow, for example {keyword}({example})."))
+            }
         });
     };
-    let attribute = (Namespace::Channel.attributes())
-        .find(|attribute| attribute.id == MQIACH_CHANNEL_TYPE)
-        .expect("the table gives channels a type");
-    value::read(attribute, &parameter)?;
-    let word = parameter.item()?.text.trim().to_ascii_uppercase();
-    vocabulary::kind(&word)
-        .ok_or_else(|| Failure::Unsupported(format!("channels with CHLTYPE({word})")))
+    let value = value::read(attribute, &parameter)?;
+    let mut kinds = object_type.kinds();
+    let kind =
+        kinds.find(|kind| kind.attribute(attribute.id).is_some_and(|row| row.default == value));
+    kind.ok_or_else(|| Failure::Unsupported("MQTT channels".into()))
 }
 
-/// Whether `keyword` is how MQSC names `attribute`.
-pub(super) fn is_named(attribute: &Attribute, keyword: &str) -> bool {
-    attribute.keyword == vocabulary::full_attribute(keyword)
-        || (attribute.shape == Shape::Flag && attribute.number(keyword).is_some())
-}
-
-fn settable(kind: Kind, parameter: &Parameter) -> Result<&'static Attribute, Failure> {
-    let keyword = &parameter.keyword;
-    match kind.attributes().iter().find(|attribute| is_named(attribute, keyword)) {
-        Some(attribute) if attribute.access == Access::Settable => Ok(attribute),
-        Some(_) => Err(parameter.error(format!("{keyword} can be displayed, but not set."))),
-        None => {
-            let attributes = kind.attributes().iter().filter(|a| a.access == Access::Settable);
-            Err(unknown_attribute(parameter, vocabulary::type_keyword(kind), attributes))
-        }
-    }
-}
-
-/// A syntax error that lists the attributes that there are.
-pub(super) fn unknown_attribute(
-    parameter: &Parameter,
-    object_type: &str,
-    attributes: impl Iterator<Item = &'static Attribute>,
-) -> Failure {
-    let mut keywords: Vec<_> = attributes.map(|attribute| attribute.keyword).collect();
-    keywords.sort_unstable();
-    keywords.dedup();
-    let rows: Vec<_> = keywords.chunks(8).map(|row| row.join(" ")).collect();
-    parameter.error(format!(
-        "AMQ8427I: {} is not an attribute of a {object_type}. These are:\n   {}",
-        parameter.keyword,
-        rows.join("\n   ")
-    ))
-}
-
-fn delete(subject: &Subject, mut rest: Parameters) -> Result<Command, Failure> {
-    let Subject { namespace, kind, .. } = *subject;
-    let name = subject.name()?;
+fn delete(target: &Target, name: String, mut rest: Parameters) -> Result<Command, Failure> {
+    let (mut namespace, kind) = (target.object_type.namespace, target.kind);
     let purge = kind == Some(Kind::LocalQueue) && rest.switch("PURGE")?;
     let ignore_state = rest.yes("IGNSTATE")?;
-    // There are no authority records to keep or delete.
-    rest.yes("AUTHREC")?;
-    if namespace == Namespace::Channel
-        && let Some(table) = rest.take("CHLTABLE")
-    {
-        match table.item()?.text.as_str() {
-            "QMGRTBL" => {}
-            "CLNTTBL" => return Err(Failure::Unsupported("the client channel table".into())),
-            _ => return Err(table.error("CHLTABLE must be QMGRTBL or CLNTTBL.")),
-        }
+    let authorities = rest.choice("AUTHREC", &[("YES", true), ("NO", false)])?.unwrap_or(true);
+    if namespace == Namespace::Channel {
+        let tables = [("QMGRTBL", Namespace::Channel), ("CLNTTBL", Namespace::ClientChannel)];
+        namespace = rest.choice("CHLTABLE", &tables)?.unwrap_or(namespace);
     }
     rest.finish()?;
-    Ok(Command::Delete { namespace, kind, name, purge, ignore_state })
-}
-
-fn clear_retained(object: &Parameter, mut rest: Parameters) -> Result<Command, Failure> {
-    let topic = value::topic(object.item()?)
-        .map_err(|advice| object.error(format!("TOPICSTR: {advice}.")))?;
-    if topic.len() > MQ_TOPIC_STR_LENGTH as usize {
-        return Err(Failure::NameLength { length_max: MQ_TOPIC_STR_LENGTH as usize });
-    }
-    rest.choice("CLRTYPE", &[("RETAINED", ())])?;
-    rest.choice("SCOPE", &[("LOCAL", ())])?;
-    rest.finish().map(|()| Command::ClearRetained(topic))
-}
-
-fn set_listening(
-    subject: &Subject,
-    mut rest: Parameters,
-    listening: bool,
-) -> Result<Command, Failure> {
-    let name = match Kind::Listener.default_object() {
-        Some(default) if listening && subject.object.items.is_none() => default.to_owned(),
-        _ => subject.name()?,
-    };
-    let ignore_state = rest.yes("IGNSTATE")?;
-    rest.finish()?;
-    Ok(Command::SetListening { name, listening, ignore_state })
+    Ok(Command::Delete { namespace, kind, name, purge, ignore_state, authorities })
 }

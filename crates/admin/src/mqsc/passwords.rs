@@ -4,12 +4,10 @@
 
 use std::{collections::BTreeSet, sync::LazyLock};
 
-use objects::{Content, Namespace, attributes_of};
+use objects::{Content, Kind};
 
 static KEYWORDS: LazyLock<BTreeSet<&str>> = LazyLock::new(|| {
-    (Namespace::QueueManager.attributes())
-        .chain(Namespace::Channel.attributes())
-        .chain(attributes_of("AUTHINFO/IDPWLDAP"))
+    (Kind::ALL.iter().flat_map(|kind| kind.attributes()))
         .filter(|attribute| attribute.content == Content::Password)
         .map(|attribute| attribute.keyword)
         .collect()

@@ -1,12 +1,15 @@
 //! Writes commands and attributes as MQSC.
 
-use objects::{Attribute, Kind, Namespace, Shape, Value};
+use hex::encode_upper as hex;
+use objects::{Access, Attribute, Namespace, Shape, Value};
 
 use super::{
     in_doubt,
-    vocabulary::{OPERATORS, namespace_keyword, type_keyword},
+    vocabulary::{OPERATORS, type_keyword},
 };
-use crate::{Command, Definition, Existing, Query, Selection};
+use crate::{
+    Arguments, Command, Definition, Existing, ObjectType, Query, Selection, Subject, query::Naming,
+};
 
 /// Whether text is written to be parsed again, or only to be read.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,49 +31,57 @@ pub fn print(command: &Command) -> String {
         }
         Command::Alter(definition) => words.extend(definition_words("ALTER", definition)),
         Command::Display(query) => words.extend(query_words(query)),
-        Command::Delete { namespace, kind, name, purge, ignore_state } => {
-            words.push(head("DELETE", *namespace, *kind, name));
+        Command::Delete { namespace, kind, name, purge, ignore_state, authorities } => {
+            words.push(head(
+                "DELETE",
+                kind.map_or(ObjectType::of(*namespace).keyword, type_keyword),
+                name,
+            ));
+            words.extend(flag(*namespace == Namespace::ClientChannel, "CHLTABLE(CLNTTBL)"));
             words.extend(flag(*purge, "PURGE"));
             words.extend(flag(*ignore_state, "IGNSTATE(YES)"));
+            words.extend(flag(!authorities, "AUTHREC(NO)"));
         }
-        Command::Clear(name) => {
-            words.push(head("CLEAR", Namespace::Queue, Some(Kind::LocalQueue), name));
-        }
-        Command::ClearRetained(topic) => {
-            words.push(format!("CLEAR TOPICSTR({}) CLRTYPE(RETAINED)", quote(topic)));
-        }
+        Command::Operate(arguments) => words.extend(operation_words(arguments)),
         Command::BySubscriptionId { id, command } => {
-            words.extend([print(command), format!("SUBID({})", hex(&id.0))]);
+            words.extend([print(command), format!("SUBID({})", hex(id.0))]);
         }
         Command::DisplayInDoubt(doubt) => words.push(in_doubt::print_display(*doubt)),
         Command::Resolve { number, resolution } => {
             words.push(in_doubt::print_resolve(*number, *resolution));
         }
-        Command::SetListening { name, listening, ignore_state } => {
-            let verb = if *listening { "START" } else { "STOP" };
-            words.push(head(verb, Namespace::Listener, None, name));
-            words.extend(flag(*ignore_state, "IGNSTATE(YES)"));
-        }
     }
     words.join(" ")
 }
 
-fn head(verb: &str, namespace: Namespace, kind: Option<Kind>, name: &str) -> String {
-    let object_type = match (namespace, kind) {
-        (Namespace::QueueManager, _) => return format!("{verb} QMGR"),
-        (Namespace::Subscription, _) if name.is_empty() => return format!("{verb} SUB"),
-        (Namespace::Queue, Some(kind)) => type_keyword(kind),
-        _ => namespace_keyword(namespace),
-    };
-    format!("{verb} {object_type}({})", quote(name))
+pub(super) fn head(verb: &str, word: &str, name: &str) -> String {
+    match word {
+        "QMGR" => format!("{verb} {word}"),
+        "SUB" if name.is_empty() => format!("{verb} {word}"),
+        _ => format!("{verb} {word}({})", quote(name)),
+    }
+}
+
+fn operation_words(Arguments { operation, given }: &Arguments) -> Vec<String> {
+    let mut words = vec![operation.name.to_owned()];
+    for attribute in operation.parameters() {
+        match given.get(attribute.id) {
+            Some(value) if attribute.access == Access::Name => {
+                words[0] += &format!("({})", text(attribute, value, Quoting::Quoted))
+            }
+            Some(value) => words.push(setting(attribute, value, Quoting::Quoted)),
+            None => {}
+        }
+    }
+    words
 }
 
 fn definition_words(verb: &str, definition: &Definition) -> Vec<String> {
     let kind = definition.kind;
-    let mut words = vec![head(verb, kind.namespace(), Some(kind), &definition.name)];
-    if kind.namespace() == Namespace::Channel {
-        words.push(format!("CHLTYPE({})", type_keyword(kind)));
-    }
+    let mut words = vec![head(verb, type_keyword(kind), &definition.name)];
+    let subtype = kind.attribute(ObjectType::of(kind.namespace()).subtype);
+    let subtype = subtype.filter(|attribute| attribute.access == Access::Settable);
+    words.extend(subtype.map(|attribute| setting(attribute, &attribute.default, Quoting::Quoted)));
     words.extend(kind.attributes().iter().filter_map(|attribute| {
         Some(setting(attribute, definition.settings.get(attribute.id)?, Quoting::Quoted))
     }));
@@ -79,8 +90,14 @@ fn definition_words(verb: &str, definition: &Definition) -> Vec<String> {
 }
 
 fn query_words(query: &Query) -> Vec<String> {
-    let find = |id: i32| query.namespace.attributes().find(|attribute| attribute.id == id);
-    let mut words = vec![head("DISPLAY", query.namespace, None, &query.pattern)];
+    let (subject, pattern) = (query.subject, &query.pattern);
+    let find = |id: i32| subject.attribute(id);
+    let verb = if let Subject::Status(inquiry) = subject { inquiry.verb } else { "DISPLAY" };
+    let mut words = vec![match subject.naming() {
+        Naming::Nothing => format!("{verb} {}", subject.keyword()),
+        Naming::Profile => format!("{verb} {} PROFILE({})", subject.keyword(), quote(pattern)),
+        _ => format!("{verb} {}({})", subject.keyword(), quote(pattern)),
+    }];
     if let Some(filter) = &query.filter
         && let Some(attribute) = find(filter.id)
         && let Some((operator, _)) = OPERATORS.iter().find(|(_, known)| *known == filter.operator)
@@ -113,6 +130,10 @@ fn text(attribute: &Attribute, value: &Value, quoting: Quoting) -> String {
         if quoting == Quoting::Quoted { quote(text) } else { text.to_owned() }
     };
     match value {
+        Value::Int(bits) if attribute.shape == Shape::Bits && *bits != 0 => {
+            let set = attribute.words.iter().filter(|&&(_, bit)| bits & bit != 0);
+            set.map(|&(word, _)| word).collect::<Vec<_>>().join(",")
+        }
         Value::Int(one) => number(one),
         Value::Ints(numbers) => numbers.iter().map(number).collect::<Vec<_>>().join(","),
         Value::Text(text) => string(text),
@@ -120,10 +141,6 @@ fn text(attribute: &Attribute, value: &Value, quoting: Quoting) -> String {
         Value::Texts(texts) => texts.iter().map(|text| string(text)).collect::<Vec<_>>().join(","),
         Value::Bytes(bytes) => hex(bytes),
     }
-}
-
-pub(super) fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02X}")).collect()
 }
 
 fn quote(text: &str) -> String {

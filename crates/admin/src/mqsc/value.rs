@@ -43,7 +43,9 @@ pub(super) fn scalar(attribute: &Attribute, item: &Item) -> Result<Value, String
 /// Text, without its trailing blanks. The error is advice.
 pub(super) fn text(item: &Item) -> Result<String, String> {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "./_%*".contains(c);
-    if item.quoted || item.text.chars().all(is_plain) {
+    // A service's inserts, such as +MQ_SERVER_PID+, are written without quotes too.
+    let has_inserts = item.text.matches('+').count().is_multiple_of(2);
+    if item.quoted || item.text.chars().all(|c| is_plain(c) || c == '+' && has_inserts) {
         Ok(item.text.trim_end_matches(' ').to_owned())
     } else {
         Err("put single quotes round a value with characters other than A-Z 0-9 . / _ %".into())
@@ -74,9 +76,6 @@ fn number(attribute: &Attribute, item: &Item) -> Result<i32, String> {
     Err(format!("the value must be {}", choices.join(" or ")))
 }
 
-pub(super) fn bytes(hex: &str) -> Result<Vec<u8>, String> {
-    let digit = |byte: &u8| char::from(*byte).to_digit(16);
-    let byte = |pair: &[u8]| u8::try_from(digit(pair.first()?)? * 16 + digit(pair.get(1)?)?).ok();
-    let bytes: Option<_> = hex.as_bytes().chunks(2).map(byte).collect();
-    bytes.ok_or_else(|| "the value must be pairs of hexadecimal digits".into())
+pub(super) fn bytes(digits: &str) -> Result<Vec<u8>, String> {
+    hex::decode(digits).map_err(|_| "the value must be pairs of hexadecimal digits".into())
 }

@@ -1,36 +1,15 @@
-//! MQSC's verbs, object types and synonyms, including those that cannot be carried out yet.
+//! MQSC's verbs, object types and synonyms.
+
+use std::{collections::BTreeSet, sync::LazyLock};
 
 use objects::{Kind, Namespace};
 
-use crate::Operator;
+use crate::{Inquiry, ObjectType, Operation, Operator};
 
-/// Each verb, its synonyms, and the types that it applies to.
-#[rustfmt::skip]
-const VERBS: &[(&str, &[&str], &str)] = &[
-    ("ALTER", &["ALT"], "AUTHINFO CHANNEL COMMINFO LISTENER NAMELIST PROCESS QALIAS QLOCAL QMGR \
-                         QMODEL QREMOTE SERVICE SUB TOPIC"),
-    ("CLEAR", &[], "QLOCAL TOPICSTR"),
-    ("DEFINE", &["DEF"], "AUTHINFO CHANNEL COMMINFO LISTENER NAMELIST PROCESS QALIAS QLOCAL \
-                          QMODEL QREMOTE SERVICE SUB TOPIC"),
-    ("DELETE", &[], "AUTHINFO AUTHREC CHANNEL COMMINFO LISTENER NAMELIST POLICY PROCESS QALIAS \
-                     QLOCAL QMODEL QREMOTE SERVICE SUB TOPIC"),
-    ("DISPLAY", &["DIS"], "APSTATUS AUTHINFO AUTHREC AUTHSERV CHANNEL CHLAUTH CHSTATUS CLUSQMGR \
-                           COMMINFO CONN ENTAUTH INDOUBT LISTENER LSSTATUS NAMELIST POLICY PROCESS \
-                           PUBSUB QALIAS QCLUSTER QLOCAL QMGR QMODEL QMSTATUS QREMOTE QSTATUS \
-                           QUEUE SBSTATUS SERVICE SUB SVSTATUS TCLUSTER TOPIC TPSTATUS"),
-    ("PING", &[], "CHANNEL QMGR"),
-    ("PURGE", &[], "CHANNEL"),
-    ("REFRESH", &["REF"], "CLUSTER QMGR SECURITY"),
-    ("RESET", &[], "CHANNEL CLUSTER QMGR QSTATS"),
-    ("RESOLVE", &[], "CHANNEL INDOUBT"),
-    ("RESUME", &[], "QMGR"),
-    ("SET", &[], "AUTHREC CHLAUTH LOG POLICY"),
-    ("START", &["STA"], "CHANNEL CHINIT LISTENER SERVICE"),
-    ("STOP", &[], "CHANNEL CONN LISTENER SERVICE"),
-    ("SUSPEND", &[], "QMGR"),
-];
+const VERB_SYNONYMS: [(&str, &str); 5] =
+    [("ALT", "ALTER"), ("DEF", "DEFINE"), ("DIS", "DISPLAY"), ("REF", "REFRESH"), ("STA", "START")];
 
-const TYPE_SYNONYMS: &[(&str, &str)] = &[
+const TYPE_SYNONYMS: [(&str, &str); 14] = [
     ("CHI", "CHINIT"),
     ("CHL", "CHANNEL"),
     ("CHS", "CHSTATUS"),
@@ -45,6 +24,25 @@ const TYPE_SYNONYMS: &[(&str, &str)] = &[
     ("QR", "QREMOTE"),
     ("QS", "QSTATUS"),
     ("SEC", "SECURITY"),
+];
+
+/// The commands that are in none of the tables, and that the parser knows by name.
+const OTHERS: [(&str, &str); 4] = [
+    ("DISPLAY", "INDOUBT"),
+    ("DISPLAY", "QCLUSTER"),
+    ("DISPLAY", "TCLUSTER"),
+    ("RESOLVE", "INDOUBT"),
+];
+
+/// The commands that are valid MQSC and cannot be carried out, each with what it would need.
+pub(super) const UNSUPPORTED: [(&str, &str, &str); 7] = [
+    ("DELETE", "POLICY", "message protection policies"),
+    ("DISPLAY", "AUTHSERV", "checks of authority"),
+    ("DISPLAY", "ENTAUTH", "checks of authority"),
+    ("DISPLAY", "POLICY", "message protection policies"),
+    ("PURGE", "CHANNEL", "MQTT or AMQP channels"),
+    ("SET", "LOG", "archiving of the log"),
+    ("SET", "POLICY", "message protection policies"),
 ];
 
 pub(super) const OPERATORS: [(&str, Operator); 12] = [
@@ -62,14 +60,36 @@ pub(super) const OPERATORS: [(&str, Operator); 12] = [
     ("EXG", Operator::ExcludesGeneric),
 ];
 
-pub(super) fn verbs() -> impl Iterator<Item = &'static str> {
-    VERBS.iter().map(|&(verb, ..)| verb)
+/// Every verb, with every type that it applies to.
+static COMMANDS: LazyLock<BTreeSet<(&str, &str)>> = LazyLock::new(|| {
+    let mut commands = BTreeSet::from(OTHERS);
+    commands.extend(UNSUPPORTED.map(|(verb, object_type, _)| (verb, object_type)));
+    commands.extend(Operation::all().iter().filter_map(|row| row.name.split_once(' ')));
+    commands.extend(Inquiry::all().iter().map(|inquiry| (inquiry.verb, inquiry.keyword)));
+    for object_type in ObjectType::all() {
+        commands.insert(("DISPLAY", object_type.keyword));
+        let verbs = ["ALTER", "DISPLAY", "DEFINE", "DELETE"];
+        let verbs = &verbs[..if object_type.namespace == Namespace::QueueManager { 2 } else { 4 }];
+        for word in object_type.kinds().map(type_keyword) {
+            commands.extend(verbs.iter().map(|&verb| (verb, word)));
+        }
+    }
+    commands
+});
+
+pub(super) fn verbs() -> Vec<&'static str> {
+    let mut verbs: Vec<_> = COMMANDS.iter().map(|&(verb, _)| verb).collect();
+    verbs.dedup();
+    verbs
 }
 
-/// The full spelling of a verb, and the types that it applies to.
-pub(super) fn verb(word: &str) -> Option<(&'static str, Vec<&'static str>)> {
-    let row = VERBS.iter().find(|(verb, synonyms, _)| *verb == word || synonyms.contains(&word));
-    row.map(|&(verb, _, types)| (verb, types.split(' ').collect()))
+/// The types that a verb applies to.
+pub(super) fn types(verb: &str) -> Vec<&'static str> {
+    COMMANDS.iter().filter(|(known, _)| *known == verb).map(|&(_, word)| word).collect()
+}
+
+pub(super) fn full_verb(word: &str) -> &str {
+    VERB_SYNONYMS.iter().find(|(short, _)| *short == word).map_or(word, |(_, full)| full)
 }
 
 pub(super) fn full_type(word: &str) -> &str {
@@ -80,44 +100,19 @@ pub(super) fn full_attribute(word: &str) -> &str {
     if word == "TARGQ" { "TARGET" } else { word }
 }
 
-/// The word for a kind: an object type, or for a channel its CHLTYPE.
-pub(crate) fn type_keyword(kind: Kind) -> &'static str {
-    match kind {
-        Kind::QueueManager => "QMGR",
-        Kind::LocalQueue => "QLOCAL",
-        Kind::ModelQueue => "QMODEL",
-        Kind::AliasQueue => "QALIAS",
-        Kind::RemoteQueue => "QREMOTE",
-        Kind::ServerConnection => "SVRCONN",
-        Kind::Listener => "LISTENER",
-        Kind::Topic => "TOPIC",
-        Kind::Subscription => "SUB",
-        Kind::Process => "PROCESS",
-        Kind::Namelist => "NAMELIST",
+/// The word that follows DEFINE for a kind. Only queues have one for each kind.
+pub(super) fn type_keyword(kind: Kind) -> &'static str {
+    match kind.namespace() {
+        Namespace::Queue => kind.keyword(),
+        namespace => ObjectType::of(namespace).keyword,
     }
 }
 
-/// The object type that stands for every kind in a namespace.
-pub(super) fn namespace_keyword(namespace: Namespace) -> &'static str {
-    match namespace {
-        Namespace::QueueManager => "QMGR",
-        Namespace::Queue => "QUEUE",
-        Namespace::Channel => "CHANNEL",
-        Namespace::Listener => "LISTENER",
-        Namespace::Topic => "TOPIC",
-        Namespace::Subscription => "SUB",
-        Namespace::Process => "PROCESS",
-        Namespace::Namelist => "NAMELIST",
-    }
-}
-
-pub(super) fn kind(keyword: &str) -> Option<Kind> {
-    Kind::ALL.iter().copied().find(|&kind| type_keyword(kind) == keyword)
-}
-
-/// The namespace of an object type, if objects of that type can exist.
-pub(super) fn namespace(keyword: &str) -> Option<Namespace> {
-    let mut namespaces = Kind::ALL.iter().map(|kind| kind.namespace());
-    (kind(keyword).map(Kind::namespace))
-        .or_else(|| namespaces.find(|&namespace| namespace_keyword(namespace) == keyword))
+/// The type that a word names, and its kind if the word tells.
+pub(super) fn object_type(word: &str) -> Option<(&'static ObjectType, Option<Kind>)> {
+    ObjectType::all().iter().find_map(|object_type| {
+        let is_told = object_type.subtype == 0 || object_type.namespace == Namespace::Queue;
+        let kind = object_type.kinds().find(|kind| is_told && kind.keyword() == word);
+        (kind.is_some() || object_type.keyword == word).then_some((object_type, kind))
+    })
 }

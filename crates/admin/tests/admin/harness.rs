@@ -1,43 +1,90 @@
 //! A new queue manager in memory, driven as the command server drives it.
 
-use std::collections::BTreeSet;
+use std::{
+    cell::{Cell, RefCell},
+    collections::BTreeMap,
+    sync::Arc,
+};
 
-use admin::{Host, Reply, Request};
-use engine::{ConnectionId, Engine, Identity, OpenRequest, PutRequest, Time, Tuning};
-use mqi::{Descriptor, Name, OpenOptions, PutOptions, consts::MQIACH_PORT};
+use admin::{Account, ChannelInstance, Facts, Host, Program, Reply, Request, Running};
+use engine::{
+    ConnectionId, Engine, GetRequest, Identity, OpenRequest, PutRequest, QueueId, Time, Tuning,
+};
+use jiff::tz::TimeZone;
+use mqi::{Descriptor, GetOptions, Id, Name, OpenOptions, PutOptions, consts::*, pcf::Message};
 use objects::Object;
 
 /// 2026-01-02 03:04:05 UTC.
-const NOW: Time = Time(1_767_323_045_000);
+const START: Time = Time(1_767_323_045_000);
 
 /// Another program has this port.
 const BUSY_PORT: i32 = 80;
 
 pub(crate) struct QueueManager {
-    engine: Engine,
-    listeners: Listeners,
+    engine: RefCell<Engine>,
+    now: Cell<Time>,
+    pub(crate) zone: TimeZone,
+    programs: RefCell<Vec<(Program, Running)>>,
     application: Option<ConnectionId>,
 }
 
-#[derive(Default)]
-struct Listeners(BTreeSet<String>);
+impl Host for QueueManager {
+    fn lock(&self, call: &mut dyn FnMut(&mut Engine, Time)) {
+        call(&mut self.engine.borrow_mut(), self.now.get());
+    }
 
-impl Host for Listeners {
-    fn start_listener(&mut self, listener: &Object) -> Result<(), String> {
-        if listener.int(MQIACH_PORT) == BUSY_PORT {
+    fn time_zone(&self) -> &TimeZone {
+        &self.zone
+    }
+
+    fn start(&self, program: Program, definition: &Arc<Object>) -> Result<(), String> {
+        if definition.int(MQIACH_PORT) == BUSY_PORT {
             return Err("The port is busy.".into());
         }
-        assert!(self.0.insert(listener.name.clone()));
+        let running =
+            Running { definition: definition.clone(), process_id: 7, started: self.now.get() };
+        self.programs.borrow_mut().push((program, running));
         Ok(())
     }
 
-    fn stop_listener(&mut self, name: &str) -> Result<(), String> {
-        assert!(self.0.remove(name));
+    fn stop(&self, _: Program, definition: &Arc<Object>) -> Result<(), String> {
+        self.programs
+            .borrow_mut()
+            .retain(|(_, running)| running.definition.name != definition.name);
         Ok(())
     }
 
-    fn is_listening(&self, name: &str) -> bool {
-        self.0.contains(name)
+    fn running(&self, wanted: Program) -> Vec<Running> {
+        let programs = self.programs.borrow();
+        programs
+            .iter()
+            .filter(|(program, _)| *program == wanted)
+            .map(|(_, one)| one.clone())
+            .collect()
+    }
+
+    fn channel_instances(&self) -> Vec<ChannelInstance> {
+        Vec::new()
+    }
+
+    fn stop_instance(&self, _: u64, _: bool) {
+        unreachable!("there are no sockets");
+    }
+
+    fn stop_connection(&self, _: Id) -> bool {
+        false
+    }
+
+    fn page_bytes(&self) -> BTreeMap<QueueId, u64> {
+        BTreeMap::new()
+    }
+
+    fn facts(&self) -> Facts {
+        Facts { started: START, ..Facts::default() }
+    }
+
+    fn knows(&self, _: Account, name: &str) -> bool {
+        name == "app"
     }
 }
 
@@ -45,52 +92,79 @@ impl QueueManager {
     pub(crate) fn new() -> Self {
         let mut engine = Engine::new(Tuning::default());
         for object in admin::default_objects("QM1") {
-            engine.define(NOW, object, false).unwrap();
+            engine.define(START, object, false).unwrap();
         }
-        engine.start(NOW);
-        Self { engine, listeners: Listeners::default(), application: None }
+        engine.start(START);
+        let (engine, now, zone) = (engine.into(), START.into(), TimeZone::UTC);
+        Self { engine, now, zone, programs: RefCell::default(), application: None }
     }
 
-    /// The encoded replies to any message.
-    pub(crate) fn answer(&mut self, descriptor: &Descriptor, data: &[u8]) -> Vec<Vec<u8>> {
-        let request = Request::decode(descriptor, data);
-        request.execute(&mut self.engine, &mut self.listeners, NOW).encode()
+    /// The replies to any message.
+    pub(crate) fn answer(&self, descriptor: &Descriptor, data: &[u8]) -> Vec<Message> {
+        let replies = Request::decode(descriptor, data).execute(self).replies();
+        replies
+            .map(|reply| admin::pcf::decode(&admin::pcf::request_descriptor(), &reply).unwrap())
+            .collect()
+    }
+
+    /// The replies to a PCF command.
+    pub(crate) fn send(&self, command: &Message) -> Vec<Message> {
+        self.answer(&admin::pcf::request_descriptor(), &command.encode())
     }
 
     /// The replies to an MQSC command.
-    pub(crate) fn run(&mut self, command: &str) -> Vec<Reply> {
+    pub(crate) fn run(&self, command: &str) -> Vec<Reply> {
         let (descriptor, data) = admin::escape(command);
-        let replies = self.answer(&descriptor, &data);
-        replies.iter().map(|reply| Reply::decode(&descriptor, reply).unwrap()).collect()
+        self.answer(&descriptor, &data).iter().map(|reply| Reply::read(reply).unwrap()).collect()
     }
 
-    /// Every definition, to show that a command changed nothing.
-    pub(crate) fn definitions(&mut self) -> Vec<Reply> {
-        ["DIS QMGR", "DIS Q(*) ALL", "DIS CHL(*) ALL", "DIS LSTR(*) ALL"]
-            .into_iter()
-            .flat_map(|command| self.run(command))
-            .collect()
+    /// Every definition and record, to show what a command changed.
+    pub(crate) fn definitions(&self) -> Vec<Object> {
+        let (engine, mut namespaces) = (self.engine.borrow(), Vec::new());
+        namespaces.extend(objects::Kind::ALL.iter().map(|kind| kind.namespace()));
+        namespaces.sort_unstable();
+        namespaces.dedup();
+        let all = namespaces.into_iter().flat_map(|namespace| engine.objects(namespace, ""));
+        all.map(|object| Object::clone(object)).collect()
     }
 
     /// What an application does between commands.
     pub(crate) fn act(&mut self, action: &str) {
-        let engine = &mut self.engine;
-        let connect = || engine.connect(&Name::BLANK, Identity::default()).unwrap();
+        let (engine, now) = (self.engine.get_mut(), self.now.get());
+        let identity =
+            Identity { user: "app".into(), application: "Orders".into(), ..Identity::default() };
+        let connect = || engine.connect(&Name::BLANK, identity).unwrap();
         let connection = *self.application.get_or_insert_with(connect);
-        let output = |queue| OpenRequest::queue(queue, OpenOptions::OUTPUT);
+        let output = |name: &str| match name.contains('/') {
+            true => OpenRequest {
+                object_type: MQOT_TOPIC,
+                topic_string: name.into(),
+                ..OpenRequest::queue("", OpenOptions::OUTPUT)
+            },
+            false => OpenRequest::queue(name, OpenOptions::OUTPUT),
+        };
         match action.split_once(' ') {
-            Some(("open", queue)) => _ = engine.open(NOW, connection, &output(queue)).unwrap(),
-            Some((verb @ ("put" | "put-uncommitted"), queue)) => {
-                let mut descriptor = Descriptor::default();
-                let request = PutRequest::new(
-                    &mut descriptor,
-                    if verb == "put" { PutOptions::empty() } else { PutOptions::SYNCPOINT },
-                    "text".into(),
-                );
-                engine.put1(NOW, connection, &output(queue), request).unwrap();
+            Some(("open", name)) => _ = engine.open(now, connection, &output(name)).unwrap(),
+            Some((verb @ ("put" | "put-uncommitted" | "retain"), name)) => {
+                let options = match verb {
+                    "put" => PutOptions::empty(),
+                    "retain" => PutOptions::RETAIN,
+                    _ => PutOptions::SYNCPOINT,
+                };
+                let descriptor = &mut Descriptor::default();
+                let request = PutRequest::new(descriptor, options, "text".into());
+                engine.put1(now, connection, &output(name), request).unwrap();
+            }
+            Some(("get", queue)) => {
+                let input = OpenRequest::queue(queue, OpenOptions::INPUT_SHARED);
+                let hobj = engine.open(now, connection, &input).unwrap().hobj;
+                engine.get(now, connection, hobj, &GetRequest::new(GetOptions::empty())).unwrap();
+            }
+            Some(("wait", seconds)) => {
+                self.now.set(Time(now.0 + seconds.parse::<u64>().unwrap() * 1000))
             }
             None if action == "disconnect" => {
-                engine.disconnect(NOW, connection);
+                engine.disconnect(now, connection);
                 self.application = None;
             }
             _ => panic!("unknown action {action}"),

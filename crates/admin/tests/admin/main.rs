@@ -1,6 +1,7 @@
 //! Administration commands against a real engine.
 
 mod harness;
+mod hints;
 mod properties;
 mod requests;
 mod scripts;

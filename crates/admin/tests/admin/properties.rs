@@ -3,11 +3,14 @@
 use std::collections::BTreeMap;
 
 use admin::{
-    Command, Definition, Doubt, Existing, Filter, Operator, Query, Resolution, Selection, Settings,
-    TransactionNumber,
+    Arguments, Command, Definition, Doubt, Existing, Filter, ObjectType, Operation, Operator,
+    Query, Resolution, Selection, Settings, Subject, TransactionNumber,
     mqsc::{self, Entry, Script},
 };
-use mqi::{Id, consts::MQIACH_CHANNEL_TYPE};
+use mqi::{
+    Id,
+    consts::{MQIA_AUTH_INFO_TYPE, MQIACH_CHANNEL_TYPE},
+};
 use objects::{Access, Attribute, Content, Kind, Namespace, Shape, Value};
 use proptest::{
     collection::vec,
@@ -57,7 +60,10 @@ fn value(attribute: &'static Attribute) -> BoxedStrategy<Value> {
 
 fn definition(kinds: &'static [Kind]) -> impl Strategy<Value = Definition> {
     select(kinds).prop_flat_map(|kind| {
-        let settable = |a: &&Attribute| a.access == Access::Settable && a.id != MQIACH_CHANNEL_TYPE;
+        let settable = |a: &&Attribute| {
+            a.access == Access::Settable
+                && ![MQIACH_CHANNEL_TYPE, MQIA_AUTH_INFO_TYPE].contains(&a.id)
+        };
         let attributes: Vec<_> = kind.attributes().iter().filter(settable).collect();
         let count_max = attributes.len().min(5);
         let values = subsequence(attributes, 0..=count_max).prop_flat_map(|attributes| {
@@ -65,7 +71,8 @@ fn definition(kinds: &'static [Kind]) -> impl Strategy<Value = Definition> {
         });
         (NAME, values, any::<bool>()).prop_map(move |(name, values, force)| {
             let mut settings = Settings::default();
-            values.into_iter().for_each(|(a, value)| settings.insert(a, value).unwrap());
+            // Some text is longer than its attribute allows.
+            values.into_iter().for_each(|(a, value)| _ = settings.insert(a, value));
             let name = if kind == Kind::QueueManager { String::new() } else { name };
             Definition { kind, name, settings, force }
         })
@@ -93,40 +100,49 @@ fn query(kind: Kind) -> impl Strategy<Value = Query> {
     let selection = prop_oneof![Just(Selection::All), only];
     ("[A-Za-z.]{1,9}\\*?", option::of(filter(kind)), selection).prop_map(
         move |(pattern, filter, selection)| {
-            let namespace = kind.namespace();
-            Query { namespace, pattern, selectors: BTreeMap::new(), filter, selection }
+            let subject = Subject::Objects(ObjectType::of(kind.namespace()));
+            Query { subject, pattern, selectors: BTreeMap::new(), filter, selection }
         },
     )
 }
 
+/// One with a value for each of its parameters, leaving out any that is over its limit.
+fn operation() -> impl Strategy<Value = Arguments> {
+    let values = select(Vec::from_iter(Operation::all())).prop_flat_map(|operation| {
+        (Just(operation), Vec::from_iter(operation.parameters().map(|row| (Just(row), value(row)))))
+    });
+    values.prop_filter_map("a required value was over its limit", |(operation, values)| {
+        let mut given = Settings::default();
+        values.into_iter().for_each(|(parameter, value)| _ = given.insert(parameter, value));
+        Arguments::new(operation, given).ok()
+    })
+}
+
 fn command() -> impl Strategy<Value = Command> {
-    let named = &Kind::ALL[1..];
+    let objects = &Kind::ALL[..Kind::ALL.len() - 2];
+    let named = &objects[1..];
     let existing = select(&[Existing::Fail, Existing::Keep, Existing::Replace][..]);
     prop_oneof![
-        3 => (definition(named), option::of(NAME), existing)
-            .prop_map(|(definition, like, existing)| {
-                Command::Define { definition, like, existing }
-            }),
-        3 => definition(Kind::ALL).prop_map(Command::Alter),
-        3 => select(named).prop_flat_map(query).prop_map(Command::Display),
-        1 => NAME.prop_map(Command::Clear),
-        1 => TEXT.prop_map(Command::ClearRetained),
-        1 => (any::<[u8; 24]>(), definition(&[Kind::Subscription])).prop_map(|(id, definition)| {
-            let command = Command::Alter(Definition { name: String::new(), ..definition }).into();
-            Command::BySubscriptionId { id: Id(id), command }
+    3 => (definition(named), option::of(NAME), existing)
+        .prop_map(|(definition, like, existing)| {
+            Command::Define { definition, like, existing }
         }),
-        1 => select(&[Doubt::All, Doubt::Prepared, Doubt::Heuristic][..])
-            .prop_map(Command::DisplayInDoubt),
-        1 => (any::<u64>(), select(&[Resolution::Commit, Resolution::Forget][..])).prop_map(
-            |(number, resolution)| Command::Resolve { number: TransactionNumber(number), resolution }
-        ),
-        1 => (NAME, any::<[bool; 2]>()).prop_map(|(name, [purge, ignore_state])| {
-            let (namespace, kind) = (Namespace::Queue, Some(Kind::LocalQueue));
-            Command::Delete { namespace, kind, name, purge, ignore_state }
-        }),
-        1 => (NAME, any::<[bool; 2]>()).prop_map(|(name, [listening, ignore_state])| {
-            Command::SetListening { name, listening, ignore_state }
-        }),
+    3 => definition(objects).prop_map(Command::Alter),
+    3 => select(named).prop_flat_map(query).prop_map(Command::Display),
+    3 => operation().prop_map(Command::Operate),
+    1 => (any::<[u8; 24]>(), definition(&[Kind::Subscription])).prop_map(|(id, definition)| {
+        let command = Command::Alter(Definition { name: String::new(), ..definition }).into();
+        Command::BySubscriptionId { id: Id(id), command }
+    }),
+    1 => select(&[Doubt::All, Doubt::Prepared, Doubt::Heuristic][..])
+        .prop_map(Command::DisplayInDoubt),
+    1 => (any::<u64>(), select(&[Resolution::Commit, Resolution::Forget][..])).prop_map(
+        |(number, resolution)| Command::Resolve { number: TransactionNumber(number), resolution }
+    ),
+    1 => (NAME, any::<[bool; 3]>()).prop_map(|(name, [purge, ignore_state, authorities])| {
+        let (namespace, kind) = (Namespace::Queue, Some(Kind::LocalQueue));
+        Command::Delete { namespace, kind, name, purge, ignore_state, authorities }
+    }),
     ]
 }
 
@@ -212,6 +228,6 @@ proptest! {
             *index.get_mut(&mut data) = byte;
         }
         let replies = QueueManager::new().answer(&descriptor, &data);
-        prop_assert!(admin::Reply::decode(&descriptor, replies.last().unwrap()).unwrap().last);
+        prop_assert!(replies.last().unwrap().last);
     }
 }

@@ -22,7 +22,7 @@ fn check(case: &str) {
                 writeln!(actual, "{line}").unwrap();
             }
             Some(("> ", command)) => {
-                write!(actual, "{line}\n{}", output(&mut queue_manager, command)).unwrap();
+                write!(actual, "{line}\n{}", output(&queue_manager, command)).unwrap();
             }
             _ => {}
         }
@@ -36,7 +36,7 @@ fn check(case: &str) {
     assert_eq!(actual, expected);
 }
 
-fn output(queue_manager: &mut QueueManager, command: &str) -> String {
+fn output(queue_manager: &QueueManager, command: &str) -> String {
     let before = queue_manager.definitions();
     let mut output = String::new();
     for reply in queue_manager.run(command) {
@@ -58,4 +58,7 @@ macro_rules! cases {
     )+};
 }
 
-cases!(define, delete, display, filters, listeners, safeguards, syntax, values);
+cases!(
+    access, channels, define, delete, display, filters, listeners, safeguards, status, syntax,
+    values
+);

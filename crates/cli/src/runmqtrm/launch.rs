@@ -10,6 +10,7 @@ use std::{
 };
 
 use mqi::{Reason, consts::MQFB_APPL_CANNOT_BE_STARTED};
+use server::split_arguments;
 
 use super::Rejection;
 use crate::terminal::say;
@@ -41,9 +42,10 @@ impl Launch {
         environment: &str,
     ) -> Result<Self, Rejection> {
         let before_ampersand = environment.strip_suffix('&');
-        let (Some(leading), Some(trailing)) =
-            (words(application), words(before_ampersand.unwrap_or(environment)))
-        else {
+        let (Some(leading), Some(trailing)) = (
+            split_arguments(application),
+            split_arguments(before_ampersand.unwrap_or(environment)),
+        ) else {
             return Err(cannot_start(&process, "a quote in APPLICID or ENVRDATA is never closed"));
         };
         let Some((program, leading)) = leading.split_first() else {
@@ -98,35 +100,4 @@ impl Children {
 fn cannot_start(process: &str, cause: &str) -> Rejection {
     let problem = format!("Process {process} cannot be started: {cause}");
     Rejection { reason: Reason(MQFB_APPL_CANNOT_BE_STARTED), problem }
-}
-
-/// Splits at blanks that are outside single and double quotes. `None` if a quote is left open.
-fn words(text: &str) -> Option<Vec<String>> {
-    let mut words = Vec::new();
-    let (mut word, mut quote) = (None::<String>, None);
-    for character in text.chars() {
-        match (quote, character) {
-            (None, ' ' | '\t') => words.extend(word.take()),
-            (None, '"' | '\'') => {
-                quote = Some(character);
-                word.get_or_insert_default();
-            }
-            (Some(open), _) if open == character => quote = None,
-            _ => word.get_or_insert_default().push(character),
-        }
-    }
-    words.extend(word);
-    quote.is_none().then_some(words)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_blanks_and_quotes_mean_anything() {
-        let split = words(r#" "/my apps/run"  -x='a "b' '' $HOME;>\ "#).unwrap();
-        assert_eq!(split, ["/my apps/run", "-x=a \"b", "", "$HOME;>\\"]);
-        assert_eq!(words("it's"), None);
-    }
 }

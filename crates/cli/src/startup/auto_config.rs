@@ -143,7 +143,7 @@ fn run(steps: &[Step], queue_manager: &QueueManager, warnings: &mut Vec<String>)
             Ok(text) => client.run(text)?,
             Err(failure) => vec![failure.clone().into()],
         };
-        let notable = replies.iter().filter(|reply| reply.failure.is_some() || reply.has_warning);
+        let notable = replies.iter().filter(|reply| reply.failure.is_some() || reply.has_warning());
         warnings.extend(notable.map(|reply| format!("{place}: {}", reply.text)));
     }
     client.disconnect()

@@ -67,7 +67,7 @@ impl Started {
         self.scripts.run_starts(queue_manager, &mut self.warnings)?;
         let Self { server, mut warnings, .. } = self;
         warnings.iter().for_each(|warning| server.log(WARNING, warning));
-        warnings.extend(server.start_listeners().iter().map(ToString::to_string));
+        warnings.extend(server.start_programs().iter().map(ToString::to_string));
         Ok((server, warnings))
     }
 }

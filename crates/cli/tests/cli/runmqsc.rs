@@ -30,7 +30,8 @@ All valid MQSC commands were processed.
 
 #[test]
 fn a_failure_is_counted_and_the_script_goes_on() {
-    let script = b"DEFINE QLOCAL(Q)\nNONSENSE\nDEFINE QL(\xe9)\nPING QMGR\nDEFINE QLOCAL(LAST)";
+    let script =
+        b"DEFINE QLOCAL(Q)\nNONSENSE\nDEFINE QL(\xe9)\nPING CHANNEL(C)\nDEFINE QLOCAL(LAST)";
     Sandbox::running()
         .feed("runmqsc -e", script)
         .expect(10, "line 3 of the script: it is not UTF-8")

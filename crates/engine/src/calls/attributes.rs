@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use mqi::{Name, OpenOptions, Reason, consts::*};
-use objects::{Access, Attribute, Kind, Namespace, Object, Shape, Value};
+use objects::{Access, Attribute, Content, Kind, Namespace, Object, Shape, Value};
 
 use crate::{COMMAND_QUEUE, ConnectionId, Engine, Hobj, Time, handle::Target};
 
@@ -47,11 +47,7 @@ impl Engine {
             MQIA_CURRENT_Q_DEPTH => count(queue()?.depth.total()),
             MQIA_OPEN_INPUT_COUNT => count(queue()?.opens.input),
             MQIA_OPEN_OUTPUT_COUNT => count(queue()?.opens.output),
-            MQIA_NAME_COUNT => count(if let Value::Texts(names) = object.get(MQCA_NAMES)? {
-                names.len()
-            } else {
-                0
-            }),
+            MQIA_NAME_COUNT => count(object.texts(MQCA_NAMES).len()),
             MQIA_COMMAND_LEVEL => COMMAND_LEVEL.into(),
             MQCA_VERSION => VERSION.into(),
             MQIA_ADVANCED_CAPABILITY
@@ -167,6 +163,7 @@ fn selected(kind: Kind, id: i32) -> Result<&'static Attribute, Reason> {
         **other == kind || namespace == Namespace::Queue && other.namespace() == namespace
     });
     (kinds.filter_map(|kind| kind.attribute(id)))
+        .filter(|attribute| attribute.content != Content::Password)
         .find(|attribute| attribute.shape != Shape::Text || attribute.length_max.is_some())
         .ok_or(Reason::SELECTOR_ERROR)
 }

@@ -56,7 +56,21 @@ impl Engine {
         self.settle(now);
     }
 
-    pub(super) fn check_quiescing(&self, fail_if_quiescing: bool) -> Result<(), Reason> {
-        if self.quiescing && fail_if_quiescing { Err(Reason::Q_MGR_QUIESCING) } else { Ok(()) }
+    /// From now on fails one connection's calls that have FAIL_IF_QUIESCING. It must have no get
+    /// waiting.
+    pub fn quiesce_connection(&mut self, connection: ConnectionId) {
+        self.connections[connection.0].quiescing = true;
+    }
+
+    pub(super) fn check_quiescing(
+        &self,
+        connection: ConnectionId,
+        fail_if_quiescing: bool,
+    ) -> Result<(), Reason> {
+        match fail_if_quiescing {
+            true if self.quiescing => Err(Reason::Q_MGR_QUIESCING),
+            true if self.connections[connection.0].quiescing => Err(Reason::CONNECTION_QUIESCING),
+            _ => Ok(()),
+        }
     }
 }

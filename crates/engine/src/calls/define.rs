@@ -47,6 +47,16 @@ impl Engine {
         Ok(())
     }
 
+    /// Stores a value that describes an object's state, and does not count as altering it.
+    pub fn annotate(&mut self, namespace: Namespace, name: &str, id: i32, value: i32) {
+        if let Some(entry) =
+            self.catalog.get(namespace, name).filter(|entry| entry.object.int(id) != value)
+        {
+            let object = Arc::new(Object::clone(&entry.object).with(id, value));
+            self.record(Record::Define { object, queue: entry.queue });
+        }
+    }
+
     /// A topic object keeps its string, and shares it with no other.
     fn check_topic(&self, topic: &Object) -> Result<(), Reason> {
         let string = topic.text(MQCA_TOPIC_STRING);
@@ -81,6 +91,9 @@ impl Engine {
         let queue = existing.or(is_queue.then_some(QueueId(self.counters.queues + 1)));
         let before = existing.map(|id| Settings::of(&self.queues[&id].object));
         self.record(Record::Define { object: Arc::new(object), queue });
+        if let Some(id) = queue.filter(|_| existing.is_none()) {
+            self.queue_mut(id).activity.reset(now, 0);
+        }
         if let Some((id, before)) = existing.zip(before) {
             let after = &self.queues[&id].settings;
             let opened_up = before.put_inhibited && !after.put_inhibited

@@ -101,7 +101,7 @@ impl Engine {
                 Reason::NO_MSG_LOCKED
             }));
         }
-        self.check_quiescing(options.contains(GetOptions::FAIL_IF_QUIESCING))?;
+        self.check_quiescing(id.connection, options.contains(GetOptions::FAIL_IF_QUIESCING))?;
         let queue = self.input_queue(self.handle(id))?;
         if options.intersects(UNMARK) && !options.intersects(BROWSE) {
             if let Some(position) = Position::of_token(request.criteria.token, queue) {

@@ -88,7 +88,7 @@ impl Engine {
         request: &OpenRequest,
     ) -> Result<Opened, Reason> {
         let options = checked(request.options)?;
-        self.check_quiescing(options.contains(OpenOptions::FAIL_IF_QUIESCING))?;
+        self.check_quiescing(connection, options.contains(OpenOptions::FAIL_IF_QUIESCING))?;
         self.check_handles(connection, 1)?;
         if request.selector.is_some() && !options.intersects(INPUT | OpenOptions::BROWSE) {
             return Err(Reason::SELECTOR_INVALID_FOR_TYPE);

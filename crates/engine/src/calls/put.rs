@@ -174,7 +174,7 @@ impl Engine {
         if request.examined? > self.catalog.limits.property_bytes {
             return Err(Reason::PROPERTIES_TOO_BIG);
         }
-        self.check_quiescing(options.contains(PutOptions::FAIL_IF_QUIESCING))?;
+        self.check_quiescing(connection, options.contains(PutOptions::FAIL_IF_QUIESCING))?;
         let call = Call {
             logical: options.contains(PutOptions::LOGICAL_ORDER),
             syncpoint: options.contains(PutOptions::SYNCPOINT),
@@ -204,6 +204,9 @@ impl Engine {
         let delivery_warning = self.plan_resolved(&mut plan, &output.destination, stored, data)?;
 
         self.carry_out_for(connection, plan, call.syncpoint);
+        if let Some(hobj) = output.hobj {
+            self.connections[connection.0].handle_mut(hobj)?.puts.add(now);
+        }
         if let Some(hobj) = output.hobj.filter(|_| progress != output.open) {
             self.advance(connection, hobj, call.syncpoint, |orders| orders.putting = progress);
         }

@@ -95,7 +95,7 @@ impl Engine {
         request: &SubscribeRequest,
     ) -> Result<Subscribed, Reason> {
         check(request)?;
-        self.check_quiescing(request.options.contains(S::FAIL_IF_QUIESCING))?;
+        self.check_quiescing(connection, request.options.contains(S::FAIL_IF_QUIESCING))?;
         self.check_handles(connection, 1 + usize::from(request.options.contains(S::MANAGED)))?;
         let existing = match request.by_id {
             Some(id) => self.subscriptions.get(&id).map(|found| &found.object),
@@ -289,7 +289,12 @@ impl Engine {
         let managed = queue.map(|queue| self.open(now, connection, &queue)).transpose()?;
         let counted = request.by_id.is_none();
         if counted {
-            self.subscriptions.get_mut(&id).expect("it was just found").users.push(connection);
+            let subscription = self.subscriptions.get_mut(&id).expect("it was just found");
+            if subscription.users.is_empty() {
+                subscription.deliveries.total = 0;
+            }
+            subscription.users.push(connection);
+            subscription.resumed = Some(now);
         }
         let caller = &mut self.connections[connection.0];
         let hobj =

@@ -120,6 +120,7 @@ impl Engine {
                 self.plan_report(&mut plan, Report::DELIVERY, part);
             }
         }
+        self.queue_mut(queue).activity.got(now, message.put_at);
         self.carry_out_for(id.connection, plan, call.syncpoint);
         Ok(warning)
     }

@@ -16,4 +16,4 @@ pub(crate) use lifetime::TEMPLATE;
 pub(crate) use pattern::Pattern;
 pub(crate) use retained::RETAINED_QUEUE;
 pub(crate) use subscriptions::{Subscription, Subscriptions, subscription_id};
-pub(crate) use topics::Topics;
+pub(crate) use topics::{Topics, ancestors, place};

@@ -33,7 +33,7 @@ impl Pattern {
         if character_scheme { Self::of_characters(string) } else { Ok(Self::of_levels(string)) }
     }
 
-    pub(super) fn of_levels(string: &str) -> Self {
+    pub(crate) fn of_levels(string: &str) -> Self {
         let level = |level: &str| match level {
             "+" => Level::One,
             "#" => Level::Many,
@@ -82,7 +82,7 @@ impl Pattern {
         self.literal_levels().collect::<Vec<_>>().join("/")
     }
 
-    pub(super) fn matches(&self, topic: &str) -> bool {
+    pub(crate) fn matches(&self, topic: &str) -> bool {
         match &self.glob {
             Some(glob) => {
                 wildcard_match(glob, &topic.chars().collect::<Vec<_>>(), |symbol, character| {

@@ -186,7 +186,7 @@ impl Engine {
             Err(reason) if use_dead_letter_queue => {
                 self.plan_dead_letter(plan, to, reason, descriptor, data)
             }
-            other => other.map(drop),
+            other => other.map(|_| plan.subscribers.push(id)),
         }
     }
 

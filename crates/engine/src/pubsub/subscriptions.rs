@@ -7,7 +7,7 @@ use objects::{Object, Value};
 use selector::Selector;
 
 use super::{Pattern, tree::Tree};
-use crate::{ConnectionId, private};
+use crate::{ConnectionId, Count, Time, private};
 
 pub(crate) struct Subscription {
     pub(crate) id: Id,
@@ -33,6 +33,8 @@ pub(crate) struct Subscription {
     pub(crate) grouped: bool,
     /// The connections that have it open, once for each handle.
     pub(crate) users: Vec<ConnectionId>,
+    pub(crate) deliveries: Count,
+    pub(crate) resumed: Option<Time>,
 }
 
 #[derive(Default)]
@@ -76,12 +78,14 @@ impl Subscription {
             with_properties: object.int(MQIACF_PUBSUB_PROPERTIES) != MQPSPROP_NONE,
             grouped: object.int(private::GROUPED) != 0,
             users: Vec::new(),
+            deliveries: Count::default(),
+            resumed: None,
             object,
         })
     }
 
     /// Whether WILDCARD(BLOCK) lets its pattern through to a topic.
-    pub(super) fn reaches(&self, blocked_levels: usize) -> bool {
+    pub(crate) fn reaches(&self, blocked_levels: usize) -> bool {
         self.pattern.literal_levels().count() >= blocked_levels
     }
 }
@@ -100,7 +104,10 @@ impl Subscriptions {
     }
 
     pub(crate) fn insert(&mut self, mut subscription: Subscription) {
-        subscription.users = self.remove(&subscription.id).map(|old| old.users).unwrap_or_default();
+        if let Some(Subscription { users, deliveries, resumed, .. }) = self.remove(&subscription.id)
+        {
+            subscription = Subscription { users, deliveries, resumed, ..subscription };
+        }
         self.tree.insert(&subscription.pattern, subscription.id);
         self.by_id.insert(subscription.id, subscription);
     }
@@ -110,7 +117,7 @@ impl Subscriptions {
     }
 
     /// Those whose topic matches, oldest first.
-    pub(super) fn matching(&self, topic: &str) -> impl Iterator<Item = &Subscription> {
+    pub(crate) fn matching(&self, topic: &str) -> impl Iterator<Item = &Subscription> {
         let candidates = self.tree.candidates(topic).into_iter().map(|id| &self.by_id[&id]);
         candidates.filter(move |found| found.pattern.glob.is_none() || found.pattern.matches(topic))
     }

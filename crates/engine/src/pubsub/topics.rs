@@ -107,9 +107,17 @@ impl Settings {
 
 /// The topic that an object stands at.
 /// Objects with no string, other than the base, are only templates.
-fn place(topic: &Object) -> Option<&str> {
+pub(crate) fn place(topic: &Object) -> Option<&str> {
     let string = topic.text(MQCA_TOPIC_STRING);
     (!string.is_empty() || topic.name == BASE_TOPIC).then_some(string)
+}
+
+/// The topics above one, the nearest first. `dev/` counts as a parent of `dev/x`, since that is how
+/// people use it.
+pub(crate) fn ancestors(topic: &str) -> impl Iterator<Item = &str> {
+    let parents =
+        topic.rmatch_indices('/').flat_map(|(slash, _)| [&topic[..=slash], &topic[..slash]]);
+    parents.chain([""]).filter(|parent| parent.len() < topic.len())
 }
 
 impl Topics {
@@ -136,12 +144,8 @@ impl Topics {
         }
     }
 
-    /// `dev/` counts as a parent of `dev/x`, since that is how people use it.
     fn inherited(&self, topic: &str) -> &Settings {
-        let parents =
-            topic.rmatch_indices('/').flat_map(|(slash, _)| [&topic[..=slash], &topic[..slash]]);
-        let mut above = parents.chain([""]).filter(|parent| parent.len() < topic.len());
-        above
+        ancestors(topic)
             .find_map(|parent| self.objects.get(parent))
             .map_or(&self.root, |(_, settings)| settings)
     }

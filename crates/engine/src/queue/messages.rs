@@ -128,6 +128,16 @@ impl Messages {
         self.resident.get(&position).map(Ok).or_else(|| self.pages.cold_page(position).map(Err))
     }
 
+    /// When the oldest available message was put, as far as can be told without reading a page.
+    pub(crate) fn oldest(&self) -> Option<Time> {
+        let heads = (0..LANES).filter_map(|lane| self.next_available(Position::first(lane, 0)));
+        let put_at = |head| match self.resident.get(&head) {
+            Some(entry) => Some(entry.message.put_at),
+            None => self.pages.put_at(head),
+        };
+        heads.filter_map(put_at).min()
+    }
+
     /// The first available message at or after `from`.
     pub(super) fn next_available(&self, from: Position) -> Option<Position> {
         let resident = self.resident.range(from..).next().map(|(&position, _)| position);

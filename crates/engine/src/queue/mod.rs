@@ -31,7 +31,7 @@ pub(crate) use settings::Settings;
 pub(crate) use waiters::Ticket;
 
 use self::{claims::Claims, messages::Messages, scan::Scan, waiters::Waiters};
-use crate::{Map, Message, Note, Time, handle::HandleId, pubsub::RETAINED_QUEUE};
+use crate::{Activity, Map, Message, Note, Time, handle::HandleId, pubsub::RETAINED_QUEUE};
 
 /// Names a queue for its whole life. One defined again under the same name has another id.
 #[derive(
@@ -50,6 +50,7 @@ pub(crate) struct Queue {
     pub(crate) opens: Opens,
     pub(crate) depth: Depth,
     pub(crate) uncommitted: usize,
+    pub(crate) activity: Activity,
     pub(crate) messages: Messages,
     pub(crate) notes: BTreeMap<Position, Note>,
     /// Messages that were backed out and may not be got again yet. `None` is on disk.
@@ -107,6 +108,7 @@ impl Queue {
             opens: Opens::default(),
             depth: Depth::default(),
             uncommitted: 0,
+            activity: Activity::default(),
             notes: BTreeMap::new(),
             resting: BTreeMap::new(),
             triggered_at: Time::default(),

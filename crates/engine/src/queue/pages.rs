@@ -21,6 +21,8 @@ pub struct Summary {
     /// Those that a restart must not bring back. The stored form leaves them out of `live`.
     #[borsh(skip)]
     volatile: Bits,
+    /// None of its messages was put before this.
+    put_at: Time,
     /// None of its messages expires before this.
     expires_at: Time,
 }
@@ -36,6 +38,7 @@ impl Summary {
             start,
             live: Bits::default(),
             volatile: Bits::default(),
+            put_at: Time::NEVER,
             expires_at: Time::NEVER,
         };
         for (position, message) in &page.messages {
@@ -43,6 +46,7 @@ impl Summary {
             if !message.is_durable() {
                 summary.volatile.set(position.since(start));
             }
+            summary.put_at = summary.put_at.min(message.put_at);
             summary.expires_at = summary.expires_at.min(message.expires_at);
         }
         summary
@@ -142,6 +146,11 @@ impl Pages {
     pub(super) fn cold_page(&self, position: Position) -> Option<PageId> {
         let (paged, bit) = self.holding(position)?;
         paged.cold.has(bit).then_some(paged.summary.id)
+    }
+
+    /// The earliest time at which a message of this one's page was put.
+    pub(super) fn put_at(&self, position: Position) -> Option<Time> {
+        self.holding(position).map(|(paged, _)| paged.summary.put_at)
     }
 
     pub(super) fn next_cold(&self, from: Position) -> Option<Position> {

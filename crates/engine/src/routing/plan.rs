@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use mqi::{PutOptions, Reason};
+use mqi::{Id, PutOptions, Reason};
 use smallvec::SmallVec;
 
 use crate::{
@@ -21,6 +21,8 @@ pub(crate) struct Plan {
     /// when asked, so that a plain put allocates nothing.
     growth: BTreeMap<QueueId, isize>,
     counted: usize,
+    /// The subscriptions that it sends a copy to.
+    pub(crate) subscribers: Vec<Id>,
 }
 
 /// How the message that is being planned is to be sent.
@@ -72,6 +74,7 @@ impl Plan {
             changes: SmallVec::new(),
             growth: BTreeMap::new(),
             counted: 0,
+            subscribers: Vec::new(),
         }
     }
 
@@ -114,8 +117,11 @@ impl Plan {
         &mut self,
         part: impl FnOnce(&mut Self) -> Result<T, Reason>,
     ) -> Result<T, Reason> {
-        let length = self.changes.len();
-        part(self).inspect_err(|_| self.truncate(length))
+        let (length, subscribers) = (self.changes.len(), self.subscribers.len());
+        part(self).inspect_err(|_| {
+            self.truncate(length);
+            self.subscribers.truncate(subscribers);
+        })
     }
 
     fn truncate(&mut self, length: usize) {
@@ -135,12 +141,21 @@ impl Engine {
             matches!(plan.changes[..], [] | [Change::Take(..) | Change::Place { note: None, .. }]);
         let own_unit = (unit.is_none() && !single).then(|| self.begin_unit());
         let unit = unit.or(own_unit);
+        if let Some(work) = unit.and_then(|unit| self.units.get_mut(&unit)) {
+            work.started.get_or_insert(plan.now);
+        }
+        for id in &plan.subscribers {
+            self.subscriptions.get_mut(id).into_iter().for_each(|to| to.deliveries.add(plan.now));
+        }
         let mut lsn = Lsn::default();
         for change in plan.changes {
             lsn = lsn.max(match change {
                 Change::Take(queue, position) => self.record(Record::Get { queue, position, unit }),
                 Change::Place { queue, message, note } => {
-                    let position = self.queues[&queue].next_position(&message, self.counters.run);
+                    let run = self.counters.run;
+                    let holder = self.queue_mut(queue);
+                    let position = holder.next_position(&message, run);
+                    holder.activity.put(plan.now, holder.depth.total() + 1);
                     let durable = message.is_durable();
                     let lsn = self.record(Record::Put { queue, position, unit, message });
                     if let Some(note) = note {

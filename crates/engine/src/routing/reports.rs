@@ -104,6 +104,22 @@ impl Engine {
         }
     }
 
+    /// Puts a message that could not be delivered to `(queue, queue manager)` on the dead-letter queue.
+    pub fn dead_letter(
+        &mut self,
+        now: Time,
+        to: (&Name, &Name),
+        reason: Reason,
+        descriptor: Descriptor,
+        data: Bytes,
+    ) -> Result<(), Reason> {
+        let mut plan = Plan::new(now);
+        self.plan_dead_letter(&mut plan, to, reason, descriptor, data)?;
+        self.carry_out(plan, None);
+        self.settle(now);
+        Ok(())
+    }
+
     /// Plans a message's move to the dead-letter queue, and the exception report that it asks for.
     pub(crate) fn plan_dead_letter(
         &mut self,

@@ -5,6 +5,7 @@ use mqi::{Name, Reason, Status, StatusReport, consts::*};
 use wire::{Attributes, Connect, SpiOffer, SpiVerb, Stat, Verb};
 
 use super::{Answer, Conversation, Socket};
+use crate::mailbox::News;
 
 impl Conversation {
     pub(super) fn connect(&mut self, connect: &mut Connect, socket: &mut Socket) -> Answer {
@@ -86,7 +87,7 @@ impl Conversation {
                 reserve.grant(self.engine(id, socket, |engine, _| engine.reserve_ids()))
             }
             SpiVerb::Notify(notify) => {
-                socket.reactor.hub.interrupt(notify.connection_id, notify.reason)
+                socket.reactor.hub.tell(notify.connection_id, News::Interrupt(notify.reason))
             }
             _ => return Answer::new(Err(Reason::FUNCTION_NOT_SUPPORTED), handle),
         }

@@ -109,6 +109,8 @@ impl Conversation {
                     *slot = Some(supply);
                 }
             }
+            // The link acts on this, since it may end the whole socket.
+            News::Stop => {}
             News::Admitted => return self.on_admitted(socket),
             News::Interrupt(reason) => {
                 self.withdraw(socket);

@@ -41,6 +41,8 @@ pub(crate) struct Socket {
     pub(crate) java: bool,
     /// Whether the client reconnects by itself.
     pub(crate) reconnectable: bool,
+    /// Whether its channel is being stopped.
+    pub(crate) is_stopping: bool,
 }
 
 impl Socket {
@@ -54,6 +56,7 @@ impl Socket {
             ccsid: mqi::consts::MQCCSI_Q_MGR,
             java: false,
             reconnectable: false,
+            is_stopping: false,
         }
     }
 
@@ -67,6 +70,8 @@ pub(crate) struct Conversation {
     address: Address,
     /// `None` before MQCONN and after MQDISC.
     connection: Option<ConnectionId>,
+    /// An administrator ended its connection.
+    is_broken: bool,
     /// What must be durable before the next frame is sent.
     gate: Lsn,
     gets: Gets,
@@ -94,6 +99,7 @@ impl Conversation {
             route,
             address,
             connection: None,
+            is_broken: false,
             gate: Lsn::default(),
             gets: Gets::default(),
             holding: holding::Holding::default(),
@@ -133,6 +139,25 @@ impl Conversation {
         }
     }
 
+    /// From now on fails the calls that have FAIL_IF_QUIESCING, waiting gets among them.
+    pub(crate) fn quiesce(&mut self, socket: &mut Socket) {
+        self.withdraw(socket);
+        if let Some(connection) = self.connection {
+            self.engine(connection, socket, |engine, _| engine.quiesce_connection(connection));
+            self.serve_gets(socket);
+        }
+    }
+
+    /// [`abandon`](Self::abandon), while the client is still there. Returns what its last frame waits for.
+    pub(crate) fn break_off(&mut self, socket: &mut Socket) -> Lsn {
+        self.withdraw(socket);
+        self.answer_plain_get(Err(Reason::CONNECTION_BROKEN), socket);
+        self.interrupt_requests(Reason::CONNECTION_BROKEN, socket);
+        self.abandon(socket);
+        self.is_broken = true;
+        self.gate
+    }
+
     fn on_call(&mut self, request_id: u32, call: Call, socket: &mut Socket) -> Result<(), Fault> {
         let Call { handle, mut verb } = call;
         if self.is_connected()
@@ -141,6 +166,10 @@ impl Conversation {
             return self.on_plain_get(request_id, Hobj(handle), get, socket);
         }
         let answer = match (&mut verb, self.connection) {
+            _ if self.is_broken => Answer::new(Err(Reason::CONNECTION_BROKEN), handle),
+            (Verb::Connect(_), None) if socket.is_stopping => {
+                Answer::new(Err(Reason::CHANNEL_NOT_AVAILABLE), 0)
+            }
             (Verb::Connect(connect), None) => self.connect(connect, socket),
             (Verb::Connect(_), Some(_)) => {
                 Answer::new(Status::warning(Reason::ALREADY_CONNECTED), 0)

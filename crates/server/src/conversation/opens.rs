@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use admin::ADMINISTRATOR;
 use engine::{ConnectionId, Hobj, OpenRequest, Opened};
 use mqi::{
     CloseOptions, Name, ObjectDescriptor, OpenOptions, Reason, Status, VariableString, consts::*,
@@ -32,7 +33,15 @@ impl Conversation {
                 self.gets.pushed.open(opened.hobj);
                 Answer::new(Status::OK, opened.hobj.0)
             }
-            Err(reason) => Answer::new(Err(reason), NO_HANDLE),
+            Err(reason) => {
+                if reason == Reason::NOT_AUTHORIZED {
+                    socket.reactor.hub.log.write("AMQ8077W", format_args!(
+            "The caller at {} may not open {:?}, which is for administrators. A TCP caller is one only on a channel with MCAUSER('{ADMINISTRATOR}').",
+            socket.caller, open.object.object_name
+        ));
+                }
+                Answer::new(Err(reason), NO_HANDLE)
+            }
         }
     }
 

@@ -71,7 +71,7 @@ impl<'a> Entry<'a> {
             "ibm_threadId": thread::current().name().unwrap_or_default(),
             "ibm_version": env!("CARGO_PKG_VERSION"),
             "ibm_processName": "quaymaster",
-            "ibm_userName": crate::link::ADMINISTRATOR,
+            "ibm_userName": admin::ADMINISTRATOR,
             "ibm_installationName": "Quaymaster",
             "message": format!("{id}: {text}"),
         });

@@ -1,17 +1,18 @@
 //! Who is on a socket, whether they may come in, and on what terms.
 
-use std::{fmt, net::SocketAddr};
+use std::{fmt, net::SocketAddr, sync::Arc};
 
-use engine::Identity;
+use admin::{ADMINISTRATOR, ChannelInstance, Traffic};
+use engine::{CHANNEL_STOPPED, Identity};
 use mqi::{MESSAGE_BYTES_MAX, Name, consts::*};
 use objects::{Kind, Namespace, Object};
 use wire::{Connect, InitialData, Passwords, Terms, UserId};
 
-use super::Fault;
-use crate::hub::{Hub, Phase};
-
-/// What the owner of the data is called, whatever the account's name.
-pub(crate) const ADMINISTRATOR: &str = "mqm";
+use super::{Fault, instances::Instance};
+use crate::{
+    hub::{Hub, Phase},
+    mailbox::Mailbox,
+};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Peer {
@@ -25,22 +26,55 @@ pub(crate) struct Caller {
     /// The channel's MCAUSER, which overrides the user that the client claims to be.
     channel_user: String,
     claimed_user: String,
+    process_and_thread: (i32, i32),
+    /// What commands see of it, while it is using a channel.
+    pub(super) instance: Option<Arc<Instance>>,
 }
 
 impl Caller {
     pub(super) fn new(peer: Peer) -> Self {
-        Self { peer, channel: None, channel_user: String::new(), claimed_user: String::new() }
+        Self {
+            peer,
+            channel: None,
+            channel_user: String::new(),
+            claimed_user: String::new(),
+            process_and_thread: (0, 0),
+            instance: None,
+        }
     }
 
     pub(super) fn admit(
         &mut self,
         hub: &Hub,
+        mailbox: &Arc<Mailbox>,
         offer: &InitialData,
         random: [u8; 12],
     ) -> Result<Terms, Fault> {
         let name = offer.channel.text();
-        let (channel, queue_manager) = hub.call(|engine, _| {
-            (engine.object(Namespace::Channel, &name).cloned(), engine.queue_manager().clone())
+        self.process_and_thread = (offer.process_id, offer.thread_id);
+        let (channel, queue_manager) = hub.call(|engine, now| {
+            let channel = engine.object(Namespace::Channel, &name).cloned();
+            // Under the lock, so that STOP CHANNEL either finds this socket or has been seen by it.
+            if let (Some(channel), Peer::Tcp(address), None) = (&channel, self.peer, &self.instance)
+                && address.ip().is_loopback()
+                && check_channel(channel).is_ok()
+            {
+                let status = ChannelInstance {
+                    number: 0,
+                    channel: Arc::clone(channel),
+                    address,
+                    started: now,
+                    user: String::new(),
+                    application: String::new(),
+                    product: offer.product.0.text().into_owned(),
+                    heartbeat: 0,
+                    conversations: (0, 0),
+                    traffic: Traffic::default(),
+                    is_stopping: false,
+                };
+                self.instance = Some(hub.instances.add(status, mailbox));
+            }
+            (channel, engine.queue_manager().clone())
         });
         let local = Terms {
             queue_manager: hub.name,
@@ -84,20 +118,34 @@ impl Caller {
         self.claimed_user = long.unwrap_or(claim.user.text()).into_owned();
     }
 
-    /// Only the data's owner administers: nothing that a TCP caller claims is checked.
+    /// Nothing that a TCP caller claims is checked, so it administers only if its channel says so.
     pub(crate) fn identity(&self, connect: &Connect) -> Identity {
-        let administrator = matches!(self.peer, Peer::Local { owner: true, .. });
+        let administrator = matches!(self.peer, Peer::Local { owner: true, .. })
+            || self.channel_user == ADMINISTRATOR;
         let user = match &self.channel_user {
             _ if administrator => ADMINISTRATOR,
             user if user.is_empty() => &self.claimed_user,
             user => user,
         };
+        if let Some(instance) = &self.instance {
+            let mut status = instance.status.lock();
+            (status.user, status.application) =
+                (user.to_owned(), connect.application_name.text().into_owned());
+        }
         Identity {
             user: user.to_owned(),
             administrator,
             application: connect.application_name.normalized(),
             application_type: connect.application_type,
             accounting_token: connect.accounting_token,
+            channel: self.channel.clone().unwrap_or_default(),
+            address: if let Peer::Tcp(address) = self.peer {
+                address.ip().to_string()
+            } else {
+                String::new()
+            },
+            process_and_thread: self.process_and_thread,
+            options: connect.options,
         }
     }
 }
@@ -105,6 +153,8 @@ impl Caller {
 fn check_channel(channel: &Object) -> Result<(), Fault> {
     if channel.kind != Kind::ServerConnection {
         return Err(Fault::WrongChannelType);
+    } else if channel.int(CHANNEL_STOPPED) != 0 {
+        return Err(Fault::ChannelStopped);
     }
     match admin::unhonoured_protections(channel).next() {
         Some(attribute) => Err(Fault::Unhonoured(attribute.keyword)),

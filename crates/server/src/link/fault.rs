@@ -18,6 +18,12 @@ pub(crate) enum Fault {
 
     #[error("there is no such channel. Names are case-sensitive; DEFINE CHANNEL makes one")]
     NoChannel,
+    #[error(
+        "the channel is stopped, and any uncommitted work was backed out. START CHANNEL starts it"
+    )]
+    ChannelStopped,
+    #[error("an administrator stopped it. Its uncommitted work was backed out")]
+    ConnectionStopped,
     #[error("the channel is not a SVRCONN")]
     WrongChannelType,
     #[error("the channel has {0}, which is not supported, so nobody may use it")]
@@ -76,6 +82,7 @@ impl Fault {
             Self::Disconnected | Self::Probed => TIDY_END,
             Self::Dismissed => "AMQ9542W",
             Self::NoChannel => "AMQ9519E",
+            Self::ChannelStopped | Self::ConnectionStopped => "AMQ9528W",
             Self::WrongChannelType => "AMQ9502E",
             Self::Unhonoured(_) => "AMQ9558E",
             Self::NotLoopback | Self::NotTheOwner => "AMQ9775E",

@@ -4,17 +4,21 @@
 
 mod admission;
 mod fault;
+mod instances;
 mod liveness;
 mod outbox;
 mod pump;
+mod stopping;
 
 use std::{collections::BTreeMap, sync::Arc};
 
+use admin::Traffic;
 use tokio::time::Instant;
 use wire::{Action, Agreed, Body, Decoder, Encoder, Flags, Frame, InitialData, SocketAction};
 
-pub(crate) use admission::{ADMINISTRATOR, Caller, Peer};
+pub(crate) use admission::{Caller, Peer};
 pub(crate) use fault::Fault;
+pub(crate) use instances::Instances;
 pub(crate) use outbox::Outbox;
 pub(crate) use pump::serve;
 
@@ -22,7 +26,7 @@ use self::liveness::Liveness;
 use crate::{
     conversation::{Conversation, Socket},
     hub::{self, Phase},
-    mailbox::{Address, Event, Mailbox},
+    mailbox::{Address, Event, Mailbox, News},
     reactor::Reactor,
 };
 
@@ -44,6 +48,7 @@ struct Link {
     /// What it has sent while it has never connected; `None` once it has.
     stranger_bytes: Option<usize>,
     liveness: Liveness,
+    traffic: Traffic,
     /// Set once nothing more will be read: the time by which the outbox must be empty.
     closing: Option<Instant>,
 }
@@ -70,12 +75,15 @@ impl Link {
             conversations: BTreeMap::new(),
             stranger_bytes: Some(0),
             liveness: Liveness::new(now),
+            traffic: Traffic::default(),
             closing: None,
         }
     }
 
     fn receive(&mut self, bytes: &[u8]) -> Result<(), Fault> {
         self.liveness.heard(self.socket.now);
+        self.traffic.buffers_received += 1;
+        self.traffic.bytes_received += bytes.len() as u64;
         if let Some(total) = &mut self.stranger_bytes {
             *total += bytes.len();
             if *total > STRANGER_BYTES_MAX {
@@ -125,6 +133,7 @@ impl Link {
             }
             Body::SocketAction(action) => self.on_socket_action(&action)?,
             Body::Call(_) | Body::XaCall(_) | Body::RequestMessages(_) | Body::Notification(_) => {
+                self.traffic.calls += u64::from(!matches!(frame.body, Body::Notification(_)));
                 let conversation =
                     self.conversations.get_mut(&id).ok_or(Fault::NoConversation(id))?;
                 conversation.on_frame(frame.request_id, frame.body, &mut self.socket)?;
@@ -144,7 +153,7 @@ impl Link {
         let Socket { reactor, caller, outbox, .. } = &mut self.socket;
         let heard = self.decoder.form();
         self.rounds += 1;
-        let answer = (caller.admit(&reactor.hub, offer, self.random))
+        let answer = (caller.admit(&reactor.hub, &self.mailbox, offer, self.random))
             .and_then(|terms| Ok(wire::negotiate(offer, heard, self.rounds, &terms)?));
         let answer = answer.inspect_err(|fault| {
             outbox.encoder = Encoder::answering(heard);
@@ -155,6 +164,11 @@ impl Link {
         outbox.send_now(&answer.into_frame(within));
         if let Some(agreed) = agreed {
             self.decoder.agree(&agreed);
+            if let Some(instance) = &self.socket.caller.instance {
+                let mut status = instance.status.lock();
+                status.heartbeat = agreed.heartbeat.unwrap_or_default().as_secs() as u32;
+                status.conversations.1 = agreed.conversations;
+            }
             self.socket.ccsid = agreed.form.charset.ccsid().into();
             self.socket.java = agreed.peer.is_java();
             self.agreed = Some(agreed);
@@ -201,6 +215,7 @@ impl Link {
 
     fn on_event(&mut self, event: Event) {
         match event {
+            Event::Conversation(id, News::Stop) => self.on_stop_connection(id),
             Event::Conversation(id, news) => {
                 if let Some(conversation) = self.conversations.get_mut(&id)
                     && let Err(fault) = conversation.on_news(news, &mut self.socket)
@@ -208,30 +223,21 @@ impl Link {
                     self.close(fault);
                 }
             }
-            Event::Phase(Phase::Running) => {}
-            Event::Phase(Phase::Quiescing) if self.is_connected() && !self.socket.reconnectable => {
-                for conversation in self.conversations.values() {
-                    conversation.warn_of_quiescing(&mut self.socket);
-                }
-                self.tell(Action::QUEUE_MANAGER_QUIESCING);
-            }
-            // One that can reconnect would take any failure as its cue to, unless it is told not to.
-            Event::Phase(phase) => {
-                let is_invited = phase == (Phase::Ending { reconnect: true })
-                    || self.socket.reactor.hub.sockets.borrow().invites_reconnection;
-                if self.socket.reconnectable && !is_invited {
-                    self.tell(Action::RECONNECT);
-                }
-                self.close(Fault::Dismissed);
-            }
+            Event::Phase(phase) => self.on_phase(phase),
+            Event::StopChannel { force } => self.on_stop_channel(force),
         }
     }
 
-    /// Sends news of the whole socket. A plain socket has no way to carry it.
-    fn tell(&mut self, action: Action) {
-        if self.agreed.as_ref().is_some_and(Agreed::is_shared) {
-            let body = Body::SocketAction(SocketAction::new(action, 0));
-            self.socket.outbox.send_now(&Frame::new(wire::Conversation::Socket, 0, body));
+    /// Brings what CHSTATUS shows up to date.
+    fn report_traffic(&mut self) {
+        let Some(instance) = &self.socket.caller.instance else { return };
+        let mut status = instance.status.lock();
+        if status.traffic.calls != self.traffic.calls {
+            self.traffic.last_call = Some(hub::now());
+        }
+        status.traffic = self.traffic;
+        if status.conversations.1 > 0 {
+            status.conversations.0 = self.conversations.len() as u32;
         }
     }
 
@@ -260,6 +266,11 @@ impl Link {
         });
     }
 
+    fn log_end(&self, fault: &Fault) {
+        let line = format_args!("The connection from {} was ended: {fault}.", self.socket.caller);
+        self.socket.reactor.hub.log.write(fault.message_id(), line);
+    }
+
     /// Backs out all work and stops reading. Replies that are already due are still sent.
     fn close(&mut self, fault: Fault) {
         if self.closing.is_some() {
@@ -267,9 +278,10 @@ impl Link {
         }
         self.closing = Some(self.socket.now + liveness::FLUSH_TIMEOUT);
         self.socket.wake_by(self.socket.now + liveness::FLUSH_TIMEOUT);
-        let caller = &self.socket.caller;
-        let line = format_args!("The connection from {caller} was ended: {fault}.");
-        self.socket.reactor.hub.log.write(fault.message_id(), line);
+        self.log_end(&fault);
+        if let Some(instance) = self.socket.caller.instance.take() {
+            self.socket.reactor.hub.instances.remove(&instance);
+        }
         for mut conversation in std::mem::take(&mut self.conversations).into_values() {
             conversation.abandon(&mut self.socket);
         }

@@ -64,6 +64,9 @@ impl<S: AsyncRead + AsyncWrite + Unpin> Pump<'_, S> {
             }
             progress |= self.ring(context);
             progress |= self.write(context)?;
+            if progress {
+                self.link.report_traffic();
+            }
             if let Some(deadline) = self.link.closing
                 && (self.link.socket.outbox.is_empty() || deadline <= self.link.socket.now)
             {
@@ -121,6 +124,8 @@ impl<S: AsyncRead + AsyncWrite + Unpin> Pump<'_, S> {
             return Ok(false);
         };
         outbox.written(written);
+        self.link.traffic.buffers_sent += 1;
+        self.link.traffic.bytes_sent += written as u64;
         if std::mem::take(&mut outbox.blocked) {
             // Room in a socket that was full shows that the peer is reading.
             self.link.liveness.heard(self.link.socket.now);

@@ -16,6 +16,9 @@ use tokio::sync::Notify;
 pub(crate) struct Durability {
     wanted: AtomicU64,
     durable: Arc<AtomicU64>,
+    /// How much of the log a restart would read.
+    pub(super) active_bytes: AtomicU64,
+    pub(super) checkpoints: AtomicU64,
     pub(super) writer: OnceLock<Thread>,
     gatekeepers: Mutex<Vec<Arc<Gatekeeper>>>,
 }
@@ -33,6 +36,8 @@ impl Durability {
         Self {
             wanted: AtomicU64::new(wanted.0),
             durable: Arc::default(),
+            active_bytes: AtomicU64::default(),
+            checkpoints: AtomicU64::default(),
             writer: OnceLock::new(),
             gatekeepers: Mutex::default(),
         }
@@ -44,6 +49,12 @@ impl Durability {
             Arc::new(Gatekeeper { durable, waiting: Mutex::default(), bell: Notify::new() });
         self.gatekeepers.lock().push(Arc::clone(&gatekeeper));
         gatekeeper
+    }
+
+    /// How much of the log a restart would have read at the writer's last turn, and how many checkpoints it
+    /// has begun.
+    pub(crate) fn log_use(&self) -> (u64, u64) {
+        (self.active_bytes.load(Ordering::Relaxed), self.checkpoints.load(Ordering::Relaxed))
     }
 
     /// Has the writer make the log durable through `lsn`.

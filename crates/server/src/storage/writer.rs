@@ -128,6 +128,7 @@ impl Drop for Writer {
 impl Work {
     fn run(&mut self, stop: &AtomicBool) -> store::Result<()> {
         while !stop.load(Ordering::SeqCst) {
+            self.hub.durability.active_bytes.store(self.log.active_bytes(), Ordering::Relaxed);
             let quiet = self.written_at.elapsed();
             let patience = match self.room.is_full() {
                 true => QUIET_BEFORE_CHECKPOINT_IF_FULL,
@@ -170,6 +171,7 @@ impl Work {
         (self.written_at, self.changed) = (Instant::now(), snapshot.is_none());
         self.checkpoint_owed = checkpoint && snapshot.is_none();
         if let Some(snapshot) = snapshot {
+            self.hub.durability.checkpoints.fetch_add(1, Ordering::Relaxed);
             self.checkpoints.give((self.log.cut(), snapshot));
         }
         if self.log.wants_segment() && self.spares.is_idle() {

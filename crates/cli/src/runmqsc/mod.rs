@@ -1,10 +1,14 @@
 //! runmqsc: runs or checks a script of MQSC commands.
 
+mod prompt;
+
 use std::{
+    cell::RefCell,
     fs::File,
-    io::{self, BufRead, BufReader, BufWriter, Write},
+    io::{self, BufRead, BufReader, BufWriter, IsTerminal, Write},
     path::PathBuf,
     process::ExitCode,
+    rc::Rc,
 };
 
 use admin::{
@@ -13,6 +17,7 @@ use admin::{
 };
 use anyhow::{Context, Result};
 
+use self::prompt::Prompt;
 use crate::{
     command_client::CommandClient,
     refusal::{self, Convention},
@@ -42,6 +47,8 @@ pub(crate) struct Arguments {
 struct Report<W> {
     output: W,
     echo: bool,
+    /// Set if the commands are being typed.
+    prompt: Option<Prompt>,
     read: usize,
     syntax_errors: usize,
     failures: usize,
@@ -49,8 +56,14 @@ struct Report<W> {
 
 pub(crate) fn run(root: &Root, arguments: &Arguments) -> Result<ExitCode> {
     let output = BufWriter::new(io::stdout().lock());
-    let mut report =
-        Report { output, echo: !arguments.no_echo, read: 0, syntax_errors: 0, failures: 0 };
+    let mut report = Report {
+        output,
+        echo: !arguments.no_echo,
+        prompt: None,
+        read: 0,
+        syntax_errors: 0,
+        failures: 0,
+    };
     writeln!(report.output, "Quaymaster {}", env!("CARGO_PKG_VERSION"))?;
     let result = session(root, arguments, &mut report);
     if let Err(error) = &result {
@@ -65,11 +78,13 @@ pub(crate) fn run(root: &Root, arguments: &Arguments) -> Result<ExitCode> {
 }
 
 fn session(root: &Root, arguments: &Arguments, report: &mut Report<impl Write>) -> Result<()> {
-    let input: Box<dyn BufRead> = match &arguments.file {
+    let is_typed =
+        arguments.file.is_none() && io::stdin().is_terminal() && io::stdout().is_terminal();
+    let mut input: Box<dyn BufRead> = match &arguments.file {
         Some(path) => Box::new(BufReader::new(
             File::open(path).with_context(|| format!("cannot read {}", path.display()))?,
         )),
-        None => Box::new(io::stdin().lock()),
+        None => Box::new(BufReader::new(io::stdin())),
     };
     if arguments.verify {
         report.line("Starting MQSC, to check the commands only.\n\n")?;
@@ -78,9 +93,16 @@ fn session(root: &Root, arguments: &Arguments, report: &mut Report<impl Write>) 
     }
     let queue_manager = root.choose(arguments.name.as_deref())?;
     report.line(&format!("Starting MQSC for queue manager {}.\n\n", queue_manager.name))?;
-    let mut client = CommandClient::connect(&queue_manager, "runmqsc")?;
-    report.follow(input, |text| client.run(text))?;
-    client.disconnect()
+    let client = Rc::new(RefCell::new(CommandClient::connect(&queue_manager, "runmqsc")?));
+    if is_typed {
+        report.line("HELP lists the commands, Tab completes a word and END leaves.")?;
+        let prompt = Prompt::open(&queue_manager, &client)?;
+        (input, report.prompt, report.echo) =
+            (Box::new(BufReader::new(prompt.clone())), Some(prompt), false);
+    }
+    report.follow(input, |text| client.borrow_mut().run(text))?;
+    report.prompt = None;
+    Rc::into_inner(client).map_or(Ok(()), |client| client.into_inner().disconnect())
 }
 
 impl<W: Write> Report<W> {
@@ -97,6 +119,9 @@ impl<W: Write> Report<W> {
                 Entry::End(text) => return Ok(self.echo(Some(self.read + 1), &text)?),
                 Entry::Command(statement) => {
                     self.read += 1;
+                    if let Some(prompt) = &self.prompt {
+                        prompt.remember(&statement.echo);
+                    }
                     for (index, line) in statement.echo.iter().enumerate() {
                         self.echo((index == 0).then_some(self.read), line)?;
                     }

@@ -1,0 +1,146 @@
+//! What commands need from the process that runs the engine.
+
+use std::{collections::BTreeMap, net::SocketAddr, path::PathBuf, sync::Arc};
+
+use engine::{Engine, QueueId, Time};
+use jiff::tz::TimeZone;
+use mqi::Id;
+use objects::Object;
+
+/// The running queue manager. An error is a whole sentence for the administrator.
+pub trait Host {
+    /// Runs `call` once, with the engine locked. Nothing else here is called during it.
+    fn lock(&self, call: &mut dyn FnMut(&mut Engine, Time));
+
+    /// The zone in which times are shown.
+    fn time_zone(&self) -> &TimeZone;
+
+    /// Starts a listener or a service that is not running.
+    fn start(&self, program: Program, definition: &Arc<Object>) -> Result<(), String>;
+
+    /// Stops one. Only a service of type COMMAND may be stopped without having been running.
+    fn stop(&self, program: Program, definition: &Arc<Object>) -> Result<(), String>;
+
+    /// The listeners or services that are running, in order of name.
+    fn running(&self, program: Program) -> Vec<Running>;
+
+    /// The sockets that are using a channel.
+    fn channel_instances(&self) -> Vec<ChannelInstance>;
+
+    /// Closes one of them, or without `force` asks its applications to finish.
+    fn stop_instance(&self, number: u64, force: bool);
+
+    /// Breaks a connection, backing out its work. Returns whether it can be broken.
+    fn stop_connection(&self, id: Id) -> bool;
+
+    /// The disk space that each queue's pages take.
+    fn page_bytes(&self) -> BTreeMap<QueueId, u64>;
+
+    /// What QMSTATUS says of the process and its files.
+    fn facts(&self) -> Facts;
+
+    /// Whether the operating system has a user or a group of this name.
+    fn knows(&self, account: Account, name: &str) -> bool;
+}
+
+impl dyn Host + '_ {
+    /// [`lock`](Host::lock), for a call that has a result.
+    pub(crate) fn engine<T>(&self, call: impl FnOnce(&mut Engine, Time) -> T) -> T {
+        let (mut call, mut result) = (Some(call), None);
+        self.lock(&mut |engine, now| result = call.take().map(|call| call(engine, now)));
+        result.expect("the host runs the call")
+    }
+}
+
+/// Something that is started and stopped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Program {
+    Listener,
+    Service,
+}
+
+/// Whom an authority is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Account {
+    User,
+    Group,
+}
+
+/// A listener or a service that is running.
+#[derive(Clone, Debug)]
+pub struct Running {
+    /// Its definition as it was started, with the address that a listener really has.
+    pub definition: Arc<Object>,
+    /// Its process.
+    pub process_id: u32,
+    /// When it started.
+    pub started: Time,
+}
+
+/// One socket on a server-connection channel.
+#[derive(Clone, Debug)]
+pub struct ChannelInstance {
+    /// Tells it from every other of this run.
+    pub number: u64,
+    /// The channel's definition when it started.
+    pub channel: Arc<Object>,
+    /// Where it comes from.
+    pub address: SocketAddr,
+    /// When it started.
+    pub started: Time,
+    /// The user of its latest connection.
+    pub user: String,
+    /// The application of the same.
+    pub application: String,
+    /// Four letters for the client's product, and eight digits for its version.
+    pub product: String,
+    /// The agreed heartbeat interval, in seconds.
+    pub heartbeat: u32,
+    /// The conversations that it has now, and the most that it may have.
+    pub conversations: (u32, u32),
+    /// What has passed over it.
+    pub traffic: Traffic,
+    /// Whether it has been asked to stop.
+    pub is_stopping: bool,
+}
+
+/// What has passed over a socket.
+#[derive(Clone, Copy, Debug, Default)]
+#[allow(missing_docs)]
+pub struct Traffic {
+    /// The MQI calls.
+    pub calls: u64,
+    pub last_call: Option<Time>,
+    pub bytes_received: u64,
+    pub bytes_sent: u64,
+    pub buffers_received: u64,
+    pub buffers_sent: u64,
+}
+
+/// The queue manager's process and files.
+#[derive(Clone, Debug, Default)]
+#[allow(missing_docs)]
+pub struct Facts {
+    pub started: Time,
+    pub process_id: u32,
+    pub is_quiescing: bool,
+    pub host_name: String,
+    /// The folder of the program.
+    pub installation: PathBuf,
+    pub data_dir: PathBuf,
+    pub log_dir: PathBuf,
+    /// The size of the data's file system, and how much of it is used.
+    pub data_disk_bytes: (u64, u64),
+    /// The same for the log's.
+    pub log_disk_bytes: (u64, u64),
+    pub is_linear: bool,
+    pub segment_bytes: u64,
+    pub primary_segments: u32,
+    pub secondary_segments: u32,
+    /// How much of the log a restart would read.
+    pub active_log_bytes: u64,
+    /// The checkpoints of this run.
+    pub checkpoints: u64,
+}

@@ -1,0 +1,141 @@
+//! The running queue manager, as commands see it.
+
+use std::{collections::BTreeMap, env, path::Path, process, sync::Arc};
+
+use admin::{Account, ChannelInstance, Facts, Program, Running};
+use engine::{Engine, QueueId, Time};
+use jiff::tz::TimeZone;
+use mqi::Id;
+use nix::unistd::{Group, User};
+use objects::Object;
+
+use super::Services;
+use crate::{
+    Config,
+    hub::{self, Hub, Phase},
+    listeners::Listeners,
+    mailbox::News,
+};
+
+pub(super) struct Host {
+    hub: Arc<Hub>,
+    listeners: Arc<Listeners>,
+    services: Arc<Services>,
+    /// The command server's connection.
+    own: Id,
+    zone: TimeZone,
+    /// Those that never change.
+    facts: Facts,
+}
+
+impl Host {
+    pub(super) fn new(
+        hub: &Arc<Hub>,
+        programs: (&Arc<Listeners>, &Arc<Services>),
+        config: &Config,
+        own: Id,
+    ) -> Self {
+        let facts = Facts {
+            started: hub::now(),
+            process_id: process::id(),
+            host_name: rustix::system::uname().nodename().to_string_lossy().into_owned(),
+            installation: (env::current_exe().ok())
+                .and_then(|program| Some(program.parent()?.to_owned()))
+                .unwrap_or_default(),
+            data_dir: config.layout.data_dir.clone(),
+            log_dir: config.layout.log_dir.clone(),
+            is_linear: config.log.is_linear,
+            segment_bytes: config.log.segment_bytes,
+            primary_segments: config.log.primary,
+            secondary_segments: config.log.secondary,
+            ..Facts::default()
+        };
+        let (listeners, services) = (Arc::clone(programs.0), Arc::clone(programs.1));
+        Self { hub: Arc::clone(hub), listeners, services, own, zone: TimeZone::system(), facts }
+    }
+}
+
+impl admin::Host for Host {
+    fn lock(&self, call: &mut dyn FnMut(&mut Engine, Time)) {
+        self.hub.call(call);
+    }
+
+    fn time_zone(&self) -> &TimeZone {
+        &self.zone
+    }
+
+    fn start(&self, program: Program, definition: &Arc<Object>) -> Result<(), String> {
+        let started = match program {
+            Program::Listener => self.listeners.start(definition).map(drop),
+            Program::Service => self.services.start(definition),
+        };
+        started.map_err(|error| format!("The {error}."))
+    }
+
+    fn stop(&self, program: Program, definition: &Arc<Object>) -> Result<(), String> {
+        match program {
+            Program::Listener => _ = self.listeners.stop(&definition.name),
+            Program::Service => {
+                self.services.stop(definition).map_err(|error| format!("The {error}."))?
+            }
+        }
+        Ok(())
+    }
+
+    fn running(&self, program: Program) -> Vec<Running> {
+        match program {
+            Program::Listener => self.listeners.running(),
+            Program::Service => self.services.running(),
+        }
+    }
+
+    fn channel_instances(&self) -> Vec<ChannelInstance> {
+        self.hub.instances.all()
+    }
+
+    fn stop_instance(&self, number: u64, force: bool) {
+        self.hub.instances.stop(number, force);
+    }
+
+    fn stop_connection(&self, id: Id) -> bool {
+        if id != self.own {
+            self.hub.tell(id, News::Stop);
+        }
+        id != self.own
+    }
+
+    fn page_bytes(&self) -> BTreeMap<QueueId, u64> {
+        self.hub
+            .pages
+            .bytes_by_owner()
+            .into_iter()
+            .map(|(id, bytes)| (QueueId(id), bytes))
+            .collect()
+    }
+
+    fn facts(&self) -> Facts {
+        let (active_log_bytes, checkpoints) = self.hub.durability.log_use();
+        Facts {
+            is_quiescing: self.hub.sockets.borrow().phase != Phase::Running,
+            data_disk_bytes: disk_bytes(&self.facts.data_dir),
+            log_disk_bytes: disk_bytes(&self.facts.log_dir),
+            active_log_bytes,
+            checkpoints,
+            ..self.facts.clone()
+        }
+    }
+
+    fn knows(&self, account: Account, name: &str) -> bool {
+        match account {
+            Account::User => User::from_name(name).is_ok_and(|user| user.is_some()),
+            Account::Group => Group::from_name(name).is_ok_and(|group| group.is_some()),
+        }
+    }
+}
+
+/// The size of a folder's file system, and how much of that we cannot use.
+fn disk_bytes(folder: &Path) -> (u64, u64) {
+    rustix::fs::statvfs(folder).map_or((0, 0), |disk| {
+        (disk.f_blocks * disk.f_frsize, disk.f_blocks.saturating_sub(disk.f_bavail) * disk.f_frsize)
+    })
+}

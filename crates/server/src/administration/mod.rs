@@ -1,0 +1,10 @@
+//! Carries out administrators' commands.
+
+mod arguments;
+mod command_server;
+mod host;
+mod services;
+
+pub use arguments::split_arguments;
+pub(crate) use command_server::CommandServer;
+pub(crate) use services::Services;
