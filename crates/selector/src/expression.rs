@@ -90,6 +90,23 @@ impl Expression {
         })
     }
 
+    /// How often, at worst, an evaluation passes over a message's headers.
+    pub(crate) fn passes(&self) -> usize {
+        let sum = |operands: &[Self]| operands.iter().map(Self::passes).sum();
+        match self {
+            Self::Literal(_) => 0,
+            Self::Name(_) | Self::In { .. } | Self::IsNull { .. } => 1,
+            Self::Like { pattern, .. } => 1 + pattern.passes(),
+            Self::Arithmetic(first, rest) => {
+                rest.iter().fold(first.passes(), |passes, (_, operand)| passes + operand.passes())
+            }
+            Self::Compare(_, operands) => sum(&operands[..]),
+            Self::Between { operands, .. } => sum(&operands[..]),
+            Self::Not(condition) => condition.passes(),
+            Self::All(conditions) | Self::Any(conditions) => sum(conditions),
+        }
+    }
+
     pub(crate) fn truth(&self, message: Message<'_>) -> Option<bool> {
         match self {
             Self::Literal(_) | Self::Name(_) | Self::Arithmetic(..) => match self.value(message) {

@@ -20,7 +20,7 @@ mod pattern;
 
 use std::{fmt, sync::Arc};
 
-use mqi::{Descriptor, consts::MQ_SELECTOR_LENGTH};
+use mqi::{Descriptor, consts::MQ_SELECTOR_LENGTH, headers};
 
 use error::Fault;
 use message::Message;
@@ -34,11 +34,15 @@ pub const LENGTH_MAX: usize = MQ_SELECTOR_LENGTH as usize;
 /// How deep brackets, `NOT` and signs may nest. It bounds every recursion over a selector.
 pub const DEPTH_MAX: usize = 64;
 
+/// The most bytes that a [quick](Selector::is_quick) evaluation may read, counting each pass.
+const QUICK_BYTES_MAX: usize = 4 << 20;
+
 /// A condition on messages. Clones share it.
 #[derive(Clone)]
 pub struct Selector {
     text: Arc<str>,
     parsed: Arc<Parsed>,
+    passes: usize,
 }
 
 impl Selector {
@@ -55,7 +59,11 @@ impl Selector {
         if !parsed.mentions.anything && parsed.condition.truth(any_message) == Some(false) {
             return Err(Error::whole(Fault::AlwaysFalse));
         }
-        Ok(Some(Self { text: text.into(), parsed: parsed.into() }))
+        Ok(Some(Self {
+            text: text.into(),
+            passes: parsed.condition.passes(),
+            parsed: parsed.into(),
+        }))
     }
 
     /// Whether the selector is true of a message, as against false or unknown.
@@ -63,6 +71,12 @@ impl Selector {
     /// The descriptor's backout count must be current. Of `data`, only the headers are read.
     pub fn matches(&self, descriptor: &Descriptor, data: &[u8]) -> bool {
         self.parsed.condition.truth(Message { descriptor, data }) == Some(true)
+    }
+
+    /// Whether [`matches`](Self::matches) is sure to be quick enough to run while others wait.
+    pub fn is_quick(&self, descriptor: &Descriptor, data: &[u8]) -> bool {
+        let fits = |bytes: usize| bytes.saturating_mul(self.passes) <= QUICK_BYTES_MAX;
+        fits(data.len()) || fits(headers::body(descriptor, data).offset)
     }
 
     /// The text that was parsed.

@@ -27,6 +27,12 @@ impl Pattern {
         Some(Self(pieces))
     }
 
+    /// How often, at worst, [`matches`](Self::matches) looks at a character.
+    pub(crate) fn passes(&self) -> usize {
+        let retried = self.0.split(|&piece| piece == Piece::AnyRun).skip(1);
+        retried.map(<[_]>::len).max().unwrap_or(0)
+    }
+
     /// Takes at worst the length of the text times that of the pattern: after a mismatch only the
     /// latest `%` tries a longer run, since it can absorb whatever an earlier one could.
     pub(crate) fn matches(&self, text: &str) -> bool {

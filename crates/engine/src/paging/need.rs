@@ -3,7 +3,7 @@
 use bytes::Bytes;
 
 use super::{Hits, Lookup, Page, PageId};
-use crate::{Candidates, Corrupt, Engine, Position, Verdicts};
+use crate::{Candidates, Corrupt, Engine, Position, Verdicts, handle::HandleId};
 
 /// [`meet`](Self::meet) it, [`supply`](Engine::supply) the engine and repeat the call.
 #[derive(Debug)]
@@ -64,7 +64,11 @@ impl Engine {
                 }
             }
             Supply::Verdicts(verdicts) => {
-                let queue = self.queues.get_mut(&verdicts.queue);
+                let HandleId { connection, hobj } = verdicts.handle;
+                let handle =
+                    self.connections.get(connection.0).and_then(|caller| caller.handle(hobj).ok());
+                let is_current = handle.is_some_and(|handle| handle.selector == verdicts.selector);
+                let queue = self.queues.get_mut(&verdicts.queue).filter(|_| is_current);
                 if let Some(scan) = queue.and_then(|queue| queue.scans.get_mut(&verdicts.handle)) {
                     scan.accept(*verdicts);
                 }

@@ -24,6 +24,14 @@ pub(super) struct Published<'a> {
     annotated: Option<(Box<str>, Content, Bytes)>,
 }
 
+/// A publication as one subscriber gets it.
+struct SubscriberCopy {
+    descriptor: Descriptor,
+    data: Bytes,
+    /// False if its selector would have held everybody up. The copy then cannot be delivered.
+    judged: bool,
+}
+
 impl<'a> Published<'a> {
     pub(super) fn new(
         topic: &'a str,
@@ -35,7 +43,7 @@ impl<'a> Published<'a> {
     }
 
     /// The message as this subscriber gets it, unless its selector refuses it.
-    fn copy_for(&mut self, subscriber: &Subscription) -> Option<(Descriptor, Bytes)> {
+    fn copy_for(&mut self, subscriber: &Subscription) -> Option<SubscriberCopy> {
         if self.annotated.as_ref().is_none_or(|(user_data, ..)| *user_data != subscriber.user_data)
         {
             let about = Publication {
@@ -50,17 +58,16 @@ impl<'a> Published<'a> {
         let (_, content, annotated) = self.annotated.as_ref()?;
         let mut descriptor = self.descriptor.clone();
         content.describe(&mut descriptor);
-        if subscriber
-            .selector
-            .as_ref()
-            .is_some_and(|selector| !selector.matches(&descriptor, annotated))
-        {
+        let selector = subscriber.selector.as_ref();
+        let judged = selector.is_none_or(|selector| selector.is_quick(&descriptor, annotated));
+        if judged && selector.is_some_and(|selector| !selector.matches(&descriptor, annotated)) {
             return None;
         }
-        Some(match subscriber.with_properties {
+        let (descriptor, data) = match subscriber.with_properties {
             true => (descriptor, annotated.clone()),
             false => (self.descriptor.clone(), self.data.clone()),
-        })
+        };
+        Some(SubscriberCopy { descriptor, data, judged })
     }
 }
 
@@ -116,7 +123,7 @@ impl Engine {
         plan: &Plan,
         mut published: Published,
         blocked_levels: usize,
-    ) -> Vec<(Id, (Descriptor, Bytes))> {
+    ) -> Vec<(Id, SubscriberCopy)> {
         let manner = plan.manner;
         let not_own =
             manner.publisher.filter(|_| manner.options.contains(PutOptions::NOT_OWN_SUBS));
@@ -151,7 +158,7 @@ impl Engine {
         &mut self,
         plan: &mut Plan,
         id: Id,
-        (mut descriptor, data): (Descriptor, Bytes),
+        SubscriberCopy { mut descriptor, data, judged }: SubscriberCopy,
         use_dead_letter_queue: bool,
     ) -> Result<(), Reason> {
         let fresh_id = self.new_message_id();
@@ -176,6 +183,7 @@ impl Engine {
         }
         let to = (&{ subscriber.queue }, &{ subscriber.queue_manager });
         let planned = match self.destination(to.0, to.1, false) {
+            _ if !judged => Err(Reason::PROPERTIES_TOO_BIG),
             // A subscription that fed a topic could feed itself.
             Ok(crate::routing::Destination::Topic { .. }) => Err(Reason::INVALID_DESTINATION),
             found => found.and_then(|queue| {

@@ -47,6 +47,8 @@ pub(crate) struct Batch {
 pub struct Verdicts {
     pub(crate) queue: QueueId,
     pub(crate) handle: HandleId,
+    /// The handle may have been closed meanwhile, and its number given to one with another selector.
+    pub(crate) selector: Option<Arc<Selector>>,
     criteria: Criteria,
     suits: Vec<(Position, bool)>,
 }
@@ -64,7 +66,7 @@ impl Candidates {
             (position, suits(&criteria, selector.as_deref(), &message, backouts))
         };
         let suits = messages.into_iter().map(verdict).collect();
-        Verdicts { queue, handle, criteria, suits }
+        Verdicts { queue, handle, selector, criteria, suits }
     }
 }
 
@@ -110,20 +112,21 @@ impl Scan {
         }
     }
 
-    /// The first accepted message at or after `from` that is not `hidden`, or what is needed to
+    /// The first accepted message `within` a stretch that is not `hidden`, or what is needed to
     /// find it.
     pub(super) fn find(
         &mut self,
         messages: &Messages,
         criteria: &Criteria,
-        from: Position,
+        within: Range<Position>,
         mut hidden: impl FnMut(Position) -> bool,
     ) -> Found {
-        self.aim(criteria, from);
+        self.aim(criteria, within.start);
         let mut batch = Vec::new();
-        let mut next = from;
+        let mut next = within.start;
         while batch.len() < BATCH_MAX
             && let Some((position, accepted)) = self.next_open(messages, next)
+            && position < within.end
         {
             next = position.plus(1);
             match messages.get(position) {

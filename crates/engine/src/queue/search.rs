@@ -4,7 +4,7 @@ use mqi::{Id, Token};
 use selector::Selector;
 
 use super::{
-    Criteria, Key, Marker, Position, Queue, Wholeness,
+    Criteria, Entry, Key, Marker, Position, Queue, Wholeness,
     claims::Claims,
     messages::Messages,
     scan::{Batch, suits},
@@ -56,16 +56,25 @@ impl Queue {
         {
             return Found::Need(Need::Page(page));
         }
+        let mut within = search.from..Position::MAX;
         if criteria.token != Token::NONE {
             let position = Position::of_token(criteria.token, self.id);
-            let position = position.filter(|&position| position >= search.from);
-            return position.and_then(|at| self.examine(search, at)).unwrap_or(Found::Nothing);
+            let Some(at) = position.filter(|&position| position >= search.from) else {
+                return Found::Nothing;
+            };
+            let entry = self.messages.get(at).and_then(Result::ok);
+            if search.selector.zip(entry).is_none_or(|(selector, Entry { message, .. })| {
+                selector.is_quick(&message.descriptor, &message.data)
+            }) {
+                return self.examine(search, at).unwrap_or(Found::Nothing);
+            }
+            within = at..at.plus(1);
         }
         if search.selector.is_some() || !criteria.is_indexed() {
             let scan = self.scans.entry(search.handle).or_default();
             let hidden =
                 |position| search.hides(&self.claims, &self.messages, position, &mut judged);
-            return scan.find(&self.messages, criteria, search.from, hidden);
+            return scan.find(&self.messages, criteria, within, hidden);
         }
         let (keys, mut from) = (Key::of_criteria(criteria), search.from);
         loop {

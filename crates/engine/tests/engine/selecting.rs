@@ -1,7 +1,8 @@
-//! Selectors on queues.
+//! Selectors on queues, and the bound on those of subscriptions.
 
 use std::sync::Arc;
 
+use bytes::Bytes;
 use engine::*;
 use mqi::{GetOptions as G, PutOptions as P, *};
 use selector::Selector;
@@ -130,4 +131,82 @@ fn one_call_examines_a_bounded_batch_and_no_message_is_examined_twice() {
     let first = batches(&mut rig, DEPTH);
     assert_eq!((first.iter().max(), first.iter().sum()), (Some(&128), DEPTH));
     assert_eq!(batches(&mut rig, 1), [1]);
+}
+
+#[test]
+fn verdicts_for_a_closed_handle_are_not_taken_for_those_of_the_next() {
+    let (mut rig, _) = with_numbers(1..=2);
+    let first = selecting(&mut rig, "n = 1");
+    let need = |rig: &mut Rig, App { connection, hobj }| match rig.engine.get(
+        rig.now,
+        connection,
+        hobj,
+        &GetRequest::new(G::empty()),
+    ) {
+        Ok(Got::Need(need)) => need,
+        got => panic!("expected a need, not {got:?}"),
+    };
+    let late = need(&mut rig, first);
+    rig.abandon(first);
+    let second = selecting(&mut rig, "n = 2");
+    assert_eq!((second.connection, second.hobj), (first.connection, first.hobj));
+    need(&mut rig, second);
+    rig.meet(late);
+    assert_eq!(rig.drain(second), ["2"]);
+}
+
+/// Its pattern is tried at each place in a long run of `a`, and fails only at the end.
+fn slow_selector() -> String {
+    format!("long LIKE '%{}b'", "a".repeat(200))
+}
+
+fn put_long(rig: &mut Rig, app: App, ending: &str, options: P) -> Result<Sent, Reason> {
+    let folder = format!("<usr><long>{}{ending}</long></usr>", "a".repeat(30_000));
+    let mut descriptor = persistent();
+    let data = properties::with_folder(&mut descriptor, &Bytes::from(ending.to_owned()), &folder);
+    rig.engine.put(
+        rig.now,
+        app.connection,
+        app.hobj,
+        PutRequest::new(&mut descriptor, options, data),
+    )
+}
+
+#[test]
+fn a_get_by_token_leaves_slow_judging_to_its_caller() {
+    let (mut rig, other) = with_numbers([]);
+    let requests = ["c", "b"].map(|ending| {
+        put_long(&mut rig, other, ending, P::empty()).unwrap();
+        let token = rig.take(other, G::BROWSE_NEXT).unwrap().token;
+        GetRequest {
+            criteria: Criteria { token, ..Criteria::default() },
+            ..GetRequest::new(G::empty())
+        }
+    });
+    let app = selecting(&mut rig, &slow_selector());
+    for (request, expected) in requests.iter().zip([Err(Reason::NO_MSG_AVAILABLE), Ok("b".into())])
+    {
+        let got = rig.engine.get(rig.now, app.connection, app.hobj, request);
+        assert!(matches!(got, Ok(Got::Need(Need::Verdicts(_)))));
+        assert_eq!(text(rig.request(app, request)), expected);
+    }
+}
+
+#[test]
+fn a_copy_that_would_take_too_long_to_judge_is_undeliverable() {
+    let mut rig = Rig::furnished([]);
+    let [slow, quick] =
+        [("SLOW", slow_selector()), ("QUICK", "long LIKE 'a%b'".into())].map(|(name, selector)| {
+            rig.subscribe(&SubscribeRequest { selector, ..named(name, DURABLE, "a") })
+                .unwrap()
+                .queue
+        });
+    let publisher = rig.publisher("a");
+    assert_eq!(put_long(&mut rig, publisher, "b", P::empty()), Err(Reason::PUBLICATION_FAILURE));
+
+    rig.use_dead_letter_queue();
+    put_long(&mut rig, publisher, "b", P::empty()).unwrap();
+    assert_eq!((rig.drain(slow), rig.drain(quick)), (vec![], vec!["b".into()]));
+    let letters = rig.dead_letters();
+    assert!(matches!(&letters[..], [letter] if letter.starts_with("2478 ")));
 }
