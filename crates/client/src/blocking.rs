@@ -70,6 +70,17 @@ impl Connection {
         self.runtime.block_on(self.inner.put(queue, descriptor, options, data))
     }
 
+    /// See [`crate::Connection::put1`].
+    pub fn put1(
+        &mut self,
+        object: ObjectDescriptor,
+        descriptor: &mut Descriptor,
+        options: PutOptions,
+        data: Bytes,
+    ) -> Result<(), Error> {
+        self.runtime.block_on(self.inner.put1(object, descriptor, options, data))
+    }
+
     /// See [`crate::Connection::get`].
     pub fn get(&mut self, queue: &Queue, get: &Get) -> Result<Option<Message>, Error> {
         self.runtime.block_on(self.inner.get(queue, get))

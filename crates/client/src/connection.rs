@@ -123,21 +123,33 @@ impl Connection {
         data: Bytes,
     ) -> Result<(), Error> {
         let put = async {
-            if data.len() > self.message_bytes_max {
-                return Err(Reason::DATA_LENGTH_ERROR.into());
-            }
-            // Such a put gets no reply, and there is no call here to learn its outcome later.
-            if options.contains(PutOptions::ASYNC_RESPONSE) {
-                return Err(Reason::OPTIONS_ERROR.into());
-            }
-            let options = PutMessageOptions { options, ..PutMessageOptions::default() };
-            let put = Put::new(descriptor.clone(), options, data);
+            let put = self.prepare_put(descriptor, options, data)?;
             let reply = self.call_on(queue, Verb::Put(put)).await?;
             let Verb::Put(put) = reply.verb else { return Err(unexpected(&reply)) };
             *descriptor = put.descriptor;
             Ok(())
         };
         put.await.map_err(|failure| failure.of("MQPUT", queue.name()))
+    }
+
+    /// Opens an object, puts one message and closes it again, in one call.
+    pub async fn put1(
+        &mut self,
+        object: ObjectDescriptor,
+        descriptor: &mut Descriptor,
+        options: PutOptions,
+        data: Bytes,
+    ) -> Result<(), Error> {
+        let name = object.object_name.to_string();
+        let object = Box::new(ObjectDescriptor { version: MQOD_VERSION_4, ..object });
+        let put = async {
+            let put = self.prepare_put(descriptor, options, data)?;
+            let reply = self.call(0, Verb::Put1(object, put)).await?;
+            let Verb::Put1(_, put) = reply.verb else { return Err(unexpected(&reply)) };
+            *descriptor = put.descriptor;
+            Ok(())
+        };
+        put.await.map_err(|failure| failure.of("MQPUT1", &name))
     }
 
     /// Gets a message of any size that the channel carries, or `None` if there is none.
@@ -242,6 +254,23 @@ impl Connection {
     async fn end_unit(&mut self, call: &'static str, verb: Verb) -> Result<(), Error> {
         let reply = self.call(0, verb).await.and_then(unwarned);
         reply.map(drop).map_err(|failure| failure.of(call, &self.queue_manager))
+    }
+
+    fn prepare_put(
+        &self,
+        descriptor: &Descriptor,
+        options: PutOptions,
+        data: Bytes,
+    ) -> Result<Put, Failure> {
+        if data.len() > self.message_bytes_max {
+            return Err(Reason::DATA_LENGTH_ERROR.into());
+        }
+        // Such a put gets no reply, and there is no call here to learn its outcome later.
+        if options.contains(PutOptions::ASYNC_RESPONSE) {
+            return Err(Reason::OPTIONS_ERROR.into());
+        }
+        let options = PutMessageOptions { options, ..PutMessageOptions::default() };
+        Ok(Put::new(descriptor.clone(), options, data))
     }
 
     async fn call_on(&mut self, queue: &Queue, verb: Verb) -> Result<Reply, Failure> {

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use mqi::PutOptions;
+use mqi::{ObjectDescriptor, ObjectRecord, PutOptions, Reason, consts::MQOT_TOPIC};
 
 use crate::{
     sandbox::Sandbox,
@@ -71,4 +71,19 @@ fn a_transaction_may_be_larger_than_the_log_and_its_space_comes_back() {
     assert!(sandbox.run("get BUSY --all --raw").stdout == lines("t", 0..100));
     sandbox.run("endmqm -i QM1").expect(0, "");
     assert_eq!(fs::read_dir(sandbox.path(PAGES)).unwrap().count(), 0);
+}
+
+#[test]
+fn a_large_put_that_names_no_destination_does_not_pin_the_log() {
+    let sandbox = with_a_small_log();
+    let (mut connection, _) = sandbox.open("BUSY");
+    let list = ObjectDescriptor {
+        object_type: MQOT_TOPIC,
+        object_records: vec![ObjectRecord::default()],
+        ..ObjectDescriptor::default()
+    };
+    let put =
+        connection.put1(list, &mut persistent(), PutOptions::empty(), vec![0; 5 << 20].into());
+    assert_eq!(put.unwrap_err().reason(), Reason::RECS_PRESENT_ERROR);
+    expect_log_reused(&sandbox);
 }

@@ -79,13 +79,10 @@ impl Conversation {
         &mut self,
         id: ConnectionId,
         object: &mut ObjectDescriptor,
+        targets: &[OpenRequest],
         put: &mut Put,
         socket: &mut Socket,
     ) -> Status {
-        let targets = match targets(object, OpenOptions::OUTPUT) {
-            Ok(targets) => targets,
-            Err(reason) => return Status::failed(reason),
-        };
         // MQPUT1 reports in the records of its MQOD.
         std::mem::swap(&mut object.response_records, &mut put.options.response_records);
         let status =
@@ -146,7 +143,10 @@ impl Conversation {
     }
 }
 
-fn targets(object: &ObjectDescriptor, options: OpenOptions) -> Result<Vec<OpenRequest>, Reason> {
+pub(super) fn targets(
+    object: &ObjectDescriptor,
+    options: OpenOptions,
+) -> Result<Vec<OpenRequest>, Reason> {
     if object.object_type != MQOT_Q {
         return Err(Reason::RECS_PRESENT_ERROR);
     }

@@ -7,7 +7,7 @@ use mqi::{
 };
 use wire::{Put, Verb};
 
-use super::{Conversation, Socket, opens::open_request};
+use super::{Conversation, Socket, lists::targets, opens::open_request};
 
 /// How a put names its destination.
 pub(super) enum Way<'a> {
@@ -44,11 +44,16 @@ impl Conversation {
         put: &mut Put,
         socket: &mut Socket,
     ) -> Status {
-        if !object.object_records.is_empty() {
-            return self.put1_to_list(id, object, put, socket);
-        }
-        let target = open_request(object, OpenOptions::OUTPUT);
-        // A put that cannot even name its destination must still be counted, if it gets no reply.
+        let target = if object.object_records.is_empty() {
+            open_request(object, OpenOptions::OUTPUT)
+        } else {
+            match targets(object, OpenOptions::OUTPUT) {
+                Ok(targets) => return self.put1_to_list(id, object, &targets, put, socket),
+                Err(reason) => Err(reason),
+            }
+        };
+        // A put that cannot even name its destination must still reach the engine. That counts it
+        // if it gets no reply, and holds back checkpoints for it if its body was staged.
         let nowhere = OpenRequest::queue("", OpenOptions::OUTPUT);
         let sent =
             self.send_message(id, Way::Name(target.as_ref().unwrap_or(&nowhere)), put, 0, socket);
