@@ -24,6 +24,9 @@ pub struct GetRequest {
     /// If false, a message that would be got under syncpoint is left and the get ends with
     /// [`Got::Withheld`]. For a client that is still busy with the last such message.
     pub may_syncpoint: bool,
+    /// The message may lie in the client's buffer, and be lost with it. So a persistent one is
+    /// withheld like one under syncpoint.
+    pub reads_ahead: bool,
     /// The application's MQMD is of version 1, so the later fields must travel in the data.
     pub short_descriptor: bool,
 }
@@ -37,6 +40,7 @@ impl GetRequest {
             buffer_bytes: usize::MAX,
             known_to_fit: None,
             may_syncpoint: true,
+            reads_ahead: false,
             short_descriptor: false,
         }
     }

@@ -48,7 +48,10 @@ impl Engine {
                 || options.contains(GetOptions::SYNCPOINT_IF_PERSISTENT)
                     && message.descriptor.is_persistent(),
         };
-        if call.syncpoint && !request.may_syncpoint {
+        let at_risk = request.reads_ahead
+            && message.descriptor.is_persistent()
+            && !options.intersects(BROWSE);
+        if (call.syncpoint || at_risk) && !request.may_syncpoint {
             return Ok(Some(Got::Withheld));
         }
         self.connections[id.connection.0].wait_for(visible_at);

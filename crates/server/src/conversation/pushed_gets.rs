@@ -6,7 +6,8 @@
 //! - **Crossing.** A request for one message that was made before the client saw the last message
 //!   sent has been answered by that message. The client would discard a second.
 //! - **One syncpoint message at a time.** Another goes only when the client is idle or an
-//!   application waits, or it would share the commit or backout of the one before it.
+//!   application waits, or it would share the commit or backout of the one before it. A persistent
+//!   message outside syncpoint is held to the same rule, so that it is never read ahead.
 
 use std::{collections::BTreeMap, time::Duration};
 
@@ -65,7 +66,7 @@ struct Request {
     /// `None` asks for one message.
     read_ahead_bytes: Option<i64>,
     made_at: Instant,
-    /// The next message is under syncpoint, and the client is not ready for it.
+    /// The next message may not be sent ahead, and the client is not ready for it.
     withheld: bool,
     /// It has failed, and the client is about to be told.
     failure: Option<Reason>,
@@ -98,6 +99,7 @@ impl Pushed {
             }
             let mut get = request.get.clone();
             get.short_descriptor = stream.descriptor_version() < MQMD_VERSION_2;
+            get.reads_ahead = request.read_ahead_bytes.is_some();
             get.may_syncpoint = match stream.listener {
                 true => self.idle_at == Some(self.global_index),
                 false => request.flags.contains(RequestFlags::APPLICATION_WAITS),
@@ -305,6 +307,17 @@ impl Conversation {
         let any = !waiting.is_empty();
         waiting.into_iter().for_each(|(hobj, request)| self.fail(hobj, request, reason, socket));
         any
+    }
+
+    /// Tells those that will make no further call: listeners, and gets whose failure is held back.
+    pub(super) fn tell_of_break(&self, socket: &mut Socket) {
+        let (pushed, reason) = (&self.gets.pushed, Reason::CONNECTION_BROKEN.0);
+        for (hobj, _) in pushed.streams.iter().filter(|(_, stream)| stream.listener) {
+            self.notify(*hobj, Notice::GET_INHIBITED, reason, socket);
+        }
+        for (hobj, _) in pushed.standing.iter().filter(|(_, request)| request.failure.is_some()) {
+            self.notify(*hobj, Notice::GET_FAILED, reason, socket);
+        }
     }
 
     /// Tells the gets that wait. From the socket's own notice they would conclude that it is the

@@ -1,5 +1,9 @@
 package quaymaster.interop.messaging;
 
+import static com.ibm.mq.constants.CMQC.MQGMO_NO_SYNCPOINT;
+import static com.ibm.mq.constants.CMQC.MQGMO_WAIT;
+import static com.ibm.mq.constants.CMQC.MQOO_INPUT_SHARED;
+import static com.ibm.mq.constants.CMQC.MQOO_READ_AHEAD;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -11,6 +15,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import quaymaster.interop.fixture.Await;
 import quaymaster.interop.fixture.EachSharingMode;
+import quaymaster.interop.fixture.Handle;
 import quaymaster.interop.fixture.Inbox;
 import quaymaster.interop.fixture.InteropTest;
 import quaymaster.interop.fixture.Mode;
@@ -56,6 +61,23 @@ final class ReadAheadTest extends InteropTest {
             assertEquals(i + FILLER, receiver.receive());
         }
         assertNull(receiver.receiveNoWait());
+    }
+
+    @Test
+    void neverSendsAPersistentMessageAheadEvenOutsideSyncpoint() throws Exception {
+        Sender sender = client.sender(queue);
+        for (String number : Texts.numbers(10)) {
+            sender.send(DeliveryMode.PERSISTENT, number);
+        }
+
+        Handle handle = client.open(queue, MQOO_INPUT_SHARED | MQOO_READ_AHEAD);
+        for (int i = 0; i < 4; i++) {
+            assertEquals("" + i, handle.get(MQGMO_NO_SYNCPOINT | (i < 2 ? MQGMO_WAIT : 0)));
+        }
+        Await.quiet();
+        handle.manager().disconnect();
+
+        assertEquals(6, server.depth(queue));
     }
 
     @Test
