@@ -153,6 +153,7 @@ impl Conversation {
         self.withdraw(socket);
         self.answer_plain_get(Err(Reason::CONNECTION_BROKEN), socket);
         self.interrupt_requests(Reason::CONNECTION_BROKEN, socket);
+        self.tell_of_break(socket);
         self.abandon(socket);
         self.is_broken = true;
         self.gate
