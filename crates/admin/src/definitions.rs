@@ -41,7 +41,11 @@ pub(crate) fn define(
         Some(model) => Object::like(kind, name, model),
         None => Object::new(kind, name),
     };
-    let is_unsaid = |&&id: &&i32| definition.settings.get(id).is_none() && base.text(id).is_empty();
+    // A dump without -a leaves the blanks out of the default channels.
+    let is_default = kind.default_object() == Some(name);
+    let is_unsaid = |&&id: &&i32| {
+        !is_default && definition.settings.get(id).is_none() && base.text(id).is_empty()
+    };
     if let Some(attribute) =
         required(kind).iter().find(is_unsaid).and_then(|&id| kind.attribute(id))
     {

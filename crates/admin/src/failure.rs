@@ -127,7 +127,7 @@ impl Failure {
             Self::Exists { .. } => Reason::CF_OBJECT_ALREADY_EXISTS,
             Self::WrongType { .. } => Reason::CF_OBJECT_WRONG_TYPE,
             Self::LikeWrongType { .. } => Reason::CF_LIKE_OBJECT_WRONG_TYPE,
-            Self::InUse { .. } => Reason::OBJECT_IN_USE,
+            Self::InUse { .. } => Reason::CF_OBJECT_OPEN,
             Self::NotEmpty { .. } => Reason::Q_NOT_EMPTY,
             Self::ChannelNotFound { .. } => Reason::CF_CHANNEL_NOT_FOUND,
             Self::ChannelNotActive(_) => Reason::CF_CHANNEL_NOT_ACTIVE,

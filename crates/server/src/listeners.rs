@@ -75,6 +75,10 @@ impl Listeners {
 
     /// Starts a listener at the address in its definition.
     pub(crate) fn start(&self, listener: &Object) -> Result<SocketAddr, Error> {
+        if listener.int(MQIACH_XMIT_PROTOCOL_TYPE) != MQXPT_TCP {
+            let name = &listener.name;
+            return Err(Error::Refused(format!("listener {name} needs TRPTYPE(TCP) to start")));
+        }
         let port = u16::try_from(listener.int(MQIACH_PORT)).ok().filter(|&port| port != 0);
         let at =
             |ip: IpAddr| self.start_at(&listener.name, (ip, port.unwrap_or(DEFAULT_PORT)).into());

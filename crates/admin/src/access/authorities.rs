@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, sync::Arc};
 
 use engine::{Engine, Time};
 use mqi::{Reason, consts::*};
-use objects::{Kind, Namespace, Object, Value, is_valid_name};
+use objects::{Kind, Namespace, Object, Value, attributes_of, is_valid_name};
 
 use super::{NOT_ENFORCED, profile, rights};
 use crate::{
@@ -70,11 +70,13 @@ pub(crate) fn set(host: &dyn Host, arguments: &Arguments) -> Result<Outcome, Fai
 pub(crate) fn delete(host: &dyn Host, arguments: &Arguments) -> Result<Outcome, Failure> {
     let names: BTreeSet<_> = keys(arguments)?.into_iter().map(Key::name).collect();
     host.engine(|engine, now| {
-        if names.iter().any(|name| engine.object(Namespace::Authority, name).is_none()) {
+        let (held, absent): (Vec<_>, Vec<_>) =
+            names.iter().partition(|name| engine.object(Namespace::Authority, name).is_some());
+        if !absent.is_empty() && !arguments.ignores_state() {
             let message = "AMQ8459I: Authority record not found. DISPLAY AUTHREC lists them.";
             return Err(Failure::NoStatus { message, reason: Reason::CF_NONE_FOUND });
         }
-        for name in &names {
+        for name in held {
             definitions::remove(engine, now, Namespace::Authority, name, false)?;
         }
         Ok(Outcome::done(8863, "Authority record deleted."))
@@ -95,8 +97,10 @@ pub(crate) fn delete_for(engine: &mut Engine, now: Time, object: &Object) -> Res
 }
 
 pub(crate) fn rows(host: &dyn Host, query: &Query) -> Result<Vec<Row>, Failure> {
-    let records: Vec<_> =
-        host.engine(|engine, _| engine.objects(Namespace::Authority, "").cloned().collect());
+    let (records, own): (Vec<_>, _) = host.engine(|engine, _| {
+        let records = engine.objects(Namespace::Authority, "").cloned().collect();
+        (records, engine.queue_manager().name.clone())
+    });
     let (wanted, options) = (canonical(&query.pattern), query.selector(MQIACF_AUTH_OPTIONS));
     let is_named = |record: &&Arc<Object>| {
         let own = record.text(MQCACF_AUTH_PROFILE_NAME);
@@ -123,7 +127,13 @@ pub(crate) fn rows(host: &dyn Host, query: &Query) -> Result<Vec<Row>, Failure> 
     };
     let row = |record: &Arc<Object>| {
         let values = ATTRIBUTES.into_iter().filter_map(|id| Some((id, record.get(id)?.clone())));
-        Row::of(Kind::Authority.attributes(), values.collect())
+        let mut row = Row::of(Kind::Authority.attributes(), values.collect());
+        // A PCF reply repeats the options, and names the queue manager.
+        if let Some(options) = options {
+            let echoes = [own.as_str().into(), options.into()];
+            row.values.extend(attributes_of("AUTHREC/PCF").iter().zip(echoes));
+        }
+        row
     };
     Ok(records.iter().filter(is_named).filter(is_for_entity).map(row).collect())
 }

@@ -5,7 +5,7 @@ use mqi::consts::*;
 use objects::{Content, Kind, Namespace, Object, Value};
 
 use super::values::Values;
-use crate::{ChannelInstance, Failure, Host, Query, Row, Traffic};
+use crate::{ChannelInstance, Facts, Failure, Host, Query, Row, Traffic};
 
 /// A channel that is neither in use nor stopped has no status.
 pub(super) fn statuses(host: &dyn Host, query: &Query) -> Result<Vec<Row>, Failure> {
@@ -16,15 +16,16 @@ pub(super) fn statuses(host: &dyn Host, query: &Query) -> Result<Vec<Row>, Failu
         named.filter(|channel| channel.int(CHANNEL_STOPPED) != 0).cloned().collect()
     });
     let is_idle = |channel: &&Object| !instances.iter().any(|one| one.channel.name == channel.name);
+    let Facts { started, process_id, .. } = host.facts();
+    // Monitoring tools parse the start time of every row, so it is never blank.
     let idle = stopped.iter().map(|channel| &**channel).filter(is_idle).map(|channel| {
         common(host, channel, MQCHS_STOPPED, Traffic::default())
             .copy(channel, [MQCACH_CONNECTION_NAME, MQCACH_XMIT_Q_NAME])
             .set(MQCACH_CONNECTION_NAME, "")
             .set(MQIACH_CHANNEL_SUBSTATE, MQCHSSTATE_OTHER)
             .set(MQCACH_MCA_JOB_NAME, "")
-            .moment([MQCACH_CHANNEL_START_DATE, MQCACH_CHANNEL_START_TIME], None)
+            .moment([MQCACH_CHANNEL_START_DATE, MQCACH_CHANNEL_START_TIME], started)
     });
-    let process_id = host.facts().process_id;
     let active = instances.iter().map(|instance| running(host, instance, process_id));
     let mut rows: Vec<_> = active.chain(idle).map(|values| values.row(&["CHSTATUS"])).collect();
     rows.sort_by(|left, right| left.text(MQCACH_CHANNEL_NAME).cmp(right.text(MQCACH_CHANNEL_NAME)));

@@ -93,7 +93,7 @@ static INQUIRIES: [Inquiry; 14] = [
         ],
         selectors: &[
             MQIACH_CHANNEL_INSTANCE_TYPE, MQIACH_CHANNEL_TYPE, MQCACH_CONNECTION_NAME,
-            MQCACH_XMIT_Q_NAME,
+            MQCACH_XMIT_Q_NAME, MQCACH_CLIENT_ID,
         ],
         rows: channels::statuses,
     },

@@ -2,7 +2,7 @@
 
 use hex::encode_upper as hex;
 use mqi::consts::*;
-use objects::{Attribute, Value};
+use objects::{Access, Attribute, Value};
 
 use super::{
     WARNING, in_doubt,
@@ -42,7 +42,9 @@ fn details(subject: Subject, row: &Row) -> String {
 }
 
 fn columns(text: &mut String, row: &Row) {
-    let mut items = row.values.iter().map(|(attribute, value)| item(attribute, value)).peekable();
+    // Only PCF repeats a command's parameters.
+    let shown = row.values.iter().filter(|(attribute, _)| attribute.access != Access::Parameter);
+    let mut items = shown.map(|(attribute, value)| item(attribute, value)).peekable();
     while let Some(left) = items.next() {
         let fits = |right: &String| {
             left.chars().count() <= LEFT_WIDTH_MAX && right.chars().count() <= RIGHT_WIDTH_MAX

@@ -14,6 +14,11 @@ use crate::{
     command::check_name, spelling,
 };
 
+/// The attributes of Windows' LU62, NETBIOS and SPX listeners, which its dumps hold. They are
+/// dropped, since such a listener never starts.
+const OTHER_TRANSPORTS: [&str; 7] =
+    ["ADAPTER", "COMMANDS", "LOCLNAME", "NTBNAMES", "SESSIONS", "SOCKET", "TPNAME"];
+
 /// Reads one command, whose lines have been joined.
 pub fn parse(text: &str) -> Result<Command, Failure> {
     if text.len() > COMMAND_BYTES_MAX {
@@ -166,6 +171,9 @@ fn subscription_id(object: &Parameter, rest: &mut Parameters) -> Result<Id, Fail
 fn definition(target: &Target, name: String, mut rest: Parameters) -> Result<Definition, Failure> {
     let kind = target.kind.map_or_else(|| told_kind(target, &mut rest), Ok)?;
     let force = rest.flag("FORCE")?;
+    if kind == Kind::Listener {
+        OTHER_TRANSPORTS.iter().for_each(|keyword| _ = rest.take(keyword));
+    }
     let settable = kind.attributes().iter().filter(|row| row.access == Access::Settable);
     let settings = rest.settings(kind.keyword(), settable, kind.attributes().iter())?;
     Ok(Definition { kind, name, settings, force })

@@ -97,8 +97,8 @@ impl Query {
     /// Whether an attribute is shown.
     pub(crate) fn shows(&self, attribute: &Attribute) -> bool {
         let (Selection::Only(ids), id) = (&self.selection, attribute.id) else { return true };
-        attribute.access == Access::Name
-            || id == MQCACF_AUTH_PROFILE_NAME
+        matches!(attribute.access, Access::Name | Access::Parameter)
+            || matches!(id, MQCACF_AUTH_PROFILE_NAME | MQIACF_OBJECT_TYPE)
             || ids.contains(&id)
             || self.subject.always_shown().contains(&id)
             || self.selectors.contains_key(&id)

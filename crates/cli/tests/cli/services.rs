@@ -23,9 +23,10 @@ fn a_server_runs_until_it_is_stopped() {
     let sandbox = Sandbox::running();
     let script = "DEFINE SERVICE(A) SERVTYPE(SERVER) STARTCMD('sleep') STARTARG(60)
         DEFINE SERVICE(B) LIKE(A) STOPCMD('sh') STOPARG('-c \"kill +MQ_SERVER_PID+\"')
-        START SERVICE(A)\nSTART SERVICE(B)";
+        DEFINE SERVICE(C) LIKE(A) STOPCMD('+MQ_INSTALL_PATH+bin/amqsstop')
+        START SERVICE(A)\nSTART SERVICE(B)\nSTART SERVICE(C)";
     sandbox.mqsc(script).expect(0, "All valid");
-    for name in ["A", "B"] {
+    for name in ["A", "B", "C"] {
         assert!(is_running(&sandbox, name));
         sandbox.mqsc(&format!("STOP SERVICE({name})")).expect(0, "AMQ8732I");
         eventually(|| !is_running(&sandbox, name));

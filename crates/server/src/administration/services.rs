@@ -32,7 +32,10 @@ use crate::{
 const ENVIRONMENT_FILE: &str = "service.env";
 
 /// The commands that scripts run as services from IBM's `bin` folder. This program is each of them.
-const OWN_COMMANDS: [&str; 3] = ["runmqdlq", "runmqlsr", "runmqtrm"];
+const OWN_COMMANDS: [&str; 4] = ["endmqlsr", "runmqdlq", "runmqlsr", "runmqtrm"];
+
+/// IBM's sample that asks a server to end, and the usual STOPCMD of a trigger monitor.
+const STOP_SAMPLE: &str = "amqsstop";
 
 /// Every dump from IBM MQ defines this to start with the queue manager, and names a program that
 /// only IBM's installation has.
@@ -105,13 +108,14 @@ impl Services {
         self.reap(name, child)
     }
 
-    /// Runs STOPCMD. A server that has none is sent SIGTERM.
+    /// Runs STOPCMD. A server that has none, or IBM's sample, is sent SIGTERM.
     pub(crate) fn stop(self: &Arc<Self>, service: &Object) -> Result<(), Error> {
         let running = self.running.lock();
         let process_id = running.get(&service.name).map(|server| server.process_id);
+        let program = service.text(MQCA_SERVICE_STOP_COMMAND);
         if process_id.is_none() && service.int(MQIA_SERVICE_TYPE) == MQSVC_TYPE_SERVER {
             return Ok(());
-        } else if service.text(MQCA_SERVICE_STOP_COMMAND).is_empty() {
+        } else if program.is_empty() || is_absent(program, &[STOP_SAMPLE]) {
             let process = process_id.and_then(|id| Pid::from_raw(id as i32));
             let signalled = process.map_or(Ok(()), |process| kill_process(process, Signal::TERM));
             return signalled.map_err(|cause| failed(service, "be signalled", cause.into()));
@@ -217,13 +221,21 @@ fn expand(text: &str, inserts: &BTreeMap<String, String>) -> String {
 }
 
 fn command(program: &str) -> io::Result<Command> {
-    let name = program.rsplit('/').next().unwrap_or_default();
-    if !OWN_COMMANDS.contains(&name) || Path::new(program).is_file() {
+    if !is_absent(program, &OWN_COMMANDS) {
         return Ok(Command::new(program));
     }
     let mut command = Command::new(env::current_exe()?);
-    command.arg0(name);
+    command.arg0(file_name(program));
     Ok(command)
+}
+
+/// Whether a path names one of these programs of IBM's, and no such file is here.
+fn is_absent(program: &str, names: &[&str]) -> bool {
+    names.contains(&file_name(program)) && !Path::new(program).is_file()
+}
+
+fn file_name(program: &str) -> &str {
+    program.rsplit('/').next().unwrap_or_default()
 }
 
 /// Opening a pipe that nobody reads fails, where it would have held up every command.
