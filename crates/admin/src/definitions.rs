@@ -119,21 +119,27 @@ pub(crate) fn keep(
     object: Object,
     force: bool,
 ) -> Result<(), Failure> {
+    let namespace = object.kind.namespace();
+    let before = engine.object(namespace, &object.name).cloned();
     engine.define(now, object.clone(), force).map_err(|reason| {
         let remedy = "This change affects applications that have it open: end them, or add FORCE.";
         pubsub::explain(engine, &object, reason)
-            .unwrap_or_else(|| refusal(reason, object.kind.namespace(), &object.name, remedy))
-    })
+            .unwrap_or_else(|| refusal(reason, namespace, &object.name, remedy))
+    })?;
+    let after = engine.object(namespace, &object.name).cloned();
+    engine.report_change(now, before.as_ref(), after.as_ref());
+    Ok(())
 }
 
 /// Deletes an object or a record. Every command that does so comes here.
 pub(crate) fn remove(
     engine: &mut Engine,
-    _now: Time,
+    now: Time,
     namespace: Namespace,
     name: &str,
     purge: bool,
 ) -> Result<(), Failure> {
+    let before = engine.object(namespace, name).cloned();
     engine.delete(namespace, name, purge).map_err(|reason| {
         let remedy = match reason {
             _ if name.starts_with("SYSTEM.MANAGED.") => "It goes when its subscription is deleted.",
@@ -141,7 +147,9 @@ pub(crate) fn remove(
             _ => BUSY,
         };
         refusal(reason, namespace, name, remedy)
-    })
+    })?;
+    engine.report_change(now, before.as_ref(), None);
+    Ok(())
 }
 
 pub(crate) fn find<'a>(

@@ -16,6 +16,7 @@ mod access;
 mod command;
 mod defaults;
 mod definitions;
+mod events;
 mod failure;
 mod host;
 mod inquiry;

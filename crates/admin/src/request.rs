@@ -1,13 +1,14 @@
 //! A message from the command queue, and the replies to it.
 
+use engine::Author;
 use mqi::{
     Descriptor, Reason,
     consts::*,
-    pcf::{Malformed, Message},
+    pcf::{Malformed, Message, Parameter},
 };
 
 use crate::{
-    Command, Failure, Host, Outcome,
+    Command, Failure, Host, Outcome, events,
     pcf::{self, escape},
 };
 
@@ -18,6 +19,9 @@ pub struct Request {
     code: i32,
     version: i32,
     command: Result<Command, Failure>,
+    author: Author,
+    /// As they were sent, for a command event.
+    parameters: Vec<Parameter>,
 }
 
 /// What a request did.
@@ -32,23 +36,39 @@ pub struct Answer {
 impl Request {
     /// Reads a message. Whatever is wrong with it is reported in the answer.
     pub fn decode(descriptor: &Descriptor, data: &[u8]) -> Self {
+        let author = Author::of_message(descriptor);
         match pcf::decode(descriptor, data) {
             Ok(message) => {
                 let (code, version) = (message.command, message.version);
-                Self { code, version, command: read_command(message) }
+                let parameters = message.parameters.clone();
+                Self { code, version, command: read_command(message), author, parameters }
             }
             Err(Malformed(reason)) => {
                 let command = Err(Failure::Malformed(reason));
-                Self { code: MQCMD_NONE, version: MQCFH_VERSION_1, command }
+                Self {
+                    code: MQCMD_NONE,
+                    version: MQCFH_VERSION_1,
+                    command,
+                    author,
+                    parameters: Vec::new(),
+                }
             }
         }
     }
 
     /// Carries out the command. It may block.
     pub fn execute(self, host: &dyn Host) -> Answer {
-        let Self { code, version, command } = self;
+        let Self { code, version, command, author, parameters } = self;
         let is_inquiry = matches!(command, Ok(Command::Display(_)));
-        let result = command.and_then(|command| command.execute(host));
+        let result = command.and_then(|command| {
+            let setting = host.engine(|engine, _| {
+                engine.begin_command(author);
+                events::command_setting(engine)
+            });
+            let outcome = command.execute(host)?;
+            events::report_command(host, &command, (code, parameters), setting);
+            Ok(outcome)
+        });
         Answer { code, version, is_inquiry, result }
     }
 }

@@ -5,13 +5,14 @@ use std::{collections::BTreeMap, ops::Bound, sync::Arc};
 use mqi::{Name, consts::*};
 use objects::{Kind, Namespace, Object};
 
-use crate::{QueueId, queue::Settings};
+use crate::{QueueId, monitoring::Switches, queue::Settings};
 
 pub(crate) struct Catalog {
     entries: BTreeMap<Namespace, BTreeMap<String, Entry>>,
     pub(crate) queue_manager: Arc<Object>,
     pub(crate) name: Name,
     pub(crate) limits: Limits,
+    pub(crate) switches: Switches,
 }
 
 #[derive(Clone)]
@@ -51,8 +52,8 @@ impl Limits {
 impl Default for Catalog {
     fn default() -> Self {
         let queue_manager = Arc::new(Object::new(Kind::QueueManager, ""));
-        let limits = Limits::of(&queue_manager);
-        Self { entries: BTreeMap::new(), queue_manager, name: Name::BLANK, limits }
+        let (limits, switches) = (Limits::of(&queue_manager), Switches::of(&queue_manager));
+        Self { entries: BTreeMap::new(), queue_manager, name: Name::BLANK, limits, switches }
     }
 }
 
@@ -94,6 +95,7 @@ impl Catalog {
         if object.kind == Kind::QueueManager {
             self.name = Name::new(&object.name);
             self.limits = Limits::of(object);
+            self.switches = Switches::of(object);
             self.queue_manager = Arc::clone(object);
         }
         self.entries.entry(object.kind.namespace()).or_default().insert(object.name.clone(), entry);

@@ -9,6 +9,7 @@ use crate::{
     Hobj, Lsn,
     calls::Orders,
     handle::{Handle, Target},
+    monitoring::Account,
     unit::UnitId,
 };
 
@@ -89,6 +90,7 @@ pub(crate) struct Connection {
     /// The unprepared branches that it has worked on.
     pub(crate) branches: BTreeSet<Xid>,
     pub(crate) async_puts: AsyncPuts,
+    pub(crate) account: Option<Account>,
     /// Its channel is being stopped.
     pub(crate) quiescing: bool,
     /// The last record that this connection's answers have depended on.
@@ -110,6 +112,7 @@ impl Connection {
             branch: None,
             branches: BTreeSet::new(),
             async_puts: AsyncPuts::default(),
+            account: None,
             quiescing: false,
             gate: Lsn::default(),
         }

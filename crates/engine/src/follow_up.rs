@@ -1,6 +1,6 @@
 //! What a call sets in motion, and does once its own changes are complete.
 
-use crate::{Engine, Position, QueueId, Time};
+use crate::{Engine, Position, QueueId, Time, monitoring::Event};
 
 pub(crate) enum FollowUp {
     /// A message may now suit a waiting get.
@@ -10,6 +10,9 @@ pub(crate) enum FollowUp {
     /// A retained publication was committed.
     Retain(QueueId, Position),
     Trigger(QueueId),
+    /// A queue was too full for a put.
+    Full(QueueId),
+    Event(Box<Event>),
 }
 
 impl Engine {
@@ -21,6 +24,8 @@ impl Engine {
                 FollowUp::BackedOut(queue, position) => self.after_backout(now, queue, position),
                 FollowUp::Retain(queue, position) => self.adopt_retained(now, queue, position),
                 FollowUp::Trigger(queue) => self.send_trigger_message(now, queue),
+                FollowUp::Full(queue) => self.watch_full(now, queue),
+                FollowUp::Event(event) => self.send_event(now, &event),
             }
         }
     }

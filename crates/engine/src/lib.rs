@@ -19,6 +19,7 @@ mod follow_up;
 mod handle;
 mod ids;
 mod message;
+mod monitoring;
 mod paging;
 mod private;
 mod pubsub;
@@ -41,6 +42,7 @@ pub use connection::{AsyncPuts, ConnectionId, Identity};
 pub use durable::{Corrupt, Lsn, PageKind, Record, Salvaged, Salvager, Snapshot, Tally};
 pub use handle::Hobj;
 pub use message::{Message, Note};
+pub use monitoring::{Author, Machine, Round, object_type};
 pub use paging::{Hits, Lookup, Need, Page, PageId, PageStore, Pressure, Run, Supply};
 pub use private::{CHANNEL_STOPPED, full_topic};
 pub use queue::{Candidates, Criteria, Position, QueueId, Summary, Verdicts};
@@ -48,7 +50,7 @@ pub use status::{
     Activity, ConnectionStatus, Count, HandleStatus, HandleTarget, QueueStatus, SubscriptionStatus,
     TopicTree, Turnover, UnitStatus,
 };
-pub use time::Time;
+pub use time::{MOMENTS, Time, in_zone};
 pub use timers::{Stalled, Sweep};
 
 use crate::{
@@ -58,6 +60,7 @@ use crate::{
     durable::Journal,
     follow_up::FollowUp,
     ids::IdSource,
+    monitoring::Monitoring,
     paging::{Memory, PageCache},
     pubsub::{Subscriptions, Topics},
     queue::Queue,
@@ -92,6 +95,7 @@ pub struct Engine {
     timers: Timers,
     follow_ups: VecDeque<FollowUp>,
     wakeups: Vec<Wakeup>,
+    monitoring: Monitoring,
     quiescing: bool,
     tuning: Tuning,
 }
@@ -142,6 +146,7 @@ impl Engine {
             timers: Timers::default(),
             follow_ups: VecDeque::new(),
             wakeups: Vec::new(),
+            monitoring: Monitoring::default(),
             quiescing: false,
             tuning,
         }
@@ -155,7 +160,9 @@ impl Engine {
         self.delete_abandoned_queues();
         for queue in self.queues.values_mut() {
             queue.activity.reset(now, queue.depth.total());
+            queue.served_at = now;
         }
+        self.begin_monitoring(now);
         self.after_recovered_backouts(now);
         self.settle(now);
     }

@@ -1,8 +1,15 @@
 //! The time of day, which every call is given.
 
+use std::sync::Arc;
+
 use borsh::{BorshDeserialize, BorshSerialize};
-use jiff::{Timestamp, civil::DateTime, tz::Offset};
-use mqi::Chars;
+use jiff::{Timestamp, civil::DateTime, tz::TimeZone};
+use mqi::{Chars, consts::*};
+use objects::{Object, Value};
+
+/// Definitions hold these in UTC.
+pub const MOMENTS: [[i32; 2]; 2] =
+    [[MQCA_ALTERATION_DATE, MQCA_ALTERATION_TIME], [MQCA_CREATION_DATE, MQCA_CREATION_TIME]];
 
 /// Milliseconds since the Unix epoch.
 #[derive(
@@ -20,14 +27,35 @@ impl Time {
 
     /// The date and time in UTC, as definitions show them: `2026-01-31` and `23.59.59`.
     pub(crate) fn date_and_time(self) -> (String, String) {
-        let utc = self.utc();
-        (utc.strftime("%Y-%m-%d").to_string(), utc.strftime("%H.%M.%S").to_string())
+        self.date_and_time_in(&TimeZone::UTC)
     }
 
-    fn utc(self) -> DateTime {
-        let ms = i64::try_from(self.0).unwrap_or(i64::MAX);
-        Offset::UTC.to_datetime(Timestamp::from_millisecond(ms).unwrap_or(Timestamp::MAX))
+    pub(crate) fn date_and_time_in(self, zone: &TimeZone) -> (String, String) {
+        let local = self.on_clocks_of(zone);
+        (local.strftime("%Y-%m-%d").to_string(), local.strftime("%H.%M.%S").to_string())
     }
+
+    fn on_clocks_of(self, zone: &TimeZone) -> DateTime {
+        let ms = i64::try_from(self.0).unwrap_or(i64::MAX);
+        zone.to_datetime(Timestamp::from_millisecond(ms).unwrap_or(Timestamp::MAX))
+    }
+}
+
+/// The object with its times as the clocks of `zone` showed them.
+pub fn in_zone(object: &Arc<Object>, zone: &TimeZone) -> Arc<Object> {
+    let mut view = Arc::clone(object);
+    for [date, time] in MOMENTS {
+        let stored = format!("{} {}", object.text(date), object.text(time));
+        let Ok(utc) = DateTime::strptime("%Y-%m-%d %H.%M.%S", stored) else { continue };
+        let local =
+            TimeZone::UTC.to_timestamp(utc).map_or(utc, |instant| zone.to_datetime(instant));
+        if local != utc {
+            let view = Arc::make_mut(&mut view);
+            view.set(date, Value::Text(local.strftime("%Y-%m-%d").to_string()));
+            view.set(time, Value::Text(local.strftime("%H.%M.%S").to_string()));
+        }
+    }
+    view
 }
 
 /// Makes PutDate and PutTime, formatting once a second rather than once a put.
@@ -41,7 +69,7 @@ pub(crate) struct Stamps {
 impl Stamps {
     pub(crate) fn at(&mut self, now: Time) -> (Chars<8>, Chars<8>) {
         if self.second.replace(now.0 / 1000) != Some(now.0 / 1000) {
-            let utc = now.utc();
+            let utc = now.on_clocks_of(&TimeZone::UTC);
             self.date = Chars::new(&utc.strftime("%Y%m%d").to_string());
             self.time = Chars::new(&utc.strftime("%H%M%S").to_string());
         }

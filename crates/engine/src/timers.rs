@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::{Engine, PageId, QueueId, Time, queue::Position};
+use crate::{ConnectionId, Engine, PageId, QueueId, Time, queue::Position};
 
 /// The most messages or timers that one call deals with, so that the lock is soon free again.
 const STEPS_MAX: usize = 512;
@@ -21,6 +21,10 @@ pub(crate) enum Timer {
     MovePoison(QueueId, Position),
     LoadRetained,
     EndSubscription(mqi::Id),
+    Statistics,
+    Accounting(ConnectionId),
+    /// Statistics or accounting messages are waiting to be sent.
+    Reports,
 }
 
 #[derive(Default)]
@@ -31,6 +35,16 @@ impl Timers {
         if due != Time::NEVER {
             self.0.insert((due, timer));
         }
+    }
+
+    pub(crate) fn cancel(&mut self, due: Time, timer: Timer) {
+        self.0.remove(&(due, timer));
+    }
+
+    /// Makes a timer that was set for `due` ring at the next tick.
+    pub(crate) fn advance(&mut self, due: &mut Time, timer: Timer) {
+        self.cancel(std::mem::take(due), timer);
+        self.set(*due, timer);
     }
 
     pub(crate) fn has_backed_out(&self, due: Time, queue: QueueId) -> bool {
@@ -101,6 +115,9 @@ impl Engine {
             Timer::MovePoison(queue, position) => _ = self.move_if_poison(now, queue, position)?,
             Timer::LoadRetained => self.retained_page_needed().map_or(Ok(()), Err)?,
             Timer::EndSubscription(id) => self.expire_subscription(now, &id),
+            Timer::Statistics => self.end_statistics_interval(now),
+            Timer::Accounting(connection) => self.end_accounting_interval(now, connection),
+            Timer::Reports => self.continue_reports(now),
         }
         Ok(())
     }

@@ -125,8 +125,8 @@ impl Hub {
         identity: Identity,
         address: Address,
     ) -> Result<(ConnectionId, Id), Reason> {
-        self.with_core(|core, _| {
-            let connection = core.engine.connect(name, identity)?;
+        self.with_core(|core, now| {
+            let connection = core.engine.connect(now, name, identity)?;
             let id = core.engine.connection_id(connection);
             core.addresses.resize(core.addresses.len().max(connection.0 + 1), None);
             core.addresses[connection.0] = Some(address);

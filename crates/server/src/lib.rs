@@ -18,6 +18,7 @@ mod link;
 mod listeners;
 mod mailbox;
 pub mod maintenance;
+mod monitoring;
 mod reactor;
 mod requests;
 mod status;

@@ -3,6 +3,7 @@
 use std::{future::poll_fn, net::SocketAddr, path::PathBuf, sync::Arc, time::Duration};
 
 use engine::{COMMAND_QUEUE, Engine, Tuning};
+use jiff::tz::TimeZone;
 use mqi::consts::{MQIACH_LISTENER_CONTROL, MQSVC_CONTROL_MANUAL};
 use objects::{Namespace, Object};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
@@ -16,6 +17,7 @@ use crate::{
     housekeeping,
     hub::{self, Hub, Phase},
     listeners::Listeners,
+    monitoring,
     reactor::{Pool, Reactor, Threads},
     requests, status,
     storage::{self, Writer},
@@ -101,6 +103,7 @@ impl Server {
         log.capture_panics();
         let (mut engine, opened, replayed) = storage::recover(&config)?;
         engine.seed_ids(u32::from_ne_bytes(hub::random()));
+        engine.set_time_zone(TimeZone::system());
         engine.start(hub::now());
         if let Some(torn) = &opened.torn {
             log.write("AMQ7229W", torn);
@@ -108,6 +111,8 @@ impl Server {
         let hub = Arc::new(Hub::new(engine, opened.pages, log));
         housekeeping::load_retained(&hub);
         let writer = Writer::start(&hub, opened.log, opened.checkpointer)?;
+
+        hub.call(|engine, now| engine.report_start(now));
 
         let mut threads = Threads::default();
         let pool = Pool::start(&hub, &mut threads)?;
@@ -121,6 +126,7 @@ impl Server {
         control.runtime.spawn(commands.run());
         control.runtime.spawn(housekeeping::run_timers(Arc::clone(&hub)));
         control.runtime.spawn(housekeeping::sweep_expired(Arc::clone(&hub)));
+        control.runtime.spawn(monitoring::publish(Arc::clone(&hub), config.clone()));
         control.runtime.spawn(hub.log.clone().count_repeats());
         requests::serve(&control, &listeners, &config.layout.data_dir)?;
         listeners.start_local(&config.layout.data_dir)?;
@@ -209,6 +215,7 @@ self.services.stop_with_queue_manager();
                 hub.call(|engine, now| {
                     hub.enter(Phase::Quiescing);
                     engine.quiesce(now);
+                    engine.report_stop(now);
                 });
             }
         });
@@ -220,12 +227,14 @@ impl Drop for Server {
     fn drop(&mut self) {
         let ((state, phase), hub) = (self.ending, &self.control.hub);
         self.services.stop_with_queue_manager();
+        hub.call(|engine, now| engine.report_stop(now));
         hub.enter(phase);
         self.control.runtime.block_on(async {
             let mut sockets = hub.sockets.subscribe();
             _ = tokio::time::timeout(FAREWELL, sockets.wait_for(|all| all.mailboxes.is_empty()))
                 .await;
         });
+        monitoring::end(hub);
         self.running = None;
         hub.log.flush();
         hub.log.write("AMQ8004I", format_args!("Queue manager '{}' ended.", hub.name));

@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use engine::Engine;
-use jiff::{civil::DateTime, tz::TimeZone};
+use engine::{Engine, MOMENTS, in_zone};
 use mqi::consts::*;
 use objects::{Access, Attribute, Content, Kind, Namespace, Object, Shape, Value};
 
@@ -11,10 +10,6 @@ use crate::{Host, ObjectType, Query, Row, command::HIDDEN_PASSWORD, pubsub};
 
 /// The engine is locked for this many objects at a time, so that applications go on meanwhile.
 const OBJECTS_A_TURN: usize = 256;
-
-/// Definitions hold these in UTC.
-const MOMENTS: [[i32; 2]; 2] =
-    [[MQCA_ALTERATION_DATE, MQCA_ALTERATION_TIME], [MQCA_CREATION_DATE, MQCA_CREATION_TIME]];
 
 /// The objects that the query's name matches, with only the attributes that it needs.
 pub(crate) fn definitions(host: &dyn Host, object_type: &ObjectType, query: &Query) -> Vec<Row> {
@@ -92,21 +87,4 @@ fn row(object: &Object, wanted: &[&'static Attribute], mut live: Vec<(i32, Value
         (attribute, value)
     });
     Row { values: values.collect(), handles: Vec::new() }
-}
-
-/// The object with its times as the clocks of `zone` showed them.
-fn in_zone(object: &Arc<Object>, zone: &TimeZone) -> Arc<Object> {
-    let mut view = Arc::clone(object);
-    for [date, time] in MOMENTS {
-        let stored = format!("{} {}", object.text(date), object.text(time));
-        let Ok(utc) = DateTime::strptime("%Y-%m-%d %H.%M.%S", stored) else { continue };
-        let local =
-            TimeZone::UTC.to_timestamp(utc).map_or(utc, |instant| zone.to_datetime(instant));
-        if local != utc {
-            let view = Arc::make_mut(&mut view);
-            view.set(date, Value::Text(local.strftime("%Y-%m-%d").to_string()));
-            view.set(time, Value::Text(local.strftime("%H.%M.%S").to_string()));
-        }
-    }
-    view
 }

@@ -21,7 +21,7 @@ pub use describe::describe;
 pub use dump::{Dumped, dump};
 pub use hints::{Completion, complete, help};
 pub use parser::parse;
-
+pub(crate) use passwords::hide as hide_passwords;
 pub use print::print;
 pub use script::{Entry, Script, Statement};
 

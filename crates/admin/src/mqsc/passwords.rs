@@ -14,14 +14,17 @@ static KEYWORDS: LazyLock<BTreeSet<&str>> = LazyLock::new(|| {
 });
 
 /// `text`, with asterisks for the value of each password attribute that is not blank.
-pub(super) fn hide(text: &str) -> String {
+pub(crate) fn hide(text: &str) -> String {
     let mut shown = String::new();
     let mut rest = text;
     while let Some(open) = rest.find('(') {
         let (before, after) = rest.split_at(open + 1);
         shown.push_str(before);
         rest = after;
-        let keyword = before[..open].trim_end().rsplit(|c: char| !c.is_ascii_alphanumeric()).next();
+        let keyword = before[..open]
+            .trim_end_matches(|c: char| c == ',' || c.is_whitespace())
+            .rsplit(|c: char| !c.is_ascii_alphanumeric())
+            .next();
         if keyword.is_some_and(|keyword| KEYWORDS.contains(keyword.to_uppercase().as_str())) {
             let (value, after) = rest.split_at(value_length(rest));
             let is_blank = value.chars().all(|c| c == '\'' || c.is_whitespace());

@@ -51,6 +51,7 @@ pub(super) fn stop(host: &dyn Host, arguments: &Arguments) -> Result<Outcome, Fa
     }
     let force = arguments.int(MQIACF_MODE) != MQMODE_QUIESCE;
     instances.iter().for_each(|instance| host.stop_instance(instance.number, force));
+    host.engine(|engine, now| engine.report_channel_stopped(now, &channel.name, address));
     Ok(Outcome::done(8019, format_args!("Channel {} is stopping.", channel.name)))
 }
 

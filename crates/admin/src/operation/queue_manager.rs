@@ -4,7 +4,7 @@ use mqi::{Reason, consts::*};
 use objects::Value;
 
 use super::Arguments;
-use crate::{Failure, Host, Outcome};
+use crate::{Failure, Host, Outcome, events};
 
 pub(super) fn ping(_: &dyn Host, _: &Arguments) -> Result<Outcome, Failure> {
     Ok(Outcome::done(8415, "The queue manager answered the ping."))
@@ -33,16 +33,20 @@ pub(super) fn refresh_security(_: &dyn Host, _: &Arguments) -> Result<Outcome, F
     Ok(Outcome::done(8560, "Security is up to date."))
 }
 
-pub(super) fn refresh(_: &dyn Host, arguments: &Arguments) -> Result<Outcome, Failure> {
+pub(super) fn refresh(host: &dyn Host, arguments: &Arguments) -> Result<Outcome, Failure> {
     match arguments.int(MQIACF_REFRESH_TYPE) {
         MQRT_PROXYSUB => Ok(Outcome::done(8724, "There are no proxy subscriptions to refresh.")),
-        _ => Err(Failure::Unsupported("configuration events".into())),
+        _ => events::refresh(host, arguments),
     }
 }
 
-pub(super) fn reset(_: &dyn Host, arguments: &Arguments) -> Result<Outcome, Failure> {
+pub(super) fn reset(host: &dyn Host, arguments: &Arguments) -> Result<Outcome, Failure> {
     match arguments.int(MQIACF_ACTION) {
-        MQACT_COLLECT_STATISTICS => Err(Failure::Unsupported("statistics".into())),
+        MQACT_COLLECT_STATISTICS => {
+            host.engine(|engine, now| engine.end_statistics_interval(now));
+            while host.engine(|engine, now| engine.send_report(now)) {}
+            Ok(Outcome::done(8649, "The statistics were written, and a new interval has begun."))
+        }
         MQACT_PUBSUB => Err(Failure::Unsupported("publish/subscribe hierarchies".into())),
         _ => Ok(Outcome::done(8649, "The log reuses its own space, so nothing needed to be done.")),
     }

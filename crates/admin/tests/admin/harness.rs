@@ -133,7 +133,7 @@ impl QueueManager {
         let (engine, now) = (self.engine.get_mut(), self.now.get());
         let identity =
             Identity { user: "app".into(), application: "Orders".into(), ..Identity::default() };
-        let connect = || engine.connect(&Name::BLANK, identity).unwrap();
+        let connect = || engine.connect(now, &Name::BLANK, identity).unwrap();
         let connection = *self.application.get_or_insert_with(connect);
         let output = |name: &str| match name.contains('/') {
             true => OpenRequest {

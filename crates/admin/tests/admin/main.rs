@@ -1,5 +1,6 @@
 //! Administration commands against a real engine.
 
+mod events;
 mod harness;
 mod hints;
 mod properties;

@@ -69,6 +69,7 @@ fn a_linear_log_does_not_grow_with_traffic() {
         sandbox.run("get A --all").expect(0, "");
     }
     sandbox.run("get B --all").expect(0, "");
+    sandbox.silence_events();
     sandbox.run("endmqm -i QM1").expect(0, "");
     assert!(sandbox.list(IMAGES).is_empty());
     assert!(sandbox.list(LOG).iter().filter(|name| name.ends_with(".log")).count() <= 4);

@@ -69,6 +69,7 @@ fn a_transaction_may_be_larger_than_the_log_and_its_space_comes_back() {
     connection.disconnect().unwrap();
 
     assert!(sandbox.run("get BUSY --all --raw").stdout == lines("t", 0..100));
+    sandbox.silence_events();
     sandbox.run("endmqm -i QM1").expect(0, "");
     assert_eq!(fs::read_dir(sandbox.path(PAGES)).unwrap().count(), 0);
 }

@@ -100,6 +100,12 @@ impl Sandbox {
     }
 
     /// The process that last wrote QM1's error log.
+    /// Discards the start event and prevents the stop event, which would each be given a page.
+    pub(crate) fn silence_events(&self) {
+        let script = "ALTER QMGR STRSTPEV(DISABLED)\nCLEAR QLOCAL(SYSTEM.ADMIN.QMGR.EVENT)";
+        self.mqsc(script).expect(0, "cleared");
+    }
+
     pub(crate) fn server_process(&self) -> rustix::process::Pid {
         let log = self.read("data/qmgrs/QM1/errors/AMQERR01.json");
         let last: serde_json::Value = log.lines().last().unwrap().parse().unwrap();

@@ -5,10 +5,12 @@ use std::sync::Arc;
 use mqi::{Name, OpenOptions, Reason, consts::*};
 use objects::{Access, Attribute, Content, Kind, Namespace, Object, Shape, Value};
 
-use crate::{COMMAND_QUEUE, ConnectionId, Engine, Hobj, Time, handle::Target};
+use crate::{
+    COMMAND_QUEUE, ConnectionId, Engine, Hobj, Time, handle::Target, monitoring::ObjectCall,
+};
 
 /// The release of IBM MQ whose interface this is. Clients choose their features by it.
-const COMMAND_LEVEL: i32 = 943;
+pub(crate) const COMMAND_LEVEL: i32 = 943;
 const VERSION: &str = "09040300";
 const SELECTORS_MAX: usize = 256;
 
@@ -65,6 +67,22 @@ impl Engine {
         hobj: Hobj,
         selectors: &[i32],
     ) -> Result<Inquired, Reason> {
+        let result = self.read_attributes(connection, hobj, selectors);
+        self.count_call(
+            connection,
+            ObjectCall::Inquire,
+            self.subject(connection, hobj),
+            result.is_err(),
+        );
+        result
+    }
+
+    fn read_attributes(
+        &mut self,
+        connection: ConnectionId,
+        hobj: Hobj,
+        selectors: &[i32],
+    ) -> Result<Inquired, Reason> {
         let object = self.definition(connection, hobj, OpenOptions::INQUIRE, selectors)?;
         let mut answer = Inquired::default();
         for &id in selectors {
@@ -100,10 +118,31 @@ impl Engine {
         hobj: Hobj,
         selectors: &[i32],
         integers: &[i32],
+        characters: &[u8],
+    ) -> Result<(), Reason> {
+        let result =
+            self.definition(connection, hobj, OpenOptions::SET, selectors).and_then(|old| {
+                self.write_attributes(now, Object::clone(&old), selectors, integers, characters)?;
+                self.report_set(now, connection, &old);
+                Ok(())
+            });
+        self.count_call(
+            connection,
+            ObjectCall::Set,
+            self.subject(connection, hobj),
+            result.is_err(),
+        );
+        result
+    }
+
+    fn write_attributes(
+        &mut self,
+        now: Time,
+        mut object: Object,
+        selectors: &[i32],
+        integers: &[i32],
         mut characters: &[u8],
     ) -> Result<(), Reason> {
-        let mut object =
-            Object::clone(&*self.definition(connection, hobj, OpenOptions::SET, selectors)?);
         let mut integers = integers.iter();
         for &id in selectors {
             let attribute = object.kind.attribute(id).filter(|_| SETTABLE.contains(&id));

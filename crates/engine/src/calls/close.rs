@@ -7,6 +7,7 @@ use super::several;
 use crate::{
     ConnectionId, Engine, Hobj, QueueId, Time,
     handle::{Handle, HandleId, Target},
+    monitoring::ObjectCall,
     queue::Marker,
 };
 
@@ -16,6 +17,19 @@ const KEEP_OR_REMOVE: CloseOptions = CloseOptions::KEEP_SUB.union(CloseOptions::
 impl Engine {
     /// MQCLOSE. Returns a warning, or [`Reason::NONE`]. If it fails, the handle stays open.
     pub fn close(
+        &mut self,
+        now: Time,
+        connection: ConnectionId,
+        hobj: Hobj,
+        options: CloseOptions,
+    ) -> Result<Reason, Reason> {
+        let subject = self.subject(connection, hobj);
+        let result = self.close_handle(now, connection, hobj, options);
+        self.count_call(connection, ObjectCall::Close, subject, result.is_err());
+        result
+    }
+
+    pub(super) fn close_handle(
         &mut self,
         now: Time,
         connection: ConnectionId,

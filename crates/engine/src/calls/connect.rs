@@ -2,11 +2,30 @@
 
 use mqi::{CloseOptions, Id, Name, Reason, Status};
 
-use crate::{ConnectionId, Engine, Hobj, Identity, Lsn, Time, connection::Connection};
+use crate::{
+    ConnectionId, Engine, Hobj, Identity, Lsn, Time,
+    connection::Connection,
+    monitoring::{Deed, Disconnection},
+};
 
 impl Engine {
     /// MQCONN. A name that is blank or starts with `*` is not checked.
-    pub fn connect(&mut self, name: &Name, identity: Identity) -> Result<ConnectionId, Reason> {
+    pub fn connect(
+        &mut self,
+        now: Time,
+        name: &Name,
+        identity: Identity,
+    ) -> Result<ConnectionId, Reason> {
+        self.check_connect(name, &identity)
+            .inspect_err(|_| self.count_overall(Deed::ConnectFailed))?;
+        let connection = Connection::new(self.new_connection_id(), identity);
+        let connection = ConnectionId(self.connections.insert(connection));
+        self.count_overall(Deed::Connected(self.connections.len()));
+        self.open_account(now, connection);
+        Ok(connection)
+    }
+
+    fn check_connect(&self, name: &Name, identity: &Identity) -> Result<(), Reason> {
         if !self.catalog.is_here(name) && name.0[0] != b'*' {
             return Err(Reason::Q_MGR_NAME_ERROR);
         }
@@ -14,8 +33,7 @@ impl Engine {
         if self.quiescing && !identity.administrator {
             return Err(Reason::Q_MGR_QUIESCING);
         }
-        let connection = Connection::new(self.new_connection_id(), identity);
-        Ok(ConnectionId(self.connections.insert(connection)))
+        Ok(())
     }
 
     /// The id that applications know a connection by.
@@ -27,21 +45,31 @@ impl Engine {
     pub fn disconnect(&mut self, now: Time, connection: ConnectionId) -> (Status, Lsn) {
         self.withdraw(connection);
         self.leave_branches(now, connection);
-        let status = self.commit(now, connection);
-        (status, self.abandon(now, connection))
+        let status = self.commit_work(now, connection);
+        (status, self.end_connection(now, connection, Disconnection::Normal))
     }
 
     /// Ends a connection whose application has gone, backing out its work.
     pub fn abandon(&mut self, now: Time, connection: ConnectionId) -> Lsn {
+        let how = match self.is_stopping() {
+            true => Disconnection::QueueManager,
+            false => Disconnection::Implicit,
+        };
+        self.end_connection(now, connection, how)
+    }
+
+    fn end_connection(&mut self, now: Time, connection: ConnectionId, how: Disconnection) -> Lsn {
         self.withdraw(connection);
         self.leave_branches(now, connection);
-        self.backout(now, connection);
+        _ = self.end_work(now, connection, false);
         let handles = self.connections[connection.0].handles.iter();
         for hobj in handles.map(|(slot, _)| Hobj::of_slot(slot)).collect::<Vec<_>>() {
             // It fails only for a handle that went with its companion.
-            _ = self.close(now, connection, hobj, CloseOptions::empty());
+            _ = self.close_handle(now, connection, hobj, CloseOptions::empty());
         }
         self.leave_line(connection);
+        self.count_overall(Deed::Disconnected(how));
+        self.close_account(now, connection, how);
         let gate = self.gate(connection);
         self.connections.remove(connection.0);
         gate

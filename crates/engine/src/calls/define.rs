@@ -7,6 +7,7 @@ use objects::{Kind, Namespace, Object};
 
 use crate::{
     Engine, QueueId, Record, Time,
+    monitoring::Deed,
     pubsub::subscription_id,
     queue::{Queue, Settings},
 };
@@ -40,6 +41,11 @@ impl Engine {
             Kind::Subscription => self.define_subscription(now, object)?,
             Kind::Topic => {
                 self.check_topic(&object).and_then(|()| self.define_object(now, object, force))?
+            }
+            Kind::QueueManager => {
+                let before = self.catalog.switches;
+                self.define_object(now, object, force)?;
+                self.heed_statistics_switches(now, before);
             }
             _ => self.define_object(now, object, force)?,
         }
@@ -141,6 +147,9 @@ impl Engine {
             return Err(Reason::CF_OBJECT_WRONG_TYPE);
         }
         check_idle(&self.queues[&queue])?;
+        let purged = Deed::Purged(self.queues[&queue].depth.total());
+        self.count_overall(purged);
+        self.count_on(queue, purged);
         self.record(Record::Clear { queue });
         Ok(())
     }

@@ -71,7 +71,9 @@ impl Engine {
         request: &GetRequest,
     ) -> Result<Got, Reason> {
         let id = HandleId { connection, hobj };
-        get_options::check(request.options, self.connections[connection.0].handle(hobj)?)?;
+        (self.connections[connection.0].handle(hobj))
+            .and_then(|handle| get_options::check(request.options, handle))
+            .inspect_err(|&reason| self.note_failed_get(id, request.options, reason))?;
         self.stop_waiting(id);
         let mut result = self.try_get(now, id, request);
         if matches!(result, Err(Reason::NO_MSG_AVAILABLE))
@@ -79,6 +81,8 @@ impl Engine {
         {
             self.start_waiting(id, request.clone());
             result = Ok(Got::Waiting);
+        } else if let Err(reason) = result {
+            self.note_failed_get(id, request.options, reason);
         }
         self.settle(now);
         result

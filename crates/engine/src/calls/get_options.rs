@@ -5,7 +5,7 @@ use mqi::{GetOptions as G, OpenOptions, Reason};
 use super::several;
 use crate::handle::Handle;
 
-pub(super) const BROWSE: G =
+pub(crate) const BROWSE: G =
     G::BROWSE_FIRST.union(G::BROWSE_NEXT).union(G::BROWSE_MSG_UNDER_CURSOR);
 pub(super) const UNDER_CURSOR: G = G::BROWSE_MSG_UNDER_CURSOR.union(G::MSG_UNDER_CURSOR);
 pub(super) const UNMARK: G = G::UNMARK_BROWSE_CO_OP.union(G::UNMARK_BROWSE_HANDLE);

@@ -20,11 +20,13 @@ mod take;
 mod wait;
 mod xa;
 
+pub(crate) use attributes::COMMAND_LEVEL;
 pub use attributes::Inquired;
 pub(crate) use browse::Cursor;
 pub(crate) use define::stamp;
 pub use delivery::Delivery;
 pub use get::{GetRequest, Got};
+pub(crate) use get_options::BROWSE;
 pub use open::{Defaults, OpenRequest, Opened};
 pub(crate) use order::Orders;
 pub use put::{PutRequest, Sent};

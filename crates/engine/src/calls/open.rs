@@ -10,6 +10,7 @@ use super::several;
 use crate::{
     ConnectionId, Engine, Hobj, QueueId, Time,
     handle::{Handle, INPUT, MESSAGE_ACCESS, Target},
+    monitoring::{ObjectCall, is_reserved},
     queue::Queue,
     routing::{Destination, Route},
 };
@@ -87,6 +88,25 @@ impl Engine {
         connection: ConnectionId,
         request: &OpenRequest,
     ) -> Result<Opened, Reason> {
+        let result = self.open_object(now, connection, request);
+        let subject = match &result {
+            Ok(opened) => self.subject(connection, opened.hobj),
+            &Err(reason) => {
+                self.report_refusal(connection, request, request.options, reason);
+                (request.object_type, None)
+            }
+        };
+        self.count_call(connection, ObjectCall::Open, subject, result.is_err());
+        self.settle(now);
+        result
+    }
+
+    fn open_object(
+        &mut self,
+        now: Time,
+        connection: ConnectionId,
+        request: &OpenRequest,
+    ) -> Result<Opened, Reason> {
         let options = checked(request.options)?;
         self.check_quiescing(connection, options.contains(OpenOptions::FAIL_IF_QUIESCING))?;
         self.check_handles(connection, 1)?;
@@ -110,7 +130,6 @@ impl Engine {
             .then_some(request.alternate_user);
         let mut opened = self.describe(&handle);
         opened.hobj = self.connections[connection.0].add(handle);
-        self.settle(now);
         Ok(opened)
     }
 
@@ -129,8 +148,11 @@ impl Engine {
         if !self.catalog.is_here(&request.queue_manager) {
             return Err(Reason::UNKNOWN_OBJECT_Q_MGR);
         }
-        let string = self.topic_string(&request.name.text(), &request.topic_string)?.into();
-        Ok(Destination::Topic { string, alias: None })
+        let string = self.topic_string(&request.name.text(), &request.topic_string)?;
+        if is_reserved(&string) {
+            return Err(Reason::ADMIN_TOPIC_STRING_ERROR);
+        }
+        Ok(Destination::Topic { string: string.into(), alias: None })
     }
 
     fn describe(&self, handle: &Handle) -> Opened {

@@ -12,7 +12,8 @@ use super::{
 };
 use crate::{
     AsyncPuts, ConnectionId, Engine, Hobj, OpenRequest, Time,
-    handle::Target,
+    handle::{HandleId, Target},
+    monitoring::{Deed, Size},
     routing::{Destination, Plan, Report},
 };
 
@@ -79,6 +80,7 @@ impl Engine {
     ) -> Result<Sent, Reason> {
         let output = self.handle_output(connection, hobj, request.options);
         self.put_and_note(now, connection, output, Name::BLANK, request)
+            .inspect_err(|&reason| self.note_failed_put(now, HandleId { connection, hobj }, reason))
     }
 
     /// MQPUT1. The options of `target` are not used.
@@ -91,6 +93,7 @@ impl Engine {
     ) -> Result<Sent, Reason> {
         let output = self.named_output(connection, target, request.options);
         self.put_and_note(now, connection, output, target.name, request)
+            .inspect_err(|&reason| self.note_failed_put1(now, connection, target, reason))
     }
 
     /// MQSTAT: how the asynchronous puts since the last such call ended.
@@ -195,7 +198,10 @@ impl Engine {
         let order_warning =
             output.open.map_or(Ok(Reason::NONE), |open| open.check_put(&stored, call))?;
         let progress = Progress::after(&stored, length, call);
+        let (size, put1) =
+            (Size { persistent: stored.is_persistent(), bytes: length }, output.hobj.is_none());
         let mut plan = Plan::new(now);
+        plan.manner.put1 = put1;
         plan.manner.options = options;
         plan.manner.publisher = Some(connection);
         plan.manner.level = request.level;
@@ -203,6 +209,11 @@ impl Engine {
         let data = std::mem::take(&mut request.data);
         let delivery_warning = self.plan_resolved(&mut plan, &output.destination, stored, data)?;
 
+        let (queue, deed) = match output.destination {
+            Destination::Queue(route) => (Some(route.last), Deed::Put { size, put1 }),
+            _ => (None, Deed::Published { size, put1, copies: plan.subscribers.len() }),
+        };
+        self.count_for(connection, queue, deed);
         self.carry_out_for(connection, plan, call.syncpoint);
         if let Some(hobj) = output.hobj {
             self.connections[connection.0].handle_mut(hobj)?.puts.add(now);

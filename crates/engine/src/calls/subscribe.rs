@@ -9,6 +9,7 @@ use super::several;
 use crate::{
     ConnectionId, Engine, Hobj, OpenRequest, Opened, Time,
     handle::{Handle, Target},
+    monitoring::{Deed, Subscribing},
     private,
     pubsub::{Pattern, TEMPLATE, subscription_id},
     routing::Destination,
@@ -94,6 +95,21 @@ impl Engine {
         connection: ConnectionId,
         request: &SubscribeRequest,
     ) -> Result<Subscribed, Reason> {
+        let result = self.find_and_open_subscription(now, connection, request);
+        let deed = result.as_ref().map_or(Deed::SubscribeFailed, |(found, how)| {
+            let durable = found.object.int(MQIACF_DURABLE_SUBSCRIPTION) == MQSUB_DURABLE_YES;
+            Deed::Subscribed { durable, how: *how }
+        });
+        self.count_for(connection, None, deed);
+        result.map(|(subscribed, _)| subscribed)
+    }
+
+    fn find_and_open_subscription(
+        &mut self,
+        now: Time,
+        connection: ConnectionId,
+        request: &SubscribeRequest,
+    ) -> Result<(Subscribed, Subscribing), Reason> {
         check(request)?;
         self.check_quiescing(connection, request.options.contains(S::FAIL_IF_QUIESCING))?;
         self.check_handles(connection, 1 + usize::from(request.options.contains(S::MANAGED)))?;
@@ -114,11 +130,27 @@ impl Engine {
             self.end_subscription(&id);
         }
         self.settle(now);
-        result
+        let how = match request.options.contains(S::ALTER) {
+            _ if created => Subscribing::Create,
+            true => Subscribing::Alter,
+            false => Subscribing::Resume,
+        };
+        result.map(|subscribed| (subscribed, how))
     }
 
     /// MQSUBRQ: sends the retained publications again, and returns how many.
     pub fn request_publications(
+        &mut self,
+        now: Time,
+        connection: ConnectionId,
+        hobj: Hobj,
+    ) -> Result<usize, Reason> {
+        let result = self.resend_retained(now, connection, hobj);
+        self.count_for(connection, None, Deed::RequestedPublications { failed: result.is_err() });
+        result
+    }
+
+    fn resend_retained(
         &mut self,
         now: Time,
         connection: ConnectionId,

@@ -1,9 +1,10 @@
 //! MQCMIT and MQBACK.
 
-use mqi::{Reason, Status};
+use mqi::{Completion, Reason, Status};
 
 use crate::{
     ConnectionId, Engine, Record, Time,
+    monitoring::Deed,
     routing::Plan,
     unit::{Unit, UnitId},
 };
@@ -11,6 +12,16 @@ use crate::{
 impl Engine {
     /// MQCMIT. It backs out instead if a persistent asynchronous put in the unit failed.
     pub fn commit(&mut self, now: Time, connection: ConnectionId) -> Status {
+        let status = self.commit_work(now, connection);
+        self.count_for(
+            connection,
+            None,
+            Deed::Committed { failed: status.completion != Completion::Ok },
+        );
+        status
+    }
+
+    pub(super) fn commit_work(&mut self, now: Time, connection: ConnectionId) -> Status {
         let doomed = self.connections[connection.0].doomed;
         match self.end_work(now, connection, !doomed) {
             Ok(()) if doomed => Status::warning(Reason::BACKED_OUT),
@@ -20,10 +31,11 @@ impl Engine {
 
     /// MQBACK.
     pub fn backout(&mut self, now: Time, connection: ConnectionId) -> Status {
-        self.end_work(now, connection, false).into()
+        let result = self.end_work(now, connection, false);
+        result.inspect(|()| self.count_for(connection, None, Deed::BackedOut)).into()
     }
 
-    fn end_work(
+    pub(super) fn end_work(
         &mut self,
         now: Time,
         connection: ConnectionId,

@@ -11,6 +11,7 @@ use super::{
 use crate::{
     Delivery, Engine, GetRequest, Got, Message, Need, PageId, Position, QueueId, Time,
     handle::HandleId,
+    monitoring::{Deed, Size},
     routing::{Plan, Report},
 };
 
@@ -81,6 +82,8 @@ impl Engine {
                 self.handle_mut(id).cursor = None;
             }
         } else if options.intersects(BROWSE) {
+            let size = Size { bytes: delivery.stored_length(), ..Size::of(&delivery.message) };
+            self.count(id.connection, Some(queue), Deed::Browsed(size));
             self.browse(now, id, queue, position, progress, options);
         } else {
             let warning =
@@ -123,8 +126,17 @@ impl Engine {
                 self.plan_report(&mut plan, Report::DELIVERY, part);
             }
         }
-        self.queue_mut(queue).activity.got(now, message.put_at);
+        let mut size = Size::of(message);
+        size.bytes += segments.iter().map(|(_, part)| part.data.len()).sum::<usize>();
+        let waited_ms = now.0.saturating_sub(message.put_at.0);
+        self.count(id.connection, Some(queue), Deed::Got { size, waited_ms });
+        let holder = self.queue_mut(queue);
+        holder.activity.got(now, message.put_at);
+        let served_at = std::mem::replace(&mut holder.served_at, now);
         self.carry_out_for(id.connection, plan, call.syncpoint);
+        if self.catalog.switches.performance {
+            self.watch_get(now, queue, served_at);
+        }
         Ok(warning)
     }
 
@@ -197,6 +209,8 @@ impl Engine {
     /// Discards a resident message whose time is up. The caller need not wait for the record: if a
     /// crash loses it, the message is still expired.
     pub(crate) fn expire(&mut self, now: Time, queue: QueueId, position: Position) {
+        self.count_overall(Deed::Expired);
+        self.count_on(queue, Deed::Expired);
         let mut plan = Plan::new(now);
         plan.take(queue, position);
         if let Some(Ok(entry)) = self.queues[&queue].messages.get(position) {

@@ -102,7 +102,10 @@ impl Engine {
 
     pub(super) fn wake(&mut self, id: HandleId, result: Result<Got, Reason>) {
         let HandleId { connection, hobj } = id;
-        if self.handle(id).waiting.is_some() {
+        if let Some((_, request)) = &self.handle(id).waiting {
+            if let Err(reason) = result {
+                self.note_failed_get(id, request.options, reason);
+            }
             self.withdraw(connection);
             self.wakeups.push(Wakeup { connection, hobj, result, gate: self.gate(connection) });
         }

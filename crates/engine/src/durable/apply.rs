@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
+use mqi::consts::MQMON_ON;
 use objects::{Kind, Namespace, Object};
 
 use super::{Corrupt, Lsn, Record};
@@ -11,6 +12,7 @@ use crate::{
     calls::{Branch, Stage},
     catalog,
     follow_up::FollowUp,
+    monitoring::Deed,
     pubsub::subscription_id,
     queue::{Entry, Position, Queue, Settings},
     timers::Timer,
@@ -139,6 +141,11 @@ impl Engine {
                 Some(_) => self.triggered_queues.insert(id),
                 None => self.triggered_queues.remove(&id),
             };
+            let settings = &self.queues[&id].settings;
+            match [settings.statistics, settings.accounting].contains(&MQMON_ON) {
+                true => self.monitoring.counted_queues.insert(id),
+                false => self.monitoring.counted_queues.remove(&id),
+            };
         }
         self.catalog.insert(catalog::Entry { object, queue });
         Ok(())
@@ -155,6 +162,7 @@ impl Engine {
         if let Some(id) = entry.queue {
             self.apply_clear(id)?;
             self.triggered_queues.remove(&id);
+            self.monitoring.counted_queues.remove(&id);
             // A temporary or a managed queue can be deleted under uncommitted work.
             if self.queues.remove(&id).is_some_and(|queue| queue.uncommitted > 0) {
                 self.units.values_mut().for_each(|unit| unit.steps.retain(|step| step.queue != id));
@@ -236,6 +244,10 @@ impl Engine {
         self.follow_ups.extend(due.map(|(queue, _)| FollowUp::Trigger(queue)));
         let mut backed_out = Vec::new();
         for step in unit.steps {
+            if kept == Action::Get {
+                let is_put = step.action == Action::Put;
+                self.count_on(step.queue, if is_put { Deed::PutUndone } else { Deed::GetUndone });
+            }
             let queue = self.queues.get_mut(&step.queue).ok_or(NO_QUEUE)?;
             queue.uncommitted -= 1;
             match (kept, step.action) {

@@ -95,7 +95,11 @@ impl Engine {
         if draft.selector.is_some() {
             object.set(MQIACF_SELECTOR_TYPE, MQSELTYPE_STANDARD);
         }
+        let was_unwatched = self.subscriptions.watchers.is_empty();
         self.change_subscription(now, object, true)?;
+        if was_unwatched && !self.subscriptions.watchers.is_empty() {
+            self.begin_published_interval(now);
+        }
         if retained && !draft.on_request && draft.level <= 1 {
             self.send_retained(now, id).inspect_err(|_| self.end_subscription(&id))?;
         }

@@ -71,7 +71,7 @@ impl Pattern {
     }
 
     /// The levels before the first wildcard.
-    pub(super) fn literal_levels(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn literal_levels(&self) -> impl Iterator<Item = &str> {
         self.levels
             .iter()
             .map_while(|level| if let Level::Literal(text) = level { Some(&**text) } else { None })

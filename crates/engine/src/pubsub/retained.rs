@@ -70,7 +70,9 @@ impl Engine {
     pub(crate) fn send_retained(&mut self, now: Time, id: Id) -> Result<(usize, Lsn), Reason> {
         let mut plan = Plan::new(now);
         let mut count = 0;
-        for (topic, message) in self.retained_for(now, &id) {
+        let metadata = self.metadata_for(now, &id).into_iter();
+        let metadata = metadata.map(|(topic, message)| (topic.into(), Arc::new(message)));
+        for (topic, message) in self.retained_for(now, &id).into_iter().chain(metadata) {
             let descriptor =
                 Descriptor { expiry: message.expiry_left(now), ..message.descriptor.clone() };
             let published = Published::new(&topic, true, &descriptor, &message.data);

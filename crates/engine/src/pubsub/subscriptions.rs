@@ -7,7 +7,7 @@ use objects::{Object, Value};
 use selector::Selector;
 
 use super::{Pattern, tree::Tree};
-use crate::{ConnectionId, Count, Time, private};
+use crate::{ConnectionId, Count, Time, monitoring::Watchers, private};
 
 pub(crate) struct Subscription {
     pub(crate) id: Id,
@@ -41,6 +41,7 @@ pub(crate) struct Subscription {
 pub(crate) struct Subscriptions {
     by_id: BTreeMap<Id, Subscription>,
     tree: Tree,
+    pub(crate) watchers: Watchers,
 }
 
 fn bytes<const N: usize>(object: &Object, id: i32) -> [u8; N] {
@@ -109,11 +110,15 @@ impl Subscriptions {
             subscription = Subscription { users, deliveries, resumed, ..subscription };
         }
         self.tree.insert(&subscription.pattern, subscription.id);
+        self.watchers.add(&subscription.pattern);
         self.by_id.insert(subscription.id, subscription);
     }
 
     pub(crate) fn remove(&mut self, id: &Id) -> Option<Subscription> {
-        self.by_id.remove(id).inspect(|old| self.tree.remove(&old.pattern, old.id))
+        self.by_id.remove(id).inspect(|old| {
+            self.tree.remove(&old.pattern, old.id);
+            self.watchers.remove(&old.pattern);
+        })
     }
 
     /// Those whose topic matches, oldest first.

@@ -56,6 +56,8 @@ pub(crate) struct Queue {
     /// Messages that were backed out and may not be got again yet. `None` is on disk.
     pub(crate) resting: BTreeMap<Position, Option<Arc<Message>>>,
     pub(crate) triggered_at: Time,
+    /// The start of its service interval: the last get, or the put that found it empty.
+    pub(crate) served_at: Time,
     /// It is managed, and its subscription has ended.
     pub(crate) abandoned: bool,
     pub(crate) claims: Claims,
@@ -112,6 +114,7 @@ impl Queue {
             notes: BTreeMap::new(),
             resting: BTreeMap::new(),
             triggered_at: Time::default(),
+            served_at: Time::default(),
             abandoned: false,
             claims: Claims::default(),
             waiters: Waiters::default(),

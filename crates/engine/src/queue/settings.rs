@@ -3,7 +3,7 @@
 use mqi::{Name, consts::*};
 use objects::{Kind, Object, extensions::*};
 
-use crate::{private, routing::Trigger};
+use crate::{monitoring::Thresholds, private, routing::Trigger};
 
 pub(crate) struct Settings {
     pub(crate) put_inhibited: bool,
@@ -27,6 +27,10 @@ pub(crate) struct Settings {
     pub(crate) backout_delay_ms: Option<(u64, u64)>,
     /// CAPEXPRY, in tenths of a second.
     pub(crate) expiry_max: Option<i32>,
+    pub(crate) thresholds: Thresholds,
+    /// STATQ and ACCTQ.
+    pub(crate) statistics: i32,
+    pub(crate) accounting: i32,
 }
 
 impl Settings {
@@ -53,6 +57,9 @@ impl Settings {
             backout_delay_ms: (delay_ms > 0)
                 .then(|| (delay_ms, object.int(BACKOUT_DELAY_MAX) as u64)),
             expiry_max: Some(object.int(MQIA_CAP_EXPIRY)).filter(|&cap| cap > 0),
+            thresholds: Thresholds::of(object),
+            statistics: object.int(MQIA_STATISTICS_Q),
+            accounting: object.int(MQIA_ACCOUNTING_Q),
         }
     }
 

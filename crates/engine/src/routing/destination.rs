@@ -5,7 +5,7 @@ use std::sync::Arc;
 use mqi::{Name, OpenOptions, Reason, consts::*};
 use objects::Kind;
 
-use crate::{COMMAND_QUEUE, Engine, QueueId, queue::Queue};
+use crate::{COMMAND_QUEUE, Engine, QueueId, monitoring::is_reserved, queue::Queue};
 
 /// The definitions that a name led through.
 #[derive(Clone, Copy, Debug)]
@@ -101,6 +101,9 @@ impl Engine {
                 }
                 let string =
                     self.topic_string(target, "").map_err(|_| Reason::UNKNOWN_ALIAS_BASE_Q)?;
+                if is_reserved(&string) {
+                    return Err(Reason::ADMIN_TOPIC_STRING_ERROR);
+                }
                 return Ok(Destination::Topic {
                     string: string.into(),
                     alias: Some(Route::new(named, named)),

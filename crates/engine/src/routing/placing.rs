@@ -4,7 +4,7 @@ use bytes::Bytes;
 use mqi::{Descriptor, MessageFlags, Name, Reason, consts::*};
 
 use super::{Destination, Plan, Report};
-use crate::{Engine, Message, QueueId};
+use crate::{Engine, Message, QueueId, follow_up::FollowUp};
 
 /// The queue manager cuts segments at multiples of this, so that no character is split.
 const SEGMENT_ALIGNMENT: usize = 16;
@@ -113,6 +113,9 @@ impl Engine {
         } else if data.len() > bytes_max && !may_split {
             return Err(Reason::MSG_TOO_BIG_FOR_Q_MGR);
         } else if plan.depth_of(queue) >= settings.depth_max {
+            if plan.manner.events && self.catalog.switches.performance {
+                self.follow_ups.push_back(FollowUp::Full(id));
+            }
             return Err(Reason::Q_FULL);
         }
         cap_expiry(&mut descriptor, settings.expiry_max);

@@ -6,7 +6,9 @@ use mqi::{Id, PutOptions, Reason};
 use smallvec::SmallVec;
 
 use crate::{
-    ConnectionId, Engine, Lsn, Message, Note, Position, QueueId, Record, Time, queue::Queue,
+    ConnectionId, Engine, Lsn, Message, Note, Position, QueueId, Record, Time,
+    monitoring::{Deed, Size},
+    queue::Queue,
     unit::UnitId,
 };
 
@@ -36,6 +38,9 @@ pub(crate) struct Manner {
     pub(super) streams: bool,
     /// False for a trigger message, for the same reason.
     pub(super) triggers: bool,
+    /// False for an event, for the same reason.
+    pub(crate) events: bool,
+    pub(crate) put1: bool,
 }
 
 pub(super) enum Change {
@@ -62,6 +67,8 @@ impl Default for Manner {
             delay_until: None,
             streams: true,
             triggers: true,
+            events: true,
+            put1: false,
         }
     }
 }
@@ -104,6 +111,7 @@ impl Plan {
         let plain = Manner {
             streams: self.manner.streams,
             triggers: self.manner.triggers,
+            events: self.manner.events,
             ..Manner::default()
         };
         let manner = std::mem::replace(&mut self.manner, plain);
@@ -150,12 +158,20 @@ impl Engine {
         let mut lsn = Lsn::default();
         for change in plan.changes {
             lsn = lsn.max(match change {
-                Change::Take(queue, position) => self.record(Record::Get { queue, position, unit }),
+                Change::Take(queue, position) => {
+                    self.count_on(queue, Deed::Left);
+                    self.record(Record::Get { queue, position, unit })
+                }
                 Change::Place { queue, message, note } => {
-                    let run = self.counters.run;
+                    let (run, put1) = (self.counters.run, plan.manner.put1);
+                    self.count_on(queue, Deed::Put { size: Size::of(&message), put1 });
                     let holder = self.queue_mut(queue);
                     let position = holder.next_position(&message, run);
-                    holder.activity.put(plan.now, holder.depth.total() + 1);
+                    let depth = holder.depth.total();
+                    holder.activity.put(plan.now, depth + 1);
+                    if depth == 0 {
+                        holder.served_at = plan.now;
+                    }
                     let durable = message.is_durable();
                     let lsn = self.record(Record::Put { queue, position, unit, message });
                     if let Some(note) = note {
@@ -163,6 +179,9 @@ impl Engine {
                     }
                     if plan.manner.triggers {
                         self.trigger_for_put(plan.now, queue, position, unit);
+                    }
+                    if plan.manner.events && self.catalog.switches.performance {
+                        self.watch_put(plan.now, queue);
                     }
                     lsn
                 }

@@ -139,7 +139,7 @@ impl Rig {
     pub(crate) fn connect_as(&mut self, user: &str) -> ConnectionId {
         let identity =
             Identity { user: user.into(), application: "tests".into(), ..Identity::default() };
-        self.engine.connect(&Name::BLANK, identity).unwrap()
+        self.engine.connect(self.now, &Name::BLANK, identity).unwrap()
     }
 
     pub(crate) fn open_on(

@@ -134,7 +134,7 @@ impl admin::Host for Host {
 }
 
 /// The size of a folder's file system, and how much of that we cannot use.
-fn disk_bytes(folder: &Path) -> (u64, u64) {
+pub(crate) fn disk_bytes(folder: &Path) -> (u64, u64) {
     rustix::fs::statvfs(folder).map_or((0, 0), |disk| {
         (disk.f_blocks * disk.f_frsize, disk.f_blocks.saturating_sub(disk.f_bavail) * disk.f_frsize)
     })

@@ -7,4 +7,5 @@ mod services;
 
 pub use arguments::split_arguments;
 pub(crate) use command_server::CommandServer;
+pub(crate) use host::disk_bytes;
 pub(crate) use services::Services;

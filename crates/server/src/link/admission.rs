@@ -94,12 +94,17 @@ impl Caller {
             Peer::Tcp(_) => self.channel = Some(name.into_owned()),
         }
         if matches!(self.peer, Peer::Tcp(address) if !address.ip().is_loopback()) {
+            self.report_blocked(hub);
             return Err(Fault::NotLoopback);
         } else if phase != Phase::Running {
             return Err(Fault::Ending);
         }
         let channel = channel.ok_or(Fault::NoChannel)?;
-        check_channel(&channel)?;
+        check_channel(&channel).inspect_err(|fault| {
+            if matches!(fault, Fault::Unhonoured(_)) {
+                self.report_blocked(hub);
+            }
+        })?;
         self.channel_user = channel.text(MQCACH_MCA_USER_ID).to_owned();
         Ok(Terms {
             // A channel's MAXMSGL of 0 means the queue manager's.
@@ -111,6 +116,13 @@ impl Caller {
             conversations_max: channel.int(MQIACH_SHARING_CONVERSATIONS) as u32,
             ..local
         })
+    }
+
+    fn report_blocked(&self, hub: &Hub) {
+        if let (Peer::Tcp(address), Some(channel)) = (self.peer, &self.channel) {
+            let address = address.ip().to_string();
+            hub.call(|engine, now| engine.report_channel_blocked(now, channel, &address));
+        }
     }
 
     pub(super) fn claim(&mut self, claim: &UserId) {

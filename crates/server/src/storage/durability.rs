@@ -7,6 +7,7 @@ use std::{
     },
     task::{Context, Poll, Waker},
     thread::Thread,
+    time::Duration,
 };
 
 use engine::Lsn;
@@ -19,6 +20,8 @@ pub(crate) struct Durability {
     /// How much of the log a restart would read.
     pub(super) active_bytes: AtomicU64,
     pub(super) checkpoints: AtomicU64,
+    /// The batches that have been written, and the microseconds that they took.
+    writes: Mutex<(u64, u64)>,
     pub(super) writer: OnceLock<Thread>,
     gatekeepers: Mutex<Vec<Arc<Gatekeeper>>>,
 }
@@ -38,6 +41,7 @@ impl Durability {
             durable: Arc::default(),
             active_bytes: AtomicU64::default(),
             checkpoints: AtomicU64::default(),
+            writes: Mutex::default(),
             writer: OnceLock::new(),
             gatekeepers: Mutex::default(),
         }
@@ -55,6 +59,15 @@ impl Durability {
     /// has begun.
     pub(crate) fn log_use(&self) -> (u64, u64) {
         (self.active_bytes.load(Ordering::Relaxed), self.checkpoints.load(Ordering::Relaxed))
+    }
+
+    pub(crate) fn writes(&self) -> (u64, u64) {
+        *self.writes.lock()
+    }
+
+    pub(super) fn count_write(&self, took: Duration) {
+        let mut writes = self.writes.lock();
+        *writes = (writes.0 + 1, writes.1 + took.as_micros() as u64);
     }
 
     /// Has the writer make the log durable through `lsn`.

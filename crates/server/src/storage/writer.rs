@@ -165,8 +165,12 @@ impl Work {
         for record in &self.records {
             self.log.append(|out| record.encode(out))?;
         }
+        let began = Instant::now();
         self.log.sync()?;
         self.hub.durability.publish(last);
+        if !self.records.is_empty() {
+            self.hub.durability.count_write(began.elapsed());
+        }
         self.records.clear();
         (self.written_at, self.changed) = (Instant::now(), snapshot.is_none());
         self.checkpoint_owed = checkpoint && snapshot.is_none();
