@@ -1,6 +1,7 @@
 package quaymaster.interop.monitoring;
 
 import static com.ibm.mq.constants.MQConstants.MQGMO_CONVERT;
+import static com.ibm.mq.constants.MQConstants.MQGMO_NO_PROPERTIES;
 import static com.ibm.mq.constants.MQConstants.MQGMO_WAIT;
 import static com.ibm.mq.constants.MQConstants.MQOO_INPUT_AS_Q_DEF;
 
@@ -22,7 +23,8 @@ final class Pcf {
     }
 
     static PCFMessage next(MQDestination source) throws Exception {
-        MQGetMessageOptions options = Handle.getOptions(MQGMO_WAIT | MQGMO_CONVERT);
+        // The 9.1 client fails to take a publication's properties off PCF that has groups.
+        MQGetMessageOptions options = Handle.getOptions(MQGMO_WAIT | MQGMO_CONVERT | MQGMO_NO_PROPERTIES);
         options.waitInterval = PATIENCE_MS;
         MQMessage message = new MQMessage();
         source.get(message, options);
