@@ -71,7 +71,7 @@ pub fn rfh2(input: &[u8]) {
         );
     }
     properties::with_folder(&mut descriptor.clone(), &data, "<mqps><Top>t</Top></mqps>");
-    headers::report_data(&descriptor, &data);
+    headers::report_length(&descriptor, &data);
     convert(&descriptor, &data);
 }
 

@@ -14,6 +14,7 @@
 mod calls;
 mod catalog;
 mod connection;
+mod data;
 mod durable;
 mod follow_up;
 mod handle;
@@ -39,6 +40,7 @@ pub use calls::{
     SubscribeRequest, Subscribed, Wakeup, XaEnd, XaError, XaStart,
 };
 pub use connection::{AsyncPuts, ConnectionId, Identity};
+pub use data::Data;
 pub use durable::{Corrupt, Lsn, PageKind, Record, Salvaged, Salvager, Snapshot, Tally};
 pub use handle::Hobj;
 pub use message::{Message, Note};

@@ -3,10 +3,9 @@
 use std::sync::Arc;
 
 use borsh::{BorshDeserialize, BorshSerialize};
-use bytes::Bytes;
 use mqi::{Descriptor, Name, consts::MQEI_UNLIMITED};
 
-use crate::{QueueId, Time};
+use crate::{Data, QueueId, Time};
 
 /// A message. It never changes once it is put, so it is shared by reference.
 ///
@@ -19,7 +18,7 @@ pub struct Message {
     pub(crate) put_at: Time,
     pub(crate) expires_at: Time,
     /// Its headers and body.
-    pub data: Bytes,
+    pub data: Data,
     /// It is for a queue that a restart deletes, so it is not logged even if it is persistent.
     pub(crate) volatile: bool,
 }
@@ -39,7 +38,7 @@ pub enum Note {
 }
 
 impl Message {
-    pub(crate) fn new(now: Time, descriptor: Descriptor, data: Bytes) -> Self {
+    pub(crate) fn new(now: Time, descriptor: Descriptor, data: Data) -> Self {
         let expires_at = match u64::try_from(descriptor.expiry) {
             Ok(tenths) => now.after_ms(tenths * 100),
             Err(_) => Time::NEVER,

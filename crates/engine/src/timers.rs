@@ -6,6 +6,8 @@ use crate::{ConnectionId, Engine, PageId, QueueId, Time, queue::Position};
 
 /// The most messages or timers that one call deals with, so that the lock is soon free again.
 const STEPS_MAX: usize = 512;
+/// How long a timer whose page could not be read waits before the next try.
+const RETRY_MS: u64 = 60_000;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Timer {
@@ -59,11 +61,13 @@ impl Timers {
     }
 }
 
-/// A timer that needs a page. Load it, and give this to [`Engine::resume`].
+/// A timer that needs a page. Load it, and give this to [`Engine::resume`]. Failing that, the
+/// timer rings again in a minute.
 pub struct Stalled {
     /// The page.
     pub page: PageId,
     timer: Timer,
+    retry_at: Time,
 }
 
 /// How far [`Engine::sweep`] got.
@@ -89,7 +93,9 @@ impl Engine {
         for _ in 0..STEPS_MAX {
             let Some(timer) = self.timers.pop_due(now) else { break };
             if let Err(page) = self.ring(now, timer) {
-                stalled = Some(Stalled { page, timer });
+                let retry_at = now.after_ms(RETRY_MS);
+                self.timers.set(retry_at, timer);
+                stalled = Some(Stalled { page, timer, retry_at });
                 break;
             }
         }
@@ -98,8 +104,8 @@ impl Engine {
     }
 
     /// Makes a timer whose page has been loaded the first that the next tick deals with.
-    pub fn resume(&mut self, stalled: Stalled) {
-        self.timers.set(Time(0), stalled.timer);
+    pub fn resume(&mut self, mut stalled: Stalled) {
+        self.timers.advance(&mut stalled.retry_at, stalled.timer);
     }
 
     fn ring(&mut self, now: Time, timer: Timer) -> Result<(), PageId> {

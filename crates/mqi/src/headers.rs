@@ -206,9 +206,9 @@ pub fn body(descriptor: &Descriptor, data: &[u8]) -> Body {
     Chain::new(descriptor, data).body()
 }
 
-/// What a report "with data" carries: the headers, and the first 100 bytes of the body.
-pub fn report_data(descriptor: &Descriptor, data: &Bytes) -> Bytes {
-    data.slice(..data.len().min(body(descriptor, data).offset + REPORT_BODY_BYTES))
+/// The most that a report "with data" carries: the headers, and the first 100 bytes of the body.
+pub fn report_length(descriptor: &Descriptor, data: &[u8]) -> usize {
+    body(descriptor, data).offset + REPORT_BODY_BYTES
 }
 
 /// The place that describes the next part of a message which is being rebuilt.

@@ -16,7 +16,7 @@ pub(crate) async fn run_timers(hub: Arc<Hub>) {
     let mut supplied = None;
     loop {
         let (stalled, wait_ms) = hub.call(|engine, now| {
-            // A timer whose page is damaged is dropped. Its message stays where it is.
+            // The engine tries a timer again later if its page cannot be read.
             if let Some((stalled, supply)) = supplied.take()
                 && Supply::give_to(supply, engine).is_ok()
             {

@@ -253,6 +253,7 @@ impl<'a> Applications<'a> {
             .engine
             .put1(NOW, connection, &target, PutRequest::new(descriptor, options, data))
             .expect("the put is sound");
+        self.machine.engine.leave_line(connection);
         let puts = reached.into_iter().map(|queue| (queue, item)).filter(|_| persistent).collect();
         self.add_work(index, Work { puts, gets: Vec::new() }, syncpoint);
         Ok(())

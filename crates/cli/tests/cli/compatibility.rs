@@ -66,7 +66,9 @@ fn expect_messages(sandbox: &Sandbox) {
     let numbered =
         |part: &str| (0..20).filter(|&n| n != 5).map(|n| format!("{part} {n}\n")).collect();
     sandbox.run("browse MESSAGES").prints(&in_each_part(numbered));
-    let large = in_each_part(|part| format!("{part}{}\n", "x".repeat(4_200_000)));
+    let large = in_each_part(|part| {
+        ["x", "y"].map(|filler| format!("{part}{}\n", filler.repeat(4_200_000))).concat()
+    });
     assert!(sandbox.run("browse LARGE").stdout == large);
 }
 

@@ -1,8 +1,10 @@
 //! Nothing pins the log, and drained queues give their disk back.
 
-use std::fs;
+use std::{fs, sync::Arc};
 
+use engine::Record;
 use mqi::{ObjectDescriptor, ObjectRecord, PutOptions, Reason, consts::MQOT_TOPIC};
+use store::{Disk, Entry};
 
 use crate::{
     sandbox::Sandbox,
@@ -87,4 +89,30 @@ fn a_large_put_that_names_no_destination_does_not_pin_the_log() {
         connection.put1(list, &mut persistent(), PutOptions::empty(), vec![0; 5 << 20].into());
     assert_eq!(put.unwrap_err().reason(), Reason::RECS_PRESENT_ERROR);
     expect_log_reused(&sandbox);
+}
+
+#[test]
+fn a_large_put_to_a_list_is_logged_once_and_in_chunks() {
+    let sandbox = Sandbox::new();
+    sandbox.run("crtmqm QM1").expect(0, "created");
+    sandbox.run("strmqm").expect(0, "started");
+    let limit = "MAXMSGL(8000000)";
+    let script = format!("ALTER QMGR {limit}\nDEFINE QLOCAL(A) {limit}\nDEFINE QLOCAL(B) {limit}");
+    sandbox.mqsc(&script).expect(0, "AMQ8006I");
+    let record = |name: &str| ObjectRecord { object_name: name.into(), ..ObjectRecord::default() };
+    let list = ObjectDescriptor { object_records: ["A", "B"].map(record).into(), ..Default::default() };
+    let text = "x".repeat(4_200_000);
+    let (mut connection, _) = sandbox.open("A");
+    connection.put1(list, &mut persistent(), PutOptions::empty(), text.clone().into()).unwrap();
+    sandbox.run("endmqm -p QM1").expect(0, "");
+    {
+        let inspection = store::inspect(Arc::new(Disk), &sandbox.layout()).unwrap();
+        let (mut scan, mut staged) = (inspection.log().unwrap(), 0);
+        while let Some(Entry::Record(bytes)) = scan.next_entry().unwrap() {
+            staged += usize::from(matches!(Record::decode(bytes), Ok(Record::PutStaged { .. })));
+        }
+        assert_eq!(staged, 2);
+    }
+    sandbox.run("strmqm QM1").expect(0, "started");
+    assert!(["A", "B"].iter().all(|name| sandbox.run(&format!("get {name} --raw")).stdout == text));
 }

@@ -18,6 +18,7 @@ mod linear;
 mod log_space;
 mod messages;
 mod prompt;
+mod protocol;
 mod runmqsc;
 mod samples;
 mod sandbox;

@@ -54,6 +54,7 @@ final class Fill {
             context.createProducer().send(queue("MESSAGES"), message);
         }
         context.createProducer().send(queue("LARGE"), part + "x".repeat(LARGE_BYTES));
+        context.createProducer().send(context.createTopic("large"), part + "y".repeat(LARGE_BYTES));
         context.commit();
         take(context, "MESSAGES", part + " 5");
         context.commit();

@@ -53,13 +53,13 @@ impl Delivery {
     /// What to return, before conversion and before it is cut to the buffer.
     pub fn content(&self) -> (Descriptor, Bytes) {
         let mut descriptor = self.descriptor();
-        let mut data = self.view.apply(&mut descriptor, self.message.data.clone());
-        if !self.rest.is_empty() {
-            let parts: Vec<&[u8]> = [&data]
-                .into_iter()
-                .chain(self.rest.iter().map(|part| &part.data))
-                .map(|part| &part[..])
-                .collect();
+        let mut data = self.view.apply(&mut descriptor, self.message.data.front().clone());
+        let body = self.message.data.rest();
+        if data.is_empty() && self.rest.is_empty() {
+            data = body.clone();
+        } else if !body.is_empty() || !self.rest.is_empty() {
+            let later = self.rest.iter().flat_map(|part| [part.data.front(), part.data.rest()]);
+            let parts: Vec<_> = [&data, body].into_iter().chain(later).map(|it| &it[..]).collect();
             data = parts.concat().into();
         }
         if self.short_descriptor {
@@ -74,12 +74,12 @@ impl Delivery {
 
     /// The warning, if the content does not fit the get's buffer.
     pub(super) fn truncation(&self, request: &GetRequest) -> Option<Reason> {
-        let Message { descriptor, data, .. } = &*self.message;
+        let (descriptor, front) = (&self.message.descriptor, self.message.data.front());
         let extension = if self.short_descriptor { extension_length(descriptor) } else { 0 };
         let longest = self.stored_length() + extension;
         if longest <= request.buffer_bytes
             || request.known_to_fit == Some(self.token)
-            || longest - data.len() + self.view.length(descriptor, data) <= request.buffer_bytes
+            || longest - front.len() + self.view.length(descriptor, front) <= request.buffer_bytes
         {
             None
         } else if request.options.contains(GetOptions::ACCEPT_TRUNCATED_MSG) {

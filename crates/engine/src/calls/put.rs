@@ -151,7 +151,6 @@ impl Engine {
             .as_ref()
             .map_err(|&reason| reason)
             .and_then(|output| self.put_to(now, connection, output, &mut request));
-        self.leave_line(connection);
         if request.options.contains(PutOptions::ASYNC_RESPONSE) {
             self.note_async_put(
                 connection,
@@ -206,7 +205,7 @@ impl Engine {
         plan.manner.publisher = Some(connection);
         plan.manner.level = request.level;
         plan.manner.delay_until = (request.delay_ms > 0).then(|| now.after_ms(request.delay_ms));
-        let data = std::mem::take(&mut request.data);
+        let data = std::mem::take(&mut request.data).into();
         let delivery_warning = self.plan_resolved(&mut plan, &output.destination, stored, data)?;
 
         let (queue, deed) = match output.destination {

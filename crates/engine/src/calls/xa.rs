@@ -7,6 +7,9 @@ use mqi::Xid;
 
 use crate::{ConnectionId, Engine, Record, Time, unit::UnitId};
 
+/// The most unprepared branches that one connection may have worked on.
+const OPEN_BRANCHES_MAX: usize = 1000;
+
 /// Why an XA call did not simply succeed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum XaError {
@@ -29,6 +32,8 @@ pub enum XaError {
     Protocol,
     /// `XAER_OUTSIDE`: the connection has a local unit of work.
     Outside,
+    /// `XAER_RMERR`: the connection has too many unprepared branches.
+    TooMany,
 }
 
 /// How a connection comes to work on a branch.
@@ -112,6 +117,8 @@ impl Engine {
             return Err(XaError::Protocol);
         } else if caller.unit.is_some() {
             return Err(XaError::Outside);
+        } else if caller.branches.len() >= OPEN_BRANCHES_MAX && !caller.branches.contains(xid) {
+            return Err(XaError::TooMany);
         } else if how == XaStart::New {
             if self.branches.contains_key(xid) {
                 return Err(XaError::DuplicateXid);

@@ -8,7 +8,7 @@ use objects::{Kind, Namespace, Object};
 
 use super::{Corrupt, Lsn, Record};
 use crate::{
-    Engine, Message, Note, QueueId,
+    Data, Engine, Message, Note, QueueId,
     calls::{Branch, Stage},
     catalog,
     follow_up::FollowUp,
@@ -115,8 +115,9 @@ impl Engine {
             Record::PutStaged { queue, position, unit, mut message, part } => {
                 let body = &self.journal.staged;
                 let data = body.get(part.start as usize..part.end as usize);
-                Arc::make_mut(&mut message).data = body
-                    .slice_ref(data.ok_or(Corrupt::Inconsistent("a body that was not logged"))?);
+                let rest = data.ok_or(Corrupt::Inconsistent("a body that was not logged"))?;
+                let data = Data::new(message.data.front().clone(), body.slice_ref(rest));
+                Arc::make_mut(&mut message).data = data;
                 self.apply_put(queue, position, unit, message, lsn)?;
             }
             Record::Forget { xid } => _ = self.branches.remove(&xid),
@@ -179,7 +180,7 @@ impl Engine {
         queue.depth = Default::default();
         queue.resting.clear();
         for (position, note) in std::mem::take(&mut queue.notes) {
-            self.drop_note(position, &note);
+            self.drop_note(id, position, &note);
         }
         Ok(())
     }
@@ -305,11 +306,13 @@ impl Engine {
         }
     }
 
-    fn drop_note(&mut self, position: Position, note: &Note) {
-        if let Note::Retained { topic } = note
-            && self.topics.retained.get(topic) == Some(&position)
-        {
-            self.topics.retained.remove(topic);
+    fn drop_note(&mut self, id: QueueId, position: Position, note: &Note) {
+        match note {
+            Note::Retained { topic } if self.topics.retained.get(topic) == Some(&position) => {
+                self.topics.retained.remove(topic);
+            }
+            Note::Retained { .. } => {}
+            &Note::Delayed { until, .. } => self.timers.cancel(until, Timer::Deliver(id, position)),
         }
     }
 
@@ -320,7 +323,7 @@ impl Engine {
         let queue = self.queue_mut(id);
         let (page, note) = (queue.messages.forget(position), queue.notes.remove(&position));
         page.into_iter().for_each(|page| _ = self.cache.remove(page));
-        note.into_iter().for_each(|note| self.drop_note(position, &note));
+        note.into_iter().for_each(|note| self.drop_note(id, position, &note));
     }
 
     fn recorded_queue(&mut self, id: QueueId) -> Result<&mut Queue, Corrupt> {

@@ -25,7 +25,7 @@ impl Record {
                 put(&place(queue, position, unit), message, message.data.len())
             }
             Self::PutStaged { queue, position, unit, message, part } => {
-                put(&place(queue, position, unit), message, part.len())
+                put(&place(queue, position, unit), message, message.data.len() + part.len())
             }
             Self::Chunk { start, bytes } => format!("CHUNK start={start} length={}", bytes.len()),
             Self::Get { queue, position, unit } => format!("GET {}", place(queue, position, unit)),
@@ -46,10 +46,11 @@ impl Record {
         }
     }
 
-    /// The message data in the record.
+    /// The message data in a record that was [decoded](Self::decode).
     pub fn data(&self) -> Option<&[u8]> {
         match self {
-            Self::Put { message, .. } => Some(&message.data),
+            Self::Put { message, .. } => Some(message.data.front()),
+            Self::PutStaged { message, .. } => Some(&message.data.front()[..]).filter(|it| !it.is_empty()),
             Self::Chunk { bytes, .. } => Some(bytes),
             _ => None,
         }

@@ -102,10 +102,10 @@ impl Engine {
     /// The record, less any data that the log already has.
     fn logged_form(&self, record: &Record) -> Record {
         if let &Record::Put { queue, position, unit, ref message } = record
-            && let Some(part) =
+            && let Some((data, part)) =
                 self.memory.staged.as_ref().and_then(|staged| staged.locate(&message.data))
         {
-            let message = Arc::new(Message { data: Bytes::new(), ..Message::clone(message) });
+            let message = Arc::new(Message { data, ..Message::clone(message) });
             return Record::PutStaged { queue, position, unit, message, part };
         }
         record.clone()

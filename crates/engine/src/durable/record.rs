@@ -63,7 +63,7 @@ pub enum Record {
     Index { queue: QueueId, run: Arc<Run> } = 18,
     /// Part of a large body. One that starts at 0 begins a new body.
     Chunk { start: u32, bytes: Bytes } = 19,
-    /// [`Put`](Self::Put) of a message that lacks its data, which is this part of that body.
+    /// [`Put`](Self::Put) of a message whose data goes on with this part of that body.
     PutStaged {
         queue: QueueId,
         position: Position,

@@ -57,7 +57,7 @@ impl Engine {
         }
         let mut plan = Plan::new(now);
         plan.manner.events = false;
-        self.plan_resolved(&mut plan, destination, descriptor, data)?;
+        self.plan_resolved(&mut plan, destination, descriptor, data.into())?;
         self.carry_out(plan, None);
         Ok(())
     }

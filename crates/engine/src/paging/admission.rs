@@ -8,7 +8,7 @@ use std::{collections::VecDeque, ops::Range};
 
 use bytes::Bytes;
 
-use crate::{ConnectionId, Engine, Record};
+use crate::{ConnectionId, Data, Engine, Record};
 
 /// How badly a checkpoint is needed, to free memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,12 +47,14 @@ pub(crate) struct Staged {
 }
 
 impl Staged {
-    /// Where `data` lies in the body, if it is part of it and all of that has been logged.
-    pub(crate) fn locate(&self, data: &Bytes) -> Option<Range<u32>> {
-        let start = data.as_ptr().addr().checked_sub(self.body.as_ptr().addr())?;
+    /// If `data` ends with a part of the body that has been logged: what comes before that part,
+    /// and where the part lies in the body.
+    pub(crate) fn locate(&self, data: &Data) -> Option<(Data, Range<u32>)> {
+        let part = if data.rest().is_empty() { data.front() } else { data.rest() };
+        let start = part.as_ptr().addr().checked_sub(self.body.as_ptr().addr())?;
         let end =
-            start.checked_add(data.len()).filter(|&end| end <= self.logged && !data.is_empty())?;
-        Some(start as u32..end as u32)
+            start.checked_add(part.len()).filter(|&end| end <= self.logged && !part.is_empty())?;
+        Some((data.slice(0..data.len() - part.len()), start as u32..end as u32))
     }
 }
 
@@ -69,7 +71,8 @@ impl Engine {
     }
 
     /// Asks for leave to put, and to have `body` staged first. It comes from
-    /// [`take_admitted`](Self::take_admitted), and the connection's next call must be that put.
+    /// [`take_admitted`](Self::take_admitted), and the connection must then put the body, to
+    /// any number of queues, and [`leave_line`](Self::leave_line).
     pub fn admit(&mut self, connection: ConnectionId, body: Option<Bytes>) {
         self.memory.line.push_back((connection, body));
         self.move_line();
@@ -87,8 +90,8 @@ impl Engine {
         self.move_line();
     }
 
-    /// The connection has made its put, or has gone.
-    pub(crate) fn leave_line(&mut self, connection: ConnectionId) {
+    /// Ends what [`admit`](Self::admit) began. The end of the connection does so too.
+    pub fn leave_line(&mut self, connection: ConnectionId) {
         if self.memory.staged.is_some() || !self.memory.line.is_empty() {
             self.memory.line.retain(|&(waiting, _)| waiting != connection);
             self.memory.staged.take_if(|staged| staged.connection == connection);

@@ -2,6 +2,11 @@
 
 use mqi::Reason;
 
+/// The most that may follow a pattern's first `*`, or its first `#`. Matching tries all of that
+/// at each place in a topic, while other calls wait.
+const LOOSE_CHARACTERS_MAX: usize = 256;
+const LOOSE_LEVELS_MAX: usize = 32;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Pattern {
     /// With the character scheme, only the levels before the first wildcard.
@@ -30,7 +35,13 @@ pub(super) enum Symbol {
 
 impl Pattern {
     pub(crate) fn new(string: &str, character_scheme: bool) -> Result<Self, Reason> {
-        if character_scheme { Self::of_characters(string) } else { Ok(Self::of_levels(string)) }
+        let pattern =
+            if character_scheme { Self::of_characters(string)? } else { Self::of_levels(string) };
+        let levels = pattern.levels.iter().skip_while(|&level| *level != Level::Many);
+        let symbols = pattern.glob.iter().flatten().skip_while(|&&symbol| symbol != Symbol::Many);
+        let is_quick = levels.skip(1).count() <= LOOSE_LEVELS_MAX
+            && symbols.skip(1).count() <= LOOSE_CHARACTERS_MAX;
+        is_quick.then_some(pattern).ok_or(Reason::TOPIC_STRING_ERROR)
     }
 
     pub(crate) fn of_levels(string: &str) -> Self {

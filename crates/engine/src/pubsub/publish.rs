@@ -2,7 +2,6 @@
 
 use std::{collections::BTreeSet, sync::Arc};
 
-use bytes::Bytes;
 use mqi::{
     Descriptor, Id, Name, PutOptions, Reason,
     consts::*,
@@ -11,23 +10,23 @@ use mqi::{
 };
 
 use super::Subscription;
-use crate::{Engine, routing::Plan};
+use crate::{Data, Engine, routing::Plan};
 
 /// A publication on its way to subscribers.
 pub(super) struct Published<'a> {
     topic: &'a str,
     retained: bool,
     descriptor: &'a Descriptor,
-    data: &'a Bytes,
+    data: &'a Data,
     /// The data with the topic added, and the user data that it was made for. Subscribers with the
     /// same user data, as nearly all have, share it.
-    annotated: Option<(Box<str>, Content, Bytes)>,
+    annotated: Option<(Box<str>, Content, Data)>,
 }
 
 /// A publication as one subscriber gets it.
 struct SubscriberCopy {
     descriptor: Descriptor,
-    data: Bytes,
+    data: Data,
     /// False if its selector would have held everybody up. The copy then cannot be delivered.
     judged: bool,
 }
@@ -37,7 +36,7 @@ impl<'a> Published<'a> {
         topic: &'a str,
         retained: bool,
         descriptor: &'a Descriptor,
-        data: &'a Bytes,
+        data: &'a Data,
     ) -> Self {
         Self { topic, retained, descriptor, data, annotated: None }
     }
@@ -52,15 +51,17 @@ impl<'a> Published<'a> {
                 user_data: &subscriber.user_data,
             };
             let mut descriptor = self.descriptor.clone();
-            let data = with_folder(&mut descriptor, self.data, &about.folder());
+            let data = self.data.with_headers(&mut descriptor, |descriptor, front| {
+                with_folder(descriptor, &front, &about.folder())
+            });
             self.annotated = Some((subscriber.user_data.clone(), Content::of(&descriptor), data));
         }
         let (_, content, annotated) = self.annotated.as_ref()?;
         let mut descriptor = self.descriptor.clone();
         content.describe(&mut descriptor);
-        let selector = subscriber.selector.as_ref();
-        let judged = selector.is_none_or(|selector| selector.is_quick(&descriptor, annotated));
-        if judged && selector.is_some_and(|selector| !selector.matches(&descriptor, annotated)) {
+        let (selector, headers) = (subscriber.selector.as_ref(), annotated.front());
+        let judged = selector.is_none_or(|selector| selector.is_quick(&descriptor, headers));
+        if judged && selector.is_some_and(|selector| !selector.matches(&descriptor, headers)) {
             return None;
         }
         let (descriptor, data) = match subscriber.with_properties {
@@ -78,7 +79,7 @@ impl Engine {
         plan: &mut Plan,
         topic: &Arc<str>,
         mut descriptor: Descriptor,
-        data: Bytes,
+        data: Data,
     ) -> Result<Reason, Reason> {
         let (settings, options) = (self.topics.settings(topic).clone(), plan.manner.options);
         if settings.publish_inhibited {

@@ -2,12 +2,11 @@
 
 use std::{ops::Bound, sync::Arc};
 
-use bytes::Bytes;
 use mqi::{Descriptor, Id, Reason};
 
 use super::{Pattern, publish::Published};
 use crate::{
-    Engine, Lsn, Message, Note, PageId, Position, QueueId, Time, routing::Plan, timers::Timer,
+    Data, Engine, Lsn, Message, Note, PageId, Position, QueueId, Time, routing::Plan, timers::Timer,
 };
 
 pub(crate) const RETAINED_QUEUE: &str = "SYSTEM.RETAINED.PUB.QUEUE";
@@ -34,7 +33,7 @@ impl Engine {
         plan: &mut Plan,
         topic: &Arc<str>,
         descriptor: &Descriptor,
-        data: &Bytes,
+        data: &Data,
     ) -> Result<(), Reason> {
         let replaces = self.topics.retained.contains_key(topic);
         let queue =

@@ -79,7 +79,7 @@ pub(super) fn suits(
     criteria.matches(&message.descriptor)
         && selector.is_none_or(|selector| {
             selector
-                .matches(&Descriptor { backout_count, ..message.descriptor.clone() }, &message.data)
+                .matches(&Descriptor { backout_count, ..message.descriptor.clone() }, message.data.front())
         })
 }
 

@@ -64,7 +64,7 @@ impl Queue {
             };
             let entry = self.messages.get(at).and_then(Result::ok);
             if search.selector.zip(entry).is_none_or(|(selector, Entry { message, .. })| {
-                selector.is_quick(&message.descriptor, &message.data)
+                selector.is_quick(&message.descriptor, message.data.front())
             }) {
                 return self.examine(search, at).unwrap_or(Found::Nothing);
             }

@@ -19,6 +19,10 @@ impl Engine {
         until: Time,
     ) -> Result<(), Reason> {
         let staging = self.catalog.local_queue(STAGING_QUEUE).ok_or(Reason::UNKNOWN_OBJECT_NAME)?;
+        let holder = &self.queues[&staging];
+        if plan.depth_of(holder) >= holder.settings.depth_max {
+            return Err(Reason::Q_FULL);
+        }
         let queue = &self.queues[&target];
         let keep = !queue.settings.temporary && !queue.settings.managed;
         plan.place(

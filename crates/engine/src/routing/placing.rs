@@ -1,10 +1,9 @@
 //! Plans a message's way onto a queue: defaults, limits, segments and its streamed copy.
 
-use bytes::Bytes;
 use mqi::{Descriptor, MessageFlags, Name, Reason, consts::*};
 
 use super::{Destination, Plan, Report};
-use crate::{Engine, Message, QueueId, follow_up::FollowUp};
+use crate::{Data, Engine, Message, QueueId, follow_up::FollowUp};
 
 /// The queue manager cuts segments at multiples of this, so that no character is split.
 const SEGMENT_ALIGNMENT: usize = 16;
@@ -16,7 +15,7 @@ impl Engine {
         plan: &mut Plan,
         destination: &Destination,
         mut descriptor: Descriptor,
-        data: Bytes,
+        data: Data,
     ) -> Result<Reason, Reason> {
         self.apply_defaults(destination, &mut descriptor)?;
         self.plan_resolved(plan, destination, descriptor, data)
@@ -28,7 +27,7 @@ impl Engine {
         plan: &mut Plan,
         destination: &Destination,
         mut descriptor: Descriptor,
-        data: Bytes,
+        data: Data,
     ) -> Result<Reason, Reason> {
         match destination {
             Destination::Queue(route) => {
@@ -47,7 +46,7 @@ impl Engine {
         plan: &mut Plan,
         (name, queue_manager): (&Name, &Name),
         descriptor: Descriptor,
-        data: Bytes,
+        data: Data,
     ) -> Result<(), Reason> {
         let destination = self.destination(name, queue_manager, false)?;
         plan.attempt(|plan| self.plan(plan, &destination, descriptor, data)).map(drop)
@@ -97,7 +96,7 @@ impl Engine {
         plan: &mut Plan,
         id: QueueId,
         mut descriptor: Descriptor,
-        data: Bytes,
+        data: Data,
     ) -> Result<(), Reason> {
         let queue = &self.queues[&id];
         let settings = &queue.settings;
@@ -136,7 +135,7 @@ impl Engine {
         plan: &mut Plan,
         id: QueueId,
         descriptor: Descriptor,
-        data: Bytes,
+        data: Data,
     ) -> Result<(), Reason> {
         let settings = &self.queues[&id].settings;
         let (stream, transmits) = (settings.stream, settings.transmits);
@@ -184,9 +183,9 @@ fn cap_expiry(descriptor: &mut Descriptor, cap: Option<i32>) {
 /// Cuts a message, which may itself be a segment.
 fn segments(
     whole: &Descriptor,
-    data: &Bytes,
+    data: &Data,
     segment_bytes: usize,
-) -> impl Iterator<Item = (Descriptor, Bytes)> {
+) -> impl Iterator<Item = (Descriptor, Data)> {
     let flags = whole.flags();
     let ends_message =
         !flags.contains(MessageFlags::SEGMENT) || flags.contains(MessageFlags::LAST_SEGMENT);

@@ -4,11 +4,11 @@ use bytes::Bytes;
 use mqi::{
     Chars, Descriptor, Name, Reason,
     consts::*,
-    headers::{DeadLetterHeader, report_data},
+    headers::{DeadLetterHeader, report_length},
 };
 
 use super::Plan;
-use crate::{Engine, Message, Time};
+use crate::{Data, Engine, Message, Time};
 
 /// A kind of report: its feedback, and its options for no data, some data and all of it.
 #[derive(Clone, Copy)]
@@ -65,8 +65,11 @@ impl Engine {
         }
         let data = match () {
             _ if asks(kind.with_full_data) => message.data.clone(),
-            _ if asks(kind.with_data) => report_data(original, &message.data),
-            _ => Bytes::new(),
+            _ if asks(kind.with_data) => {
+                let length = report_length(original, message.data.front());
+                message.data.slice(0..length.min(message.data.len()))
+            }
+            _ => Data::default(),
         };
         let inherits = asks(MQRO_PASS_DISCARD_AND_EXPIRY);
         let mut report = Descriptor {
@@ -95,7 +98,7 @@ impl Engine {
         plan: &mut Plan,
         to: (&Name, &Name),
         descriptor: Descriptor,
-        data: Bytes,
+        data: Data,
     ) -> Result<(), Reason> {
         match self.plan_to_name(plan, to, descriptor.clone(), data.clone()) {
             Err(_) if descriptor.report & MQRO_DISCARD_MSG != 0 => Ok(()),
@@ -114,7 +117,7 @@ impl Engine {
         data: Bytes,
     ) -> Result<(), Reason> {
         let mut plan = Plan::new(now);
-        self.plan_dead_letter(&mut plan, to, reason, descriptor, data)?;
+        self.plan_dead_letter(&mut plan, to, reason, descriptor, data.into())?;
         self.carry_out(plan, None);
         self.settle(now);
         Ok(())
@@ -127,7 +130,7 @@ impl Engine {
         (queue, queue_manager): (&Name, &Name),
         reason: Reason,
         mut descriptor: Descriptor,
-        data: Bytes,
+        data: Data,
     ) -> Result<(), Reason> {
         let dead_letter_queue = Name::new(self.catalog.queue_manager.text(MQCA_DEAD_LETTER_Q_NAME));
         let original = Message::new(plan.now, descriptor.clone(), data.clone());
@@ -146,7 +149,7 @@ impl Engine {
             put_time,
             ..DeadLetterHeader::default()
         };
-        let data = header.prepend(&mut descriptor, data);
+        let data = data.with_headers(&mut descriptor, |descriptor, front| header.prepend(descriptor, front));
         plan.aside(|plan| {
             // A copy that failed in its turn would come back here.
             plan.manner.streams = false;

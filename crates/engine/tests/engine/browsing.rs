@@ -56,7 +56,7 @@ fn a_small_buffer_leaves_the_message_and_the_cursor_unless_truncation_is_accepte
     let mut small = |options| {
         let request = GetRequest { buffer_bytes: 2, ..GetRequest::new(options) };
         let got = delivery(rig.request(app, &request)).unwrap();
-        (got.message.data.clone(), got.warning)
+        (got.content().1, got.warning)
     };
     assert_eq!(small(G::BROWSE_NEXT), ("long".into(), Reason::TRUNCATED_MSG_FAILED));
     assert_eq!(small(G::BROWSE_NEXT), ("long".into(), Reason::TRUNCATED_MSG_FAILED));

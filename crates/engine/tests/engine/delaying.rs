@@ -123,3 +123,36 @@ fn a_publication_is_for_those_who_had_subscribed_when_it_was_sent() {
         assert_eq!((rig.depth(STAGING_QUEUE), rig.depth("DLQ")), (0, 0));
     });
 }
+
+#[test]
+fn one_whose_page_could_not_be_read_is_tried_again() {
+    let (mut rig, app) = new();
+    delay(&mut rig, app, persistent(), P::empty(), 10).unwrap();
+    rig.restart_from(Recovery::Checkpoint);
+    rig.now.0 += 10;
+    assert!(rig.engine.tick(rig.now).is_some());
+    rig.pass(59_999);
+    assert_eq!(rig.depth("Q"), 0);
+    rig.pass(1);
+    assert_eq!(rig.texts("Q"), ["10"]);
+}
+
+#[test]
+fn the_staging_queues_depth_limits_how_many_wait() {
+    let (mut rig, app) = new();
+    rig.alter(STAGING_QUEUE, MQIA_MAX_Q_DEPTH, 1);
+    delay(&mut rig, app, persistent(), P::empty(), 10).unwrap();
+    assert_eq!(delay(&mut rig, app, persistent(), P::empty(), 20), Err(Reason::Q_FULL));
+    rig.pass(10);
+    delay(&mut rig, app, persistent(), P::empty(), 20).unwrap();
+}
+
+#[test]
+fn one_that_leaves_the_staging_queue_early_takes_its_timer_along() {
+    let (mut rig, app) = new();
+    let before = rig.engine.next_timer();
+    delay(&mut rig, app, Descriptor { expiry: 1, ..persistent() }, P::empty(), 200).unwrap();
+    rig.pass(100);
+    rig.sweep();
+    assert_eq!((rig.depth(STAGING_QUEUE), rig.engine.next_timer()), (0, before));
+}

@@ -110,6 +110,7 @@ fn a_large_body_is_logged_once_in_chunks_between_other_records() {
     let descriptor = &mut persistent();
     let request = PutRequest::new(descriptor, PutOptions::empty(), body.clone());
     rig.engine.put(rig.now, large.connection, large.hobj, request).unwrap();
+    rig.engine.leave_line(large.connection);
     rig.restart();
     assert!(rig.log_bytes() < 2 * body.len());
     let app = rig.app("Q");

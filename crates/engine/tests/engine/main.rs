@@ -20,6 +20,7 @@ mod reporting;
 mod retaining;
 mod rig;
 mod selecting;
+mod sharing;
 mod steps;
 mod streaming;
 mod subscribing;

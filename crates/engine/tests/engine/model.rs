@@ -250,7 +250,7 @@ impl World {
             return None;
         };
         let (expected, got) = (&self.messages[index], delivery(result).unwrap());
-        assert_eq!(got.message.data, expected.order.1.to_string());
+        assert_eq!(got.content().1, expected.order.1.to_string());
         let (fewest, most) = expected.backouts;
         assert!((fewest..=most).contains(&got.descriptor().backout_count), "{got:?} {expected:?}");
         Some(index)

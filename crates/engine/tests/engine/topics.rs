@@ -49,6 +49,17 @@ fn a_character_wildcard_ignores_levels() {
 }
 
 #[test]
+fn a_pattern_that_could_be_slow_to_match_is_refused() {
+    for (scheme, start, part, most) in [(S::WILDCARD_CHAR, "*", "a", 256), (S::empty(), "#", "/a", 32)] {
+        let subscribe = |count: usize| {
+            let pattern = format!("{}{start}{}", "a/".repeat(300), part.repeat(count));
+            Rig::furnished([]).subscribe(&SubscribeRequest::new(MANAGED | scheme, &pattern)).err()
+        };
+        assert_eq!([most, most + 1].map(subscribe), [None, Some(Reason::TOPIC_STRING_ERROR)]);
+    }
+}
+
+#[test]
 fn block_hides_a_subtree_from_wildcards_that_start_above_it() {
     let rig = || Rig::furnished([topic("T", "a/b").with(MQIA_WILDCARD_OPERATION, MQTA_BLOCK)]);
     check(rig(), S::empty(), "#", &["a", "a/c"], &["a/b", "a/b/c"]);

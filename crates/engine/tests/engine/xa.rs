@@ -283,3 +283,21 @@ fn a_prepared_publication_is_retained_and_delivered_once_it_commits() {
         assert_eq!(queues.map(|queue| rig.drain(queue)), [["x"], ["x"]]);
     });
 }
+
+#[test]
+fn a_connection_may_leave_only_so_many_branches_unprepared() {
+    let mut rig = Rig::furnished([local("Q")]);
+    let (id, other) = (enlisted(&mut rig).connection, enlisted(&mut rig).connection);
+    let numbered = |number: u16| Xid { global: number.to_le_bytes().into(), ..xid(0) };
+    let engine = &mut rig.engine;
+    for number in 0..1000 {
+        engine.xa_start(id, &numbered(number), XaStart::New).unwrap();
+        engine.xa_end(id, &numbered(number), XaEnd::Success).unwrap();
+    }
+    engine.xa_start(other, &numbered(1000), XaStart::New).unwrap();
+    assert_eq!(engine.xa_start(id, &numbered(1000), XaStart::Join), Err(TooMany));
+    assert_eq!(engine.xa_start(id, &numbered(1001), XaStart::New), Err(TooMany));
+    engine.xa_start(id, &numbered(0), XaStart::Join).unwrap();
+    engine.xa_rollback(rig.now, id, &numbered(0)).unwrap();
+    engine.xa_start(id, &numbered(1001), XaStart::New).unwrap();
+}

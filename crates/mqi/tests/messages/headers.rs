@@ -92,7 +92,8 @@ fn a_report_carries_the_headers_and_100_bytes() {
     for (length, kept) in [(0, 0), (100, 100), (101, 100)] {
         let original = message("MQSTR", 1208, BIG, &vec![b'x'; length]).rfh2(&[USR]);
         let expected = message("MQSTR", 1208, BIG, &vec![b'x'; kept]).rfh2(&[USR]);
-        assert_eq!(headers::report_data(&original.descriptor, &original.data), expected.data);
+        let most = headers::report_length(&original.descriptor, &original.data);
+        assert_eq!(original.data.slice(..most.min(original.data.len())), expected.data);
     }
 }
 

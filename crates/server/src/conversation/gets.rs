@@ -138,6 +138,12 @@ impl Conversation {
         }
     }
 
+    /// Tries the gets that a full outbox put off.
+    pub(crate) fn resume(&mut self, socket: &mut Socket) {
+        self.withdraw(socket);
+        self.serve_gets(socket);
+    }
+
     /// Takes our waiting gets out of the engine, and delivers an answer that came first.
     pub(super) fn withdraw(&mut self, socket: &mut Socket) {
         let Some(id) = self.connection.filter(|_| self.gets.waiting) else { return };
@@ -152,6 +158,9 @@ impl Conversation {
     pub(super) fn serve_gets(&mut self, socket: &mut Socket) {
         let Some(id) = self.connection else { return };
         while self.gets.plain.is_some() || self.gets.pushed.requests().next().is_some() {
+            if socket.must_pause() {
+                break;
+            }
             let (outcome, gate) =
                 socket.reactor.hub.call_for(id, |engine, now| self.gets.round(engine, now, id));
             self.gate = gate;

@@ -45,6 +45,9 @@ impl Conversation {
         let mut frames = self.release_held(socket);
         if let Some((request_id, put)) = frames.pop_front() {
             self.handle(request_id, put, socket)?;
+            if let Some(id) = self.connection {
+                self.engine(id, socket, |engine, _| engine.leave_line(id));
+            }
         }
         frames
             .into_iter()

@@ -43,6 +43,8 @@ pub(crate) struct Socket {
     pub(crate) reconnectable: bool,
     /// Whether its channel is being stopped.
     pub(crate) is_stopping: bool,
+    /// Whether gets or input were put off because the outbox was full.
+    pub(crate) is_paused: bool,
 }
 
 impl Socket {
@@ -57,7 +59,15 @@ impl Socket {
             java: false,
             reconnectable: false,
             is_stopping: false,
+            is_paused: false,
         }
+    }
+
+    /// Whether work that adds to the outbox must be put off. The link takes it up again later.
+    pub(crate) fn must_pause(&mut self) -> bool {
+        let is_full = self.outbox.is_full();
+        self.is_paused |= is_full;
+        is_full
     }
 
     pub(crate) fn wake_by(&mut self, deadline: Instant) {

@@ -52,8 +52,8 @@ impl Conversation {
                 Err(reason) => Err(reason),
             }
         };
-        // A put that cannot even name its destination must still reach the engine. That counts it
-        // if it gets no reply, and holds back checkpoints for it if its body was staged.
+        // A put that cannot even name its destination must still reach the engine, which counts it
+        // if it gets no reply.
         let nowhere = OpenRequest::queue("", OpenOptions::OUTPUT);
         let sent =
             self.send_message(id, Way::Name(target.as_ref().unwrap_or(&nowhere)), put, 0, socket);

@@ -6,9 +6,6 @@ use wire::{Body, BranchVerb, XaCall, XaFlags, XaResult, XaVerb};
 
 use super::{Conversation, Socket};
 
-/// The most branches in one answer to `xa_recover`, whatever room the caller claims.
-const RECOVERED_MAX: usize = 64;
-
 impl Conversation {
     pub(super) fn on_xa_call(&mut self, request_id: u32, call: &XaCall, socket: &mut Socket) {
         let mut reply = call.reply(XaResult::PROTOCOL);
@@ -24,7 +21,8 @@ impl Conversation {
                         self.unrecovered =
                             self.engine(id, socket, |engine, _| engine.xa_recover(id));
                     }
-                    let count = self.unrecovered.len().min(*room).min(RECOVERED_MAX);
+                    // An answer that leaves room tells the caller that the scan is over.
+                    let count = self.unrecovered.len().min(*room);
                     reply.recovered = self.unrecovered.drain(..count).collect();
                     Ok(())
                 }
@@ -74,5 +72,6 @@ fn code(error: XaError) -> XaResult {
         XaError::Invalid => XaResult::INVALID,
         XaError::Protocol => XaResult::PROTOCOL,
         XaError::Outside => XaResult::OUTSIDE,
+        XaError::TooMany => XaResult::RESOURCE_MANAGER_ERROR,
     }
 }

@@ -42,7 +42,7 @@ struct Link {
     agreed: Option<Agreed>,
     rounds: u32,
     random: [u8; 12],
-    /// The start of a segment whose end has not come.
+    /// The start of a segment whose end has not come, or all that was read before a pause.
     partial: Vec<u8>,
     conversations: BTreeMap<u32, Conversation>,
     /// What it has sent while it has never connected; `None` once it has.
@@ -90,13 +90,24 @@ impl Link {
                 return Err(Fault::TooMuchBeforeConnecting(STRANGER_BYTES_MAX));
             }
         }
+        self.consume(bytes)
+    }
+
+    /// Takes up what a full outbox put off, in the order in which it came.
+    fn resume(&mut self) -> Result<(), Fault> {
+        self.socket.is_paused = false;
+        self.conversations.values_mut().for_each(|it| it.resume(&mut self.socket));
+        self.consume(&[])
+    }
+
+    fn consume(&mut self, bytes: &[u8]) -> Result<(), Fault> {
         let mut joined = std::mem::take(&mut self.partial);
         let mut input = bytes;
         if !joined.is_empty() {
             joined.extend_from_slice(bytes);
             input = &joined;
         }
-        while !input.is_empty() && self.closing.is_none() {
+        while !input.is_empty() && self.closing.is_none() && !self.socket.must_pause() {
             let (consumed, frame) = self.decoder.decode(input)?;
             input = &input[consumed..];
             match frame {

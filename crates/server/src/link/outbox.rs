@@ -6,7 +6,7 @@
 use std::collections::VecDeque;
 
 use engine::Lsn;
-use wire::{Agreed, Conversation, Encoder, Frame, Outgoing};
+use wire::{Agreed, Body, Conversation, Encoder, Frame, Outgoing, Reply, Verb};
 
 /// Nothing more is encoded while this much is unsent, so a large message is never copied whole.
 const BUFFER_BYTES: usize = 64 << 10;
@@ -14,6 +14,11 @@ const BUFFER_BYTES: usize = 64 << 10;
 const IDLE_BYTES: usize = 8 << 10;
 /// With this many frames held, the peer's calls are not read.
 const HELD_MAX: usize = 256;
+/// With this much held, no call is handled and no message is got. A frame counts for at most half
+/// of it, so that one large message does not hold up the other conversations.
+const HELD_BYTES_MAX: usize = 8 << 20;
+/// The most that an XID takes.
+const XID_BYTES: usize = 140;
 
 pub(crate) struct Outbox {
     pub(super) encoder: Encoder,
@@ -33,8 +38,11 @@ pub(crate) struct Outbox {
 /// One conversation's frames that have not been encoded.
 struct Lane {
     conversation: Conversation,
-    rest: Option<Outgoing>,
+    /// What is left of a frame, and that frame's [`weight`].
+    rest: Option<(Outgoing, usize)>,
     frames: VecDeque<(Lsn, Frame)>,
+    /// The weight of both.
+    bytes: usize,
 }
 
 impl Outbox {
@@ -58,17 +66,20 @@ impl Outbox {
 
     /// Sends a frame after its conversation's earlier ones, once `gate` is durable.
     pub(crate) fn send(&mut self, frame: Frame, gate: Lsn) {
-        let conversation = frame.conversation;
+        let (conversation, bytes) = (frame.conversation, weight(&frame));
         if let Some(lane) = self.lanes.iter_mut().find(|lane| lane.conversation == conversation) {
             lane.frames.push_back((gate, frame));
+            lane.bytes += bytes;
         } else if gate > self.durable || self.buffer.len() >= BUFFER_BYTES {
             self.lanes.push(Lane {
                 conversation,
                 rest: None,
                 frames: VecDeque::from([(gate, frame)]),
+                bytes,
             });
-        } else if let rest @ Some(_) = self.encoder.begin(&frame, &mut self.buffer) {
-            self.lanes.push(Lane { conversation, rest, frames: VecDeque::new() });
+        } else if let Some(rest) = self.encoder.begin(&frame, &mut self.buffer) {
+            let rest = Some((rest, bytes));
+            self.lanes.push(Lane { conversation, rest, frames: VecDeque::new(), bytes });
         }
     }
 
@@ -118,10 +129,16 @@ impl Outbox {
         self.blocked
     }
 
+    /// Whether to add nothing more, not even for calls that have been read.
+    pub(crate) fn is_full(&self) -> bool {
+        self.lanes.iter().map(|lane| lane.bytes).sum::<usize>() >= HELD_BYTES_MAX
+    }
+
     /// Whether to stop reading, so that a peer that does not read cannot fill memory.
     pub(super) fn is_congested(&self) -> bool {
         self.pause > self.durable
             || self.backlog > 0
+            || self.is_full()
             || self.buffer.len() > 4 * BUFFER_BYTES
             || self.lanes.iter().map(|lane| lane.frames.len()).sum::<usize>() > HELD_MAX
     }
@@ -130,15 +147,32 @@ impl Outbox {
 impl Lane {
     /// Encodes one segment, if one may go.
     fn advance(&mut self, encoder: &Encoder, durable: Lsn, buffer: &mut Vec<u8>) -> bool {
-        if let Some(rest) = self.rest.take() {
-            self.rest = rest.advance(buffer);
+        let (rest, bytes) = if let Some((rest, bytes)) = self.rest.take() {
+            (rest.advance(buffer), bytes)
         } else if let Some((_, frame)) = self.frames.pop_front_if(|(gate, _)| *gate <= durable) {
-            self.rest = encoder.begin(&frame, buffer);
+            (encoder.begin(&frame, buffer), weight(&frame))
         } else {
             return false;
+        };
+        match rest {
+            Some(rest) => self.rest = Some((rest, bytes)),
+            None => self.bytes -= bytes,
         }
         true
     }
+}
+
+/// What a frame counts for against [`HELD_BYTES_MAX`]. Data that was cut to fit a buffer still
+/// keeps all of its message in memory.
+fn weight(frame: &Frame) -> usize {
+    let bytes = match &frame.body {
+        Body::AsyncMessage(message) => message.message_length,
+        Body::Reply(Reply { verb: Verb::Get(get), .. }) => get.message_length,
+        Body::Reply(reply) => reply.verb.put().map_or(0, |put| put.data.len()),
+        Body::XaReply(reply) => reply.recovered.len() * XID_BYTES,
+        _ => 0,
+    };
+    bytes.min(HELD_BYTES_MAX / 2)
 }
 
 #[cfg(test)]

@@ -81,7 +81,13 @@ impl<S: AsyncRead + AsyncWrite + Unpin> Pump<'_, S> {
     }
 
     fn read(&mut self, context: &mut Context) -> io::Result<bool> {
-        if self.link.closing.is_some() || self.link.socket.outbox.is_congested() {
+        let socket = &self.link.socket;
+        if self.link.closing.is_some() || socket.outbox.is_full() {
+            return Ok(false);
+        } else if socket.is_paused {
+            self.link.resume().unwrap_or_else(|fault| self.link.close(fault));
+            return Ok(true);
+        } else if socket.outbox.is_congested() {
             return Ok(false);
         }
         SCRATCH.with_borrow_mut(|scratch| {

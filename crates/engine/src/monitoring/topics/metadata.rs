@@ -1,6 +1,7 @@
 //! The publications that describe the others. They act as retained ones, but are made for each
 //! subscriber who asks, and never stored.
 
+use bytes::Bytes;
 use mqi::{Descriptor, Id, consts::*};
 
 use super::{
@@ -39,8 +40,8 @@ impl Engine {
             }
         }
         let publication = |(topic, fields)| {
-            let data = message(MQCFT_STATISTICS, MQCMD_NONE, fields).encode().into();
-            (topic, Message::new(now, self.publication_descriptor(now), data))
+            let data = message(MQCFT_STATISTICS, MQCMD_NONE, fields).encode();
+            (topic, Message::new(now, self.publication_descriptor(now), Bytes::from(data).into()))
         };
         found.into_iter().map(publication).collect()
     }
