@@ -1,0 +1,1 @@
+//! TLS for both ends of a channel.
