@@ -100,6 +100,7 @@
             <interop.binary>${quaymaster.binary}</interop.binary>
             <interop.client>${client.version}</interop.client>
             <interop.client.newest>${client.newest}</interop.client.newest>
+            <interop.slapd>${project.basedir}/../target/slapd</interop.slapd>
           </systemPropertyVariables>
         </configuration>
       </plugin>

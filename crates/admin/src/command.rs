@@ -1,12 +1,14 @@
 //! What an administrator can ask for, whatever the syntax.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
+use engine::Identity;
 use mqi::Id;
 use objects::{Attribute, Content, Kind, Namespace, Object, Value, is_valid_name};
 
 use crate::{
     Arguments, Doubt, Failure, Host, ObjectType, Outcome, Query, Resolution, TransactionNumber,
+    access::{authorities, commands},
     definitions, pubsub, transactions,
 };
 
@@ -65,16 +67,39 @@ pub enum Command {
 }
 
 impl Command {
-    /// Carries out the command. It may block, so the engine must not be locked.
-    pub fn execute(&self, host: &dyn Host) -> Result<Outcome, Failure> {
+    /// Carries out the command, if `caller` may. It may block, so the engine must not be locked.
+    pub fn execute(&self, host: &dyn Host, caller: &Arc<Identity>) -> Result<Outcome, Failure> {
+        if caller.principal.is_privileged() {
+            return self.carry_out(host, caller);
+        }
+        host.engine(|engine, _| commands::authorize(engine, caller, self))
+            .map_err(|_| Failure::NotAuthorized)?;
+        self.carry_out(host, caller).map_err(|mut failure| {
+            // The caller may have no right to know of the name that would be suggested.
+            if let Failure::NotFound { nearest, .. } | Failure::ChannelNotFound { nearest, .. } =
+                &mut failure
+            {
+                *nearest = None;
+            }
+            failure
+        })
+    }
+
+    fn carry_out(&self, host: &dyn Host, caller: &Arc<Identity>) -> Result<Outcome, Failure> {
         match self {
             Self::Define { definition, like, existing } => host.engine(|engine, now| {
-                definitions::define(engine, now, definition, like.as_deref(), *existing)
+                let is_new = engine.object(definition.kind.namespace(), &definition.name).is_none();
+                let outcome =
+                    definitions::define(engine, now, definition, like.as_deref(), *existing)?;
+                if is_new {
+                    authorities::grant_to_creator(engine, now, &caller.principal, definition)?;
+                }
+                Ok(outcome)
             }),
             Self::Alter(definition) => {
                 host.engine(|engine, now| definitions::alter(engine, now, definition))
             }
-            Self::Display(query) => query.run(host),
+            Self::Display(query) => query.run(host, caller),
             Self::Delete { namespace, kind, name, purge, ignore_state, authorities } => {
                 match host.engine(|engine, _| definitions::find(engine, *namespace, name).cloned())
                 {
@@ -102,7 +127,7 @@ impl Command {
                     }
                     _ => return Err(Failure::Unsupported("SUBID in this command".into())),
                 }
-                command.execute(host)
+                command.execute(host, caller)
             }
             Self::DisplayInDoubt(doubt) => {
                 host.engine(|engine, _| transactions::display(engine, *doubt))

@@ -48,6 +48,9 @@ pub enum Failure {
     #[error("AMQ8227E: Channel {name} not found.{}", name_advice(name, nearest))]
     ChannelNotFound { name: String, nearest: Option<String> },
 
+    #[error("AMQ8135E: Not authorized. `quaymaster explain` tells the administrator why.")]
+    NotAuthorized,
+
     #[error("{message}")]
     NoStatus { message: &'static str, reason: Reason },
 
@@ -130,6 +133,7 @@ impl Failure {
             Self::InUse { .. } => Reason::OBJECT_IN_USE,
             Self::NotEmpty { .. } => Reason::Q_NOT_EMPTY,
             Self::ChannelNotFound { .. } => Reason::CF_CHANNEL_NOT_FOUND,
+            Self::NotAuthorized => Reason::NOT_AUTHORIZED,
             Self::ChannelNotActive(_) => Reason::CF_CHANNEL_NOT_ACTIVE,
             Self::Already { program, is_running, .. } => match (program, is_running) {
                 (Program::Listener, true) => Reason::CF_LISTENER_RUNNING,

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, net::SocketAddr, path::PathBuf, sync::Arc};
 
-use engine::{Engine, QueueId, Time};
+use engine::{Engine, Principal, QueueId, Time};
 use jiff::tz::TimeZone;
 use mqi::Id;
 use objects::Object;
@@ -39,8 +39,14 @@ pub trait Host {
     /// What QMSTATUS says of the process and its files.
     fn facts(&self) -> Facts;
 
-    /// Whether the operating system has a user or a group of this name.
+    /// Whether there is a user or a group of this name.
     fn knows(&self, account: Account, name: &str) -> bool;
+
+    /// A user, with the groups that it would have if it connected now.
+    fn principal(&self, user: &str) -> Result<Principal, String>;
+
+    /// Forgets all that is remembered of users, groups and certificates.
+    fn refresh_security(&self);
 }
 
 impl dyn Host + '_ {
@@ -104,6 +110,25 @@ pub struct ChannelInstance {
     pub traffic: Traffic,
     /// Whether it has been asked to stop.
     pub is_stopping: bool,
+}
+
+impl ChannelInstance {
+    /// One that has just begun to negotiate.
+    pub fn new(channel: Arc<Object>, address: SocketAddr, started: Time, product: &str) -> Self {
+        Self {
+            number: 0,
+            channel,
+            address,
+            started,
+            user: String::new(),
+            application: String::new(),
+            product: product.to_owned(),
+            heartbeat: 0,
+            conversations: (0, 0),
+            traffic: Traffic::default(),
+            is_stopping: false,
+        }
+    }
 }
 
 /// What has passed over a socket.

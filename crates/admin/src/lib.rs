@@ -31,9 +31,13 @@ mod safeguards;
 mod spelling;
 mod transactions;
 
+pub use access::{
+    channel_rules::{describe_rule, removal_of_rule},
+    screening::{Applicant, PRIVILEGED_USERS, Rules},
+};
 pub use command::{Command, Definition, Existing, Settings};
 pub use defaults::default_objects;
-pub use engine::COMMAND_QUEUE;
+pub use engine::{ADMINISTRATOR, COMMAND_QUEUE};
 pub use failure::Failure;
 pub use host::{Account, ChannelInstance, Facts, Host, Program, Running, Traffic};
 pub use inquiry::Inquiry;
@@ -43,7 +47,7 @@ pub use outcome::{Outcome, Row};
 pub use pcf::escape::{Reply, escape};
 pub use query::{Filter, Operator, Query, Selection, Subject};
 pub use request::{Answer, Request};
-pub use safeguards::{ADMINISTRATOR, unhonoured_protections};
+pub use safeguards::unhonoured_protections;
 pub use transactions::{Doubt, Resolution, TransactionNumber};
 
 /// The model from which runmqsc makes its reply queue.

@@ -1,5 +1,8 @@
 //! A message from the command queue, and the replies to it.
 
+use std::sync::Arc;
+
+use engine::Identity;
 use mqi::{
     Descriptor, Reason,
     consts::*,
@@ -44,11 +47,11 @@ impl Request {
         }
     }
 
-    /// Carries out the command. It may block.
-    pub fn execute(self, host: &dyn Host) -> Answer {
+    /// Carries out the command with the rights of its sender. It may block.
+    pub fn execute(self, host: &dyn Host, sender: &Arc<Identity>) -> Answer {
         let Self { code, version, command } = self;
         let is_inquiry = matches!(command, Ok(Command::Display(_)));
-        let result = command.and_then(|command| command.execute(host));
+        let result = command.and_then(|command| command.execute(host, sender));
         Answer { code, version, is_inquiry, result }
     }
 }
@@ -76,7 +79,8 @@ impl Answer {
         match &self.result {
             _ if self.code == MQCMD_ESCAPE || self.is_inquiry => Vec::new(),
             Ok(Outcome::Done { warnings, .. }) => warnings.clone(),
-            Ok(_) => Vec::new(),
+            // A refusal has been logged already.
+            Ok(_) | Err(Failure::NotAuthorized) => Vec::new(),
             Err(failure) => vec![failure.to_string()],
         }
     }

@@ -5,9 +5,6 @@ use objects::{Attribute, Kind, Namespace, Object, Value};
 
 use crate::{COMMAND_QUEUE, Failure, REPLY_MODEL_QUEUE, Settings, command::is_stand_in};
 
-/// What the owner of the data is called, whatever the account's name.
-pub const ADMINISTRATOR: &str = "mqm";
-
 /// The least MAXDEPTH and MAXMSGL of the queues that carry commands and replies. Both are low
 /// enough for the dump of any release of IBM MQ.
 const DEPTH_MIN: i32 = 100;
@@ -22,16 +19,6 @@ const CHANNEL_PROTECTIONS: [i32; 5] = [
     MQCACH_SEC_EXIT_NAME,
     MQCACH_SEND_EXIT_NAME,
     MQCACH_RCV_EXIT_NAME,
-];
-
-const NO_CHECKS: &str = "Quaymaster does not check users or their authority yet. Any program on \
-                         this machine can connect and use the queues; others cannot connect.";
-
-/// Attributes that promise something, are stored, and stop nothing.
-const UNKEPT_PROMISES: [(i32, &str); 3] = [
-    (MQCACH_MCA_USER_ID, NO_CHECKS),
-    (MQIA_CHLAUTH_RECORDS, NO_CHECKS),
-    (MQCA_CONN_AUTH, NO_CHECKS),
 ];
 
 /// Refuses a definition that would stop commands from arriving, since no command could undo it.
@@ -81,21 +68,6 @@ pub(crate) fn warnings(object: &Object, given: &Settings) -> Vec<String> {
             attribute.keyword
         )
     });
-    // The queue manager has its two by default, and each ALTER QMGR should not say so again.
-    let unkept = (UNKEPT_PROMISES.into_iter())
-        .filter(|&(id, _)| {
-            is_served || object.kind == Kind::QueueManager && given.get(id).is_some()
-        })
-        .filter_map(|(id, truth)| {
-            Some(format!("{} is stored, but {truth}", if_set(object, id)?.keyword))
-        });
-    let administers = is_served && object.text(MQCACH_MCA_USER_ID) == ADMINISTRATOR;
-    let open = administers.then(|| {
-        format!(
-            "With MCAUSER('{ADMINISTRATOR}'), any program on this machine can administer the queue \
-             manager through this channel, and so run commands as its owner."
-        )
-    });
     let hidden = (object.kind.attributes().iter())
         .filter(|attribute| {
             given.get(attribute.id).is_some_and(|value| is_stand_in(attribute, value))
@@ -103,7 +75,7 @@ pub(crate) fn warnings(object: &Object, given: &Settings) -> Vec<String> {
         .map(|attribute| {
             format!("{} was given as asterisks. Set the real password.", attribute.keyword)
         });
-    blocking.chain(unkept).chain(open).chain(hidden).collect()
+    blocking.chain(hidden).collect()
 }
 
 /// An attribute of `object`, unless it is blank or turned off.

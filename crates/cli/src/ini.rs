@@ -4,6 +4,7 @@ use std::{
     fmt,
     fs::{self, File},
     io::{self, Write},
+    os::unix::fs::OpenOptionsExt,
     path::{Path, PathBuf},
     str::FromStr,
 };
@@ -88,7 +89,8 @@ impl Ini {
     pub(crate) fn save(&self) -> Result<()> {
         let draft = self.path.with_extension("ini.new");
         let write = || -> io::Result<()> {
-            let mut file = File::create(&draft)?;
+            let mut file =
+                File::options().write(true).create(true).truncate(true).mode(0o600).open(&draft)?;
             file.write_all(self.to_string().as_bytes())?;
             file.sync_all()?;
             fs::rename(&draft, &self.path)?;

@@ -1,12 +1,14 @@
 //! The `quaymaster` program: it reads a command line, and knows no rule of queuing.
 
 mod arguments;
+mod authorities;
 mod command_client;
 mod control;
 mod dead_letters;
 mod dev;
 mod dmpmqcfg;
 mod dmpmqmsg;
+mod explain;
 mod ini;
 mod installation;
 mod messages;
@@ -21,6 +23,7 @@ mod samples;
 mod startup;
 mod terminal;
 mod tools;
+mod user;
 
 use std::{io, process::ExitCode};
 

@@ -7,7 +7,8 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
-use client::{Target, blocking::Connection};
+use client::{Login, Target, blocking::Connection};
+use mqi::Reason;
 use server::{Config, State};
 use store::{Layout, LogSettings};
 
@@ -28,8 +29,15 @@ pub(crate) struct QueueManager {
     /// What crtmqm or dltmqm has begun and not finished.
     pub(crate) transition: Option<Transition>,
     pub(crate) location: Location,
+    /// Set if its files are another account's, so that only its public socket can be reached.
+    pub(crate) is_foreign: bool,
+    /// Whom to connect as, in place of this account.
+    pub(crate) login: Option<Login>,
     root: PathBuf,
 }
+
+/// The folder in the root that has the public socket of each queue manager.
+pub(crate) const SOCKETS: &str = "sockets";
 
 /// What `mqs.ini` says of where a queue manager is, if that is not the usual place.
 #[derive(Default)]
@@ -67,7 +75,15 @@ impl QueueManager {
     /// `name` must be valid.
     pub(crate) fn new(root: &Path, name: &str) -> Self {
         let (name, root) = (name.to_owned(), root.to_owned());
-        Self { name, is_default: false, transition: None, location: Location::default(), root }
+        Self {
+            name,
+            is_default: false,
+            transition: None,
+            location: Location::default(),
+            is_foreign: false,
+            login: None,
+            root,
+        }
     }
 
     /// Takes its location from the keys of a `QueueManager` stanza.
@@ -120,6 +136,11 @@ impl QueueManager {
         self.root.join("log").join(Self::new(&self.root, &self.name).folder_name())
     }
 
+    /// The folder of the socket that other accounts may connect to.
+    pub(crate) fn public_dir(&self) -> PathBuf {
+        self.root.join(SOCKETS).join(Self::new(&self.root, &self.name).folder_name())
+    }
+
     pub(crate) fn ini_path(&self) -> PathBuf {
         self.data_dir().join("qm.ini")
     }
@@ -166,6 +187,7 @@ impl QueueManager {
         };
         Ok(Config {
             data_root: self.root.clone(),
+            public_dir: Some(self.public_dir()),
             ..Config::new(&self.name, self.layout(ini), log)
         })
     }
@@ -205,8 +227,17 @@ impl QueueManager {
 
     /// Connects through the queue manager's Unix socket.
     pub(crate) fn connect(&self, application: &str) -> Result<Connection> {
-        let target = Target::Local { data_dir: self.data_dir() };
-        Connection::connect(&target, application).or_else(|error| match self.state()? {
+        let data_dir = if self.is_foreign { self.public_dir() } else { self.data_dir() };
+        let connected = match &self.login {
+            Some(login) => Connection::connect_locally_as(&data_dir, application, login),
+            None => Connection::connect(&Target::Local { data_dir }, application),
+        };
+        let state = |reason| match self.is_foreign {
+            true if reason == Reason::Q_MGR_NOT_AVAILABLE => Ok(State::EndedNormally),
+            true => Ok(State::Running),
+            false => self.state(),
+        };
+        connected.or_else(|error| match state(error.reason())? {
             State::Starting | State::Running => {
                 Err(error).with_context(|| format!("cannot connect to queue manager {}", self.name))
             }

@@ -2,8 +2,9 @@
 
 use std::{
     env,
-    fs::{DirBuilder, File},
-    os::unix::fs::DirBuilderExt,
+    fs::{self, DirBuilder, File},
+    io,
+    os::unix::fs::{DirBuilderExt, OpenOptionsExt},
     path::{self, Path, PathBuf},
 };
 
@@ -12,7 +13,7 @@ use objects::{Namespace, is_valid_name};
 
 use crate::{
     ini::{Ini, Stanza},
-    queue_manager::{QueueManager, Transition},
+    queue_manager::{QueueManager, SOCKETS, Transition},
     refusal::Refusal,
 };
 
@@ -54,7 +55,27 @@ impl Root {
 
     /// Every queue manager, in the order of creation.
     pub(crate) fn list(&self) -> Result<Vec<QueueManager>> {
-        self.listed_in(&self.ini()?)
+        match File::open(self.path.join("mqs.ini")) {
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => self.foreign(),
+            _ => self.listed_in(&self.ini()?),
+        }
+    }
+
+    /// The queue managers of another account's root, as far as their sockets show them.
+    fn foreign(&self) -> Result<Vec<QueueManager>> {
+        let folders = fs::read_dir(self.path.join(SOCKETS)).with_context(|| {
+            format!(
+                "{} is another account's, and has no queue manager open to this one",
+                self.path.display()
+            )
+        })?;
+        let found = folders.map(|folder| {
+            let name = folder?.file_name().to_string_lossy().replace('!', ".").replace('&', "/");
+            let mut queue_manager = QueueManager::new(&self.path, &name);
+            queue_manager.is_foreign = true;
+            Ok(queue_manager)
+        });
+        found.collect()
     }
 
     /// The queue manager with this name, else the default one, else the only one.
@@ -77,10 +98,17 @@ impl Root {
 
     /// Makes the root if need be, and waits until no other command is changing it.
     pub(crate) fn lock(&self) -> Result<Registry<'_>> {
-        create_private_folder(&self.path)?;
+        // Other accounts may pass through it to the sockets, and can read nothing.
+        let created = DirBuilder::new().recursive(true).mode(0o711).create(&self.path);
+        created.with_context(|| format!("cannot create {}", self.path.display()))?;
         let path = self.path.join("mqs.lock");
-        let lock = (File::create(&path).and_then(|file| file.lock().map(|()| file)))
-            .with_context(|| format!("cannot lock {}", path.display()))?;
+        let lock = (File::options()
+            .create(true)
+            .append(true)
+            .mode(0o600)
+            .open(&path)
+            .and_then(|file| file.lock().map(|()| file)))
+        .with_context(|| format!("cannot lock {}", path.display()))?;
         Ok(Registry { root: self, ini: self.ini()?, _lock: lock })
     }
 

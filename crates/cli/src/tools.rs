@@ -5,26 +5,38 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use crate::{
+    authorities,
     control::listeners,
     dead_letters::{dlq, runmqdlq},
-    dmpmqcfg, dmpmqmsg,
+    dmpmqcfg, dmpmqmsg, explain,
     installation::{dspmqver, links, mqrc, stanzas},
     refusal::Convention,
     root::Root,
     samples::{self, Program, Way},
+    user,
 };
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Tool {
+    /// Say why recent calls were refused, and what would allow them
+    Explain(explain::Arguments),
     /// List, show, replay or discard dead letters
     #[command(subcommand)]
     Dlq(dlq::Command),
+    /// Add, remove or list the users of the built-in password file
+    User(user::Arguments),
     /// Handle dead letters by the rules table on standard input
     Runmqdlq(runmqdlq::Arguments),
     /// Write the configuration as an MQSC script
     Dmpmqcfg(dmpmqcfg::Arguments),
     /// Copy or move messages between queues and files
     Dmpmqmsg(Box<dmpmqmsg::Arguments>),
+    /// Grant or revoke rights
+    Setmqaut(authorities::SetArguments),
+    /// Show what a user or a group may do to an object
+    Dspmqaut(authorities::Selection),
+    /// List authority records
+    Dmpmqaut(authorities::DumpArguments),
     /// Listen on a port for as long as this command runs
     Runmqlsr(listeners::RunArguments),
     /// End all of a queue manager's listeners
@@ -66,7 +78,10 @@ pub(crate) enum Tool {
 }
 
 /// Those that have IBM's names, and so its exit codes.
-pub(crate) const IBM_TOOLS: [(&str, Convention); 20] = [
+pub(crate) const IBM_TOOLS: [(&str, Convention); 23] = [
+    ("setmqaut", Convention::Run),
+    ("dspmqaut", Convention::Run),
+    ("dmpmqaut", Convention::Run),
     ("dmpmqcfg", Convention::Run),
     ("runmqdlq", Convention::Run),
     ("dmpmqmsg", Convention::Run),
@@ -96,6 +111,7 @@ impl Tool {
             Dmpmqcfg(_) | Runmqdlq(_) | Dmpmqmsg(_) | Runmqlsr(_) | Endmqlsr(_) | Dspmqver(_) => {
                 Convention::Run
             }
+            Setmqaut(_) | Dspmqaut(_) | Dmpmqaut(_) => Convention::Run,
             Dspmqinf(_) | Addmqinf(_) | Rmvmqinf(_) => Convention::Stanza,
             _ => Convention::Unix,
         }
@@ -104,10 +120,15 @@ impl Tool {
     pub(crate) fn run(&self, root: &Root) -> Result<ExitCode> {
         let sample = |program, way, arguments| samples::run(root, program, way, arguments);
         match self {
+            Self::Explain(arguments) => explain::run(root, arguments).map(succeeded),
             Self::Dlq(command) => dlq::run(root, command),
+            Self::User(arguments) => user::run(root, arguments).map(succeeded),
             Self::Runmqdlq(arguments) => runmqdlq::run(root, arguments).map(succeeded),
             Self::Dmpmqcfg(arguments) => dmpmqcfg::run(root, arguments).map(succeeded),
             Self::Dmpmqmsg(arguments) => dmpmqmsg::run(root, arguments).map(succeeded),
+            Self::Setmqaut(arguments) => authorities::set(root, arguments).map(succeeded),
+            Self::Dspmqaut(arguments) => authorities::display(root, arguments).map(succeeded),
+            Self::Dmpmqaut(arguments) => authorities::dump(root, arguments).map(succeeded),
             Self::Runmqlsr(arguments) => listeners::run(root, arguments),
             Self::Endmqlsr(arguments) => listeners::end(root, arguments).map(succeeded),
             Self::Dspmqinf(arguments) => stanzas::display(root, arguments).map(succeeded),

@@ -17,12 +17,28 @@ pub struct Connection {
 impl Connection {
     /// See [`crate::Connection::connect`].
     pub fn connect(target: &Target, application_name: &str) -> Result<Self, Error> {
+        Self::start(target, crate::Connection::connect(target, application_name))
+    }
+
+    /// See [`crate::Connection::connect_locally_as`].
+    pub fn connect_locally_as(
+        folder: &std::path::Path,
+        application_name: &str,
+        login: &crate::Login,
+    ) -> Result<Self, Error> {
+        let target = Target::Local { data_dir: folder.into() };
+        Self::start(&target, crate::Connection::connect_locally_as(folder, application_name, login))
+    }
+
+    fn start(
+        target: &Target,
+        connect: impl Future<Output = Result<crate::Connection, Error>>,
+    ) -> Result<Self, Error> {
         let runtime =
             (Builder::new_current_thread().enable_io().enable_time().build()).map_err(|error| {
                 Failure::caused(Reason::RESOURCE_PROBLEM, error).of("MQCONN", target)
             })?;
-        let inner = runtime.block_on(crate::Connection::connect(target, application_name))?;
-        Ok(Self { inner, runtime })
+        Ok(Self { inner: runtime.block_on(connect)?, runtime })
     }
 
     /// See [`crate::Connection::queue_manager`].

@@ -2,6 +2,7 @@
 
 use std::{
     env, fmt,
+    path::Path,
     sync::atomic::{AtomicU64, Ordering},
     time::Duration,
 };
@@ -16,7 +17,7 @@ use wire::{
 };
 
 use crate::{
-    Error, Get, Message, Queue, Target, Values,
+    Error, Get, Login, Message, Queue, Target, Values,
     error::{Cause, Failure},
     link::{Link, within},
 };
@@ -44,7 +45,25 @@ pub struct Connection {
 impl Connection {
     /// Connects. The queue manager shows `application_name` and records it in messages.
     pub async fn connect(target: &Target, application_name: &str) -> Result<Self, Error> {
-        within(Some(CONNECT_TIMEOUT), Self::establish(target, application_name))
+        Self::connect_with(target, application_name, None).await
+    }
+
+    /// Connects through the Unix socket in `folder`, as a user other than this process's.
+    pub async fn connect_locally_as(
+        folder: &Path,
+        application_name: &str,
+        login: &Login,
+    ) -> Result<Self, Error> {
+        let target = Target::Local { data_dir: folder.into() };
+        Self::connect_with(&target, application_name, Some(login)).await
+    }
+
+    async fn connect_with(
+        target: &Target,
+        application_name: &str,
+        login: Option<&Login>,
+    ) -> Result<Self, Error> {
+        within(Some(CONNECT_TIMEOUT), Self::establish(target, application_name, login))
             .await
             .unwrap_or_else(|cause| Err(Failure::caused(Reason::Q_MGR_NOT_AVAILABLE, cause)))
             .map_err(|failure| failure.of("MQCONN", target))
@@ -214,7 +233,11 @@ impl Connection {
         Ok(())
     }
 
-    async fn establish(target: &Target, application_name: &str) -> Result<Self, Failure> {
+    async fn establish(
+        target: &Target,
+        application_name: &str,
+        login: Option<&Login>,
+    ) -> Result<Self, Failure> {
         static SERIALS: AtomicU64 = AtomicU64::new(0);
 
         let (channel, wanted) = target.names();
@@ -226,6 +249,10 @@ impl Connection {
         // Only a claim. Through the Unix socket the queue manager asks the kernel instead.
         let user = env::var("USER").or_else(|_| env::var("LOGNAME")).unwrap_or_default();
         link.tell(Flags::WHOLE, Body::UserId(UserId::new(&user))).await?;
+
+        if let Some(Login(credentials)) = login {
+            link.tell(Flags::WHOLE, Body::Credentials(credentials.clone())).await?;
+        }
 
         let connect = Connect::new(wanted, Chars::new(application_name), link.agreed().level);
         let mut connection = Self {

@@ -29,9 +29,11 @@ mod connection;
 mod error;
 mod link;
 pub mod local;
+mod login;
 mod target;
 
 pub use arguments::{Get, Message, Queue, Values, Wait};
 pub use connection::Connection;
 pub use error::Error;
+pub use login::Login;
 pub use target::Target;

@@ -6,7 +6,7 @@ use mqi::{Chars, Completion, Id, Name, Reason, Status, Xid};
 use slab::Slab;
 
 use crate::{
-    Hobj, Lsn,
+    Hobj, Lsn, Principal,
     calls::Orders,
     handle::{Handle, Target},
     unit::UnitId,
@@ -20,9 +20,11 @@ pub struct ConnectionId(pub usize);
 /// Who is connecting. The default context of their messages comes from this.
 #[derive(Clone, Debug, Default)]
 pub struct Identity {
-    /// The user that the connection runs as.
-    pub user: String,
-    /// Whether it may send commands.
+    /// Whom the connection runs as.
+    pub principal: Principal,
+    /// Where it is from and how it came to run so, in words for a refusal.
+    pub standing: String,
+    /// Whether it is privileged and local, and so is served during a quiesce or on a full disk.
     pub administrator: bool,
     /// The application's name.
     pub application: Chars<28>,
@@ -38,6 +40,13 @@ pub struct Identity {
     pub process_and_thread: (i32, i32),
     /// `MQCNO_*`.
     pub options: i32,
+}
+
+impl Identity {
+    /// One that has every right.
+    pub fn privileged() -> Self {
+        Self { principal: Principal::administrator(), ..Self::default() }
+    }
 }
 
 /// How the asynchronous puts since the last MQSTAT ended.
@@ -96,11 +105,11 @@ pub(crate) struct Connection {
 }
 
 impl Connection {
-    pub(crate) fn new(id: Id, identity: Identity) -> Self {
+    pub(crate) fn new(id: Id, identity: Arc<Identity>) -> Self {
         Self {
             id,
-            user: Chars::new(&identity.user),
-            identity: Arc::new(identity),
+            user: Chars::new(&identity.principal.user),
+            identity,
             handles: Slab::new(),
             waiting: Vec::new(),
             unit: None,

@@ -6,11 +6,13 @@
 //! - [`Engine::take_records`]: changes to write to the log.
 //! - [`Engine::gate`]: how much of the log must be durable before a connection is answered.
 //! - [`Engine::take_wakeups`]: answers to gets that were waiting.
+//! - [`Engine::take_refusals`]: calls that lacked a right.
 //! - [`Engine::next_timer`]: when to call [`Engine::tick`].
 //!
 //! A get that cannot be decided quickly returns a [`Need`]. The caller meets the need with no
 //! lock held, hands the result to the engine and repeats the call.
 
+mod authority;
 mod calls;
 mod catalog;
 mod connection;
@@ -33,6 +35,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use slab::Slab;
 
+pub use authority::{ADMINISTRATOR, Principal, Refusal, Rights, profile};
 pub use calls::{
     Defaults, Delivery, GetRequest, Got, InDoubt, Inquired, OpenRequest, Opened, PutRequest, Sent,
     SubscribeRequest, Subscribed, Wakeup, XaEnd, XaError, XaStart,
@@ -52,6 +55,7 @@ pub use time::Time;
 pub use timers::{Stalled, Sweep};
 
 use crate::{
+    authority::Authorities,
     calls::Branch,
     catalog::Catalog,
     connection::Connection,
@@ -75,6 +79,8 @@ pub const COMMAND_QUEUE: &str = "SYSTEM.ADMIN.COMMAND.QUEUE";
 /// One queue manager.
 pub struct Engine {
     catalog: Catalog,
+    authorities: Authorities,
+    refusals: Vec<Refusal>,
     queues: Map<QueueId, Queue>,
     units: Map<UnitId, Unit>,
     branches: BTreeMap<mqi::Xid, Branch>,
@@ -126,6 +132,8 @@ impl Engine {
     pub fn new(tuning: Tuning) -> Self {
         Self {
             catalog: Catalog::default(),
+            authorities: Authorities::default(),
+            refusals: Vec::new(),
             queues: Map::default(),
             units: Map::default(),
             branches: BTreeMap::new(),

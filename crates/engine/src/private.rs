@@ -18,6 +18,8 @@ pub(crate) const GROUPED: i32 = -4;
 pub(crate) const MANAGED: i32 = -5;
 /// On a channel: an administrator has stopped it.
 pub const CHANNEL_STOPPED: i32 = -6;
+/// On a dynamic queue: the user who made it.
+pub(crate) const CREATOR: i32 = -7;
 
 /// A subscription's topic string, after that of its topic object.
 pub fn full_topic(subscription: &Object) -> &str {

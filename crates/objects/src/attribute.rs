@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use borsh::{BorshDeserialize, BorshSerialize};
 
-use crate::object::is_name_character;
+use crate::{AddressPattern, PeerName, object::is_name_character};
 
 const LIST_ITEMS_MAX: usize = 16;
 
@@ -68,6 +68,10 @@ pub enum Content {
     Name,
     /// A name in which `*` may stand anywhere, or blank.
     NamePattern,
+    /// An [`AddressPattern`].
+    Address,
+    /// A [`PeerName`] pattern.
+    PeerName,
     /// A secret, which must never be shown.
     Password,
 }
@@ -129,6 +133,9 @@ pub enum Invalid {
     /// The text could not be written in a script.
     #[error("it must not hold a line break or another control character")]
     Control,
+    /// The text is not a pattern of the right sort, for this reason.
+    #[error("{0}")]
+    Pattern(String),
     /// The list is too long.
     #[error("it must have at most {0} items")]
     Count(usize),
@@ -183,10 +190,15 @@ impl Attribute {
         if text.contains(|character: char| character.is_control() && character != '\t') {
             return Err(Invalid::Control);
         }
+        match self.content {
+            Content::Address => _ = AddressPattern::parse(text).map_err(Invalid::Pattern)?,
+            Content::PeerName => _ = PeerName::pattern(text).map_err(Invalid::Pattern)?,
+            _ => {}
+        }
         let allowed = |byte| match self.content {
             Content::Name => is_name_character(byte),
             Content::NamePattern => is_name_character(byte) || byte == b'*',
-            Content::Free | Content::Password => true,
+            _ => true,
         };
         if text.bytes().all(allowed) { Ok(()) } else { Err(Invalid::Name) }
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use borsh::{BorshDeserialize, BorshSerialize};
 
-use crate::{Access, Attribute, Kind, Value};
+use crate::{Access, Attribute, Content, Kind, Value};
 
 /// A named object and the values of its attributes.
 ///
@@ -70,6 +70,12 @@ impl Object {
             Some(Value::Texts(texts)) => texts,
             _ => &[],
         }
+    }
+
+    /// Whether any of its passwords is set.
+    pub fn has_password(&self) -> bool {
+        let mut attributes = self.kind.attributes().iter();
+        attributes.any(|row| row.content == Content::Password && self.values.contains_key(&row.id))
     }
 
     /// Stores a value, which the caller has [checked](crate::Attribute::check).

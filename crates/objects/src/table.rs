@@ -47,11 +47,11 @@ fn parse_shape(cell: &str) -> Option<Shape> {
         "enum" => Shape::Enum,
         "flag" => Shape::Flag,
         "bits" => Shape::Bits,
-        "string" | "name" | "name-pattern" | "password" => Shape::Text,
+        "string" | "name" | "name-pattern" | "password" | "address" | "peer-name" => Shape::Text,
         "bytes" => Shape::Bytes,
         "int-list" => Shape::IntList,
         "enum-list" => Shape::EnumList,
-        "string-list" => Shape::TextList,
+        "string-list" | "address-list" => Shape::TextList,
         _ => return None,
     })
 }
@@ -61,6 +61,8 @@ fn parse_content(cell: &str) -> Content {
         "name" => Content::Name,
         "name-pattern" => Content::NamePattern,
         "password" => Content::Password,
+        "address" | "address-list" => Content::Address,
+        "peer-name" => Content::PeerName,
         _ => Content::Free,
     }
 }

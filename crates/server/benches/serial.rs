@@ -41,7 +41,7 @@ struct Workload {
 impl Workload {
     fn party(&mut self, from: &str, to: &str, correl_id: Id) -> Result<Party, Box<dyn Error>> {
         let engine = self.engine.get_mut();
-        let connection = engine.connect(&Name::BLANK, Identity::default())?;
+        let connection = engine.connect(&Name::BLANK, Identity::privileged())?;
         let mut open = |name, options| {
             engine.define(NOW, Object::new(Kind::LocalQueue, name), false)?;
             engine.open(NOW, connection, &OpenRequest::queue(name, options))

@@ -22,6 +22,7 @@ use crate::{
     error_log::ErrorLog,
     link::Instances,
     mailbox::{Address, Event, Mailbox, News},
+    security::Security,
     storage::Durability,
 };
 
@@ -38,6 +39,7 @@ pub(crate) struct Hub {
     pub(crate) timer_set: Notify,
     pub(crate) sockets: watch::Sender<Sockets>,
     pub(crate) instances: Instances,
+    pub(crate) security: Security,
 }
 
 struct Core {
@@ -89,7 +91,12 @@ pub(crate) fn random<const N: usize>() -> [u8; N] {
 }
 
 impl Hub {
-    pub(crate) fn new(engine: Engine, pages: PageReader, log: ErrorLog) -> Self {
+    pub(crate) fn new(
+        engine: Engine,
+        pages: PageReader,
+        log: ErrorLog,
+        security: Security,
+    ) -> Self {
         Self {
             checkpoint_due: AtomicBool::new(engine.pressure() != Pressure::Easy),
             name: Name::new(&engine.queue_manager().name),
@@ -101,6 +108,7 @@ impl Hub {
             timer_set: Notify::new(),
             sockets: watch::Sender::default(),
             instances: Instances::default(),
+            security,
         }
     }
 
@@ -218,11 +226,13 @@ impl Hub {
         };
         core.engine.take_wakeups().for_each(|wakeup| post(wakeup.connection, News::Wakeup(wakeup)));
         core.engine.take_admitted().for_each(|connection| post(connection, News::Admitted));
+        let refusals = core.engine.take_refusals();
         drop(guard);
         first.into_iter().chain(others).for_each(Waker::wake);
         if forced > before.0 || pressure != before.2 {
             self.durability.want(forced);
         }
+        refusals.iter().for_each(|refusal| self.refuse_call(refusal));
         if timer < before.1 {
             self.timer_set.notify_one();
         }

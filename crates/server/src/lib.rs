@@ -20,6 +20,7 @@ mod mailbox;
 pub mod maintenance;
 mod reactor;
 mod requests;
+mod security;
 mod status;
 mod storage;
 
@@ -27,6 +28,7 @@ pub use administration::split_arguments;
 pub use error::Error;
 pub use error_log::{Diagnostics, LogFiles, LogFormat};
 pub use lifecycle::{Config, Server, create};
-pub use requests::{Lease, end_listeners, invite_reconnection};
+pub use requests::{Lease, end_listeners, invite_reconnection, recent_refusals};
+pub use security::SecuritySettings;
 pub use status::{Ending, State, request_end, state};
 pub use storage::write_checkpoint;

@@ -10,14 +10,16 @@ use store::{Disk, Layout, LogSettings};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
 use crate::{
-    Diagnostics, Error, State,
+    Diagnostics, Error, SecuritySettings, State,
     administration::{CommandServer, Services},
     error_log::ErrorLog,
     housekeeping,
     hub::{self, Hub, Phase},
     listeners::Listeners,
     reactor::{Pool, Reactor, Threads},
-    requests, status,
+    requests,
+    security::Security,
+    status,
     storage::{self, Writer},
 };
 
@@ -33,6 +35,8 @@ pub struct Config {
     pub layout: Layout,
     /// The folder that holds `mqs.ini`, which its services are told of.
     pub data_root: PathBuf,
+    /// A folder for a socket that every account on the machine may connect to.
+    pub public_dir: Option<PathBuf>,
     /// The size of its log.
     pub log: LogSettings,
     /// Whether the error log is also printed on standard output.
@@ -41,6 +45,8 @@ pub struct Config {
     pub start_services: bool,
     /// Its error log and first-failure files.
     pub diagnostics: Diagnostics,
+    /// Who may come in, beyond what its objects say.
+    pub security: SecuritySettings,
 }
 
 impl Config {
@@ -50,10 +56,12 @@ impl Config {
         Self {
             name,
             data_root: layout.data_dir.clone(),
+            public_dir: None,
             layout,
             log,
             echo_log: false,
             start_services: true,
+            security: SecuritySettings::default(),
             diagnostics,
         }
     }
@@ -105,13 +113,15 @@ impl Server {
         if let Some(torn) = &opened.torn {
             log.write("AMQ7229W", torn);
         }
-        let hub = Arc::new(Hub::new(engine, opened.pages, log));
+        let hub = Arc::new(Hub::new(engine, opened.pages, log, Security::new(&config)?));
         housekeeping::load_retained(&hub);
         let writer = Writer::start(&hub, opened.log, opened.checkpointer)?;
 
         let mut threads = Threads::default();
         let pool = Pool::start(&hub, &mut threads)?;
         let control = Reactor::start(&hub, "control", &mut threads)?;
+        let logins = Reactor::start(&hub, "logins", &mut threads)?;
+        hub.security.runtime.get_or_init(|| logins.runtime);
         let signals = Signals::catch(&control).map_err(Error::system("catch signals"))?;
         let listeners = Arc::new(Listeners::new(&control, pool));
         let services = Services::new(&hub, &config);
@@ -123,7 +133,13 @@ impl Server {
         control.runtime.spawn(housekeeping::sweep_expired(Arc::clone(&hub)));
         control.runtime.spawn(hub.log.clone().count_repeats());
         requests::serve(&control, &listeners, &config.layout.data_dir)?;
-        listeners.start_local(&config.layout.data_dir)?;
+        listeners.start_local(&config.layout.data_dir, 0o600)?;
+        if let Some(Err(error)) =
+            config.public_dir.as_deref().map(|dir| listeners.start_public(dir))
+        {
+            hub.log
+                .write("AMQ9218E", format_args!("Other accounts cannot connect locally: {error}."));
+        }
 
         status::report(&config.layout, State::Running);
         hub.log.write(

@@ -4,7 +4,7 @@ use std::{
     collections::BTreeMap,
     fs, io,
     net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr},
-    os::unix::fs::{MetadataExt, PermissionsExt},
+    os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt},
     path::Path,
     sync::Arc,
     time::Duration,
@@ -23,7 +23,7 @@ use tokio::{
 use crate::{
     Error,
     hub::{self, Hub},
-    link::{self, Peer},
+    link::{self, Caller, Peer},
     reactor::{Pool, Reactor},
 };
 
@@ -116,14 +116,23 @@ impl Listeners {
         Ok(bound)
     }
 
-    /// Serves the data's owner on the Unix socket.
-    pub(crate) fn start_local(&self, data_dir: &Path) -> Result<(), Error> {
+    /// Lets any account reach a Unix socket in `folder`. The kernel says who each caller is.
+    pub(crate) fn start_public(&self, folder: &Path) -> Result<(), Error> {
+        let open_up = |path| fs::set_permissions(path, fs::Permissions::from_mode(0o755));
+        let made = fs::DirBuilder::new().recursive(true).mode(0o755).create(folder);
+        (made.and_then(|()| folder.ancestors().take(2).try_for_each(open_up)))
+            .map_err(Error::file("create", folder))?;
+        self.start_local(folder, 0o666)
+    }
+
+    /// Serves a Unix socket with this mode, in a folder of the data's owner.
+    pub(crate) fn start_local(&self, data_dir: &Path, mode: u32) -> Result<(), Error> {
         let _runtime = self.control.runtime.enter();
         let bound = client::local::with_socket_path(data_dir, |path| {
             // We hold the lock, so a socket that is there is a dead predecessor's.
             _ = fs::remove_file(path);
             let socket = UnixListener::bind(path)?;
-            fs::set_permissions(path, fs::Permissions::from_mode(0o600))?;
+            fs::set_permissions(path, fs::Permissions::from_mode(mode))?;
             Ok((socket, fs::metadata(data_dir)?.uid()))
         });
         let (socket, owner) = bound.map_err(Error::file("make the local socket in", data_dir))?;
@@ -155,7 +164,9 @@ async fn accept_tcp(socket: Arc<TcpListener>, hub: Arc<Hub>, pool: Arc<Pool>) {
             let _runtime = reactor.runtime.enter();
             let stream = TcpStream::from_std(stream.into_std()?)?;
             let peer = Peer::Tcp((from.ip().to_canonical(), from.port()).into());
-            tokio::spawn(link::serve(stream, peer, reactor.clone()));
+            if let Some(caller) = Caller::arrive(&hub, peer) {
+                tokio::spawn(link::serve(stream, caller, reactor.clone()));
+            }
             Ok(())
         });
         pause_after_failure(&hub, served).await;
@@ -170,7 +181,9 @@ async fn accept_local(socket: UnixListener, owner: u32, hub: Arc<Hub>, pool: Arc
             let _runtime = reactor.runtime.enter();
             let stream = UnixStream::from_std(stream.into_std()?)?;
             let peer = Peer::Local { user, owner: user == owner || user == 0 };
-            tokio::spawn(link::serve(stream, peer, reactor.clone()));
+            if let Some(caller) = Caller::arrive(&hub, peer) {
+                tokio::spawn(link::serve(stream, caller, reactor.clone()));
+            }
             Ok(())
         });
         pause_after_failure(&hub, served).await;

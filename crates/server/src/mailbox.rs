@@ -10,7 +10,10 @@ use engine::{Hobj, Wakeup};
 use mqi::Reason;
 use parking_lot::Mutex;
 
-use crate::hub::{Phase, Supply};
+use crate::{
+    hub::{Phase, Supply},
+    security::Admitted,
+};
 
 pub(crate) enum Event {
     /// For the conversation with this id.
@@ -26,6 +29,8 @@ pub(crate) enum News {
     Wakeup(Wakeup),
     /// What a get on this handle needed.
     Supplied(Hobj, Supply),
+    /// Whom the MQCONN that was held back is to run as, unless it is refused.
+    LoggedIn(Option<Admitted>),
     /// The put that was held back may be made.
     Admitted,
     /// Another connection asks that a waiting get end with this reason.

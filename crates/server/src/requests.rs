@@ -36,6 +36,7 @@ const ACCEPT_RETRY: Duration = Duration::from_secs(1);
 const LISTEN: &str = "listen";
 const END_LISTENERS: &str = "end-listeners";
 const INVITE_RECONNECTION: &str = "invite-reconnection";
+const REFUSALS: &str = "refusals";
 const DONE: &str = "done ";
 const REFUSED: &str = "refused ";
 
@@ -70,6 +71,12 @@ pub fn end_listeners(layout: &Layout) -> Result<usize, Error> {
 /// Has a running queue manager leave its clients to reconnect when it ends.
 pub fn invite_reconnection(layout: &Layout, patience: Duration) -> Result<(), Error> {
     ask(layout, INVITE_RECONNECTION, patience).map(drop)
+}
+
+/// A running queue manager's latest refusals, in words.
+pub fn recent_refusals(layout: &Layout) -> Result<String, Error> {
+    let (_, stream) = ask(layout, REFUSALS, PATIENCE)?;
+    io::read_to_string(stream).map_err(Error::file("reach the queue manager in", &layout.data_dir))
 }
 
 fn ask(
@@ -142,6 +149,7 @@ impl Desk {
                 return self.lease(stream, host, port).await;
             }
             [END_LISTENERS] => format!("{DONE}{}\n", self.end_listeners().await),
+            [REFUSALS] => format!("{DONE}\n{}", self.hub.security.refusals.describe()),
             [INVITE_RECONNECTION] => {
                 self.hub.sockets.send_modify(|sockets| sockets.invites_reconnection = true);
                 format!("{DONE}\n")

@@ -81,7 +81,7 @@ fn item_of(delivery: &Delivery) -> Item {
 }
 
 fn connect(machine: &mut Machine) -> ConnectionId {
-    machine.engine.connect(&Name::BLANK, Identity::default()).expect("anybody may connect")
+    machine.engine.connect(&Name::BLANK, Identity::privileged()).expect("anybody may connect")
 }
 
 fn open(

@@ -2,19 +2,19 @@
 
 use std::{collections::BTreeSet, sync::Arc};
 
-use engine::{Engine, Time};
+use engine::{
+    Engine, Principal, Rights, Time,
+    profile::{self, CLASS, SELF},
+};
 use mqi::{Reason, consts::*};
 use objects::{Kind, Namespace, Object, Value, is_valid_name};
 
-use super::{NOT_ENFORCED, profile, rights};
 use crate::{
-    ADMINISTRATOR, Account, Arguments, Failure, Host, ObjectType, Outcome, Query, Row, definitions,
+    ADMINISTRATOR, Account, Arguments, Definition, Failure, Host, ObjectType, Outcome, Query, Row,
+    definitions,
 };
 
-/// The profile of the queue manager itself.
-const SELF: &str = "self";
-/// The profile that holds the right to create objects of a type.
-const CLASS: &str = "@class";
+const CREATE: Rights = Rights::of(&[MQAUTH_CREATE]);
 
 const ATTRIBUTES: [i32; 5] = [
     MQCACF_AUTH_PROFILE_NAME,
@@ -35,7 +35,7 @@ struct Key<'a> {
 
 pub(crate) fn set(host: &dyn Host, arguments: &Arguments) -> Result<Outcome, Failure> {
     let keys = keys(arguments)?;
-    let mut warnings = vec![NOT_ENFORCED.to_owned()];
+    let mut warnings = Vec::new();
     let added = listed_rights(arguments, MQIACF_AUTH_ADD_AUTHS, &mut warnings);
     let removed = listed_rights(arguments, MQIACF_AUTH_REMOVE_AUTHS, &mut warnings);
     if added.is_none() && removed.is_none() {
@@ -48,19 +48,23 @@ pub(crate) fn set(host: &dyn Host, arguments: &Arguments) -> Result<Outcome, Fai
     for Key { account, entity, .. } in &keys {
         if *entity != ADMINISTRATOR && !host.knows(*account, entity) {
             let noun = if *account == Account::User { "user" } else { "group" };
-            warnings.push(format!("This host has no {noun} '{entity}'."));
+            warnings.push(format!("No {noun} is known here as '{entity}'."));
         }
     }
     host.engine(|engine, now| {
         warnings.extend(missing_object(engine, keys[0]));
         for &key in &keys {
             // The right to create belongs to the type, whatever profile it is given with.
-            let is_here = |right: &i32| key.profile == CLASS || *right != MQAUTH_CREATE;
-            update(engine, now, key, &removed, added.iter().copied().filter(is_here))?;
-            if added.union(&removed).any(|right| !is_here(right)) {
-                let [removed, added] =
-                    [&removed, &added].map(|rights| rights & &[MQAUTH_CREATE].into());
-                update(engine, now, Key { profile: CLASS, ..key }, &removed, added.into_iter())?;
+            let elsewhere = if key.profile == CLASS { Rights::NONE } else { CREATE };
+            update(engine, now, key, removed - elsewhere, added - elsewhere)?;
+            if !((added | removed) & elsewhere).is_empty() {
+                update(
+                    engine,
+                    now,
+                    Key { profile: CLASS, ..key },
+                    removed & CREATE,
+                    added & CREATE,
+                )?;
             }
         }
         Ok(Outcome::done(8862, "Authority record set.").warn(warnings))
@@ -81,13 +85,90 @@ pub(crate) fn delete(host: &dyn Host, arguments: &Arguments) -> Result<Outcome, 
     })
 }
 
-/// Deletes the records whose profile is exactly this object's name.
-pub(crate) fn delete_for(engine: &mut Engine, now: Time, object: &Object) -> Result<(), Failure> {
-    let object_type = match object.kind.namespace() {
+/// Gives an ordinary user every right on an object that it has made.
+pub(crate) fn grant_to_creator(
+    engine: &mut Engine,
+    now: Time,
+    creator: &Principal,
+    made: &Definition,
+) -> Result<(), Failure> {
+    let object_type = type_number(made.kind.namespace());
+    if creator.is_privileged() || object_type == MQOT_NONE {
+        return Ok(());
+    }
+    let key =
+        Key { object_type, profile: &made.name, account: Account::User, entity: &creator.user };
+    update(
+        engine,
+        now,
+        key,
+        Rights::NONE,
+        Rights::named(object_type, MQAUTH_ALL).unwrap_or_default(),
+    )
+}
+
+/// The OBJTYPE of a namespace's objects.
+pub(super) fn type_number(namespace: Namespace) -> i32 {
+    match namespace {
         Namespace::ClientChannel => MQOT_CLNTCONN_CHANNEL,
         namespace => ObjectType::of(namespace).number,
+    }
+}
+
+/// ENTAUTH: all that a user or a group may do to one object.
+pub(crate) fn held(host: &dyn Host, query: &Query) -> Result<Vec<Row>, Failure> {
+    let given = |id| {
+        if let Some(Value::Text(text)) = query.selectors.get(&id) {
+            Some(text.clone())
+        } else {
+            None
+        }
     };
-    let prefix = Key::prefix(object_type, &object.name);
+    let (entity, is_group) =
+        match (given(MQCACF_PRINCIPAL_ENTITY_NAMES), given(MQCACF_GROUP_ENTITY_NAMES)) {
+            (None, None) => (
+                given(MQCACF_ENTITY_NAME),
+                query.selector(MQIACF_ENTITY_TYPE) == Some(MQZAET_GROUP),
+            ),
+            (user, group) => (user.clone().or(group), user.is_none()),
+        };
+    let object_type = query
+        .selector(MQIACF_OBJECT_TYPE)
+        .filter(|&given| given == MQOT_Q_MGR || !query.pattern.is_empty());
+    let Some((entity, object_type)) = entity.zip(object_type) else {
+        let problem =
+            "Give a PRINCIPAL or a GROUP, an OBJTYPE and, but for the queue manager, an OBJNAME."
+                .into();
+        return Err(refusal(Reason::CF_PARM_MISSING, problem));
+    };
+    let who = match is_group {
+        true => Principal { user: String::new(), groups: vec![entity.clone()] },
+        false => host
+            .principal(&entity)
+            .map_err(|problem| refusal(Reason::CF_UNKNOWN_USER_ID, problem))?,
+    };
+    let (own, of_type) = host.engine(|engine, _| {
+        (engine.rights(&who, object_type, &query.pattern), engine.rights(&who, object_type, CLASS))
+    });
+    let rights =
+        own & Rights::named(object_type, MQAUTH_ALL).unwrap_or_default() | of_type & CREATE;
+    let values = vec![
+        (MQCACF_OBJECT_NAME, query.pattern.as_str().into()),
+        (MQCACF_ENTITY_NAME, Value::Text(entity)),
+        (MQIACF_ENTITY_TYPE, if is_group { MQZAET_GROUP } else { MQZAET_PRINCIPAL }.into()),
+        (MQIACF_OBJECT_TYPE, object_type.into()),
+        (MQIACF_AUTHORIZATION_LIST, list(rights)),
+    ];
+    Ok(vec![Row::of(query.subject.attributes(), values)])
+}
+
+fn list(rights: Rights) -> Value {
+    Value::Ints(if rights.is_empty() { vec![MQAUTH_NONE] } else { rights.iter().collect() })
+}
+
+/// Deletes the records whose profile is exactly this object's name.
+pub(crate) fn delete_for(engine: &mut Engine, now: Time, object: &Object) -> Result<(), Failure> {
+    let prefix = Key::prefix(type_number(object.kind.namespace()), &object.name);
     let records: Vec<_> = engine.objects(Namespace::Authority, &prefix).cloned().collect();
     (records.iter()).try_for_each(|record| {
         definitions::remove(engine, now, Namespace::Authority, &record.name, false)
@@ -194,17 +275,13 @@ fn canonical(profile: &str) -> &str {
 }
 
 /// A right that the type does not have would allow nothing, so it is only warned of.
-fn listed_rights(
-    arguments: &Arguments,
-    id: i32,
-    warnings: &mut Vec<String>,
-) -> Option<BTreeSet<i32>> {
+fn listed_rights(arguments: &Arguments, id: i32, warnings: &mut Vec<String>) -> Option<Rights> {
     let object_type = arguments.int(MQIACF_OBJECT_TYPE);
     let word = |id, number| arguments.parameter(id).word(number).unwrap_or_default();
-    let mut rights = BTreeSet::new();
+    let mut rights = Rights::NONE;
     for &right in arguments.ints(id) {
-        match rights::expand(object_type, right) {
-            Some(expanded) => rights.extend(expanded),
+        match Rights::named(object_type, right) {
+            Some(expanded) => rights = rights | expanded,
             None => warnings.push(format!(
                 "A {} has no right {}, so that is left out.",
                 word(MQIACF_OBJECT_TYPE, object_type),
@@ -219,27 +296,21 @@ fn update(
     engine: &mut Engine,
     now: Time,
     key: Key,
-    removed: &BTreeSet<i32>,
-    added: impl Iterator<Item = i32>,
+    removed: Rights,
+    added: Rights,
 ) -> Result<(), Failure> {
     let name = key.name();
     let held = engine.object(Namespace::Authority, &name);
-    let mut rights: BTreeSet<_> =
-        match held.and_then(|record| record.get(MQIACF_AUTHORIZATION_LIST)) {
-            Some(Value::Ints(rights)) => rights.iter().copied().collect(),
-            _ => BTreeSet::new(),
-        };
-    rights.retain(|right| *right != MQAUTH_NONE && !removed.contains(right));
-    rights.extend(added);
-    if rights.is_empty() {
-        rights.insert(MQAUTH_NONE);
-    }
+    let rights = match held.and_then(|record| record.get(MQIACF_AUTHORIZATION_LIST)) {
+        Some(Value::Ints(rights)) => (Rights::of(rights) - removed) | added,
+        _ => added,
+    };
     let record = Object::new(Kind::Authority, &name)
         .with(MQCACF_AUTH_PROFILE_NAME, key.profile)
         .with(MQIACF_OBJECT_TYPE, key.object_type)
         .with(MQCACF_ENTITY_NAME, key.entity)
         .with(MQIACF_ENTITY_TYPE, key.entity_type())
-        .with(MQIACF_AUTHORIZATION_LIST, Value::Ints(rights.into_iter().collect()));
+        .with(MQIACF_AUTHORIZATION_LIST, list(rights));
     definitions::keep(engine, now, record, false)
 }
 

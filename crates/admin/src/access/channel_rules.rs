@@ -2,12 +2,15 @@
 
 use std::sync::Arc;
 
-use engine::{Engine, Time};
+use engine::{Engine, Time, profile};
 use mqi::{Reason, consts::*};
-use objects::{Kind, Namespace, Object, Value};
+use objects::{AddressPattern, Attribute, Kind, Namespace, Object, Value};
 
-use super::{NOT_ENFORCED, profile};
-use crate::{Arguments, Failure, Host, Outcome, Query, Row, definitions};
+use super::screening::{Applicant, Rules};
+use crate::{
+    Arguments, Failure, Host, Outcome, Query, Row, definitions,
+    mqsc::{self, quote},
+};
 
 const ADDRESS: i32 = MQCACH_CONNECTION_NAME;
 const PROFILE: i32 = MQCACH_CHANNEL_NAME;
@@ -105,15 +108,11 @@ pub(crate) fn set(host: &dyn Host, arguments: &Arguments) -> Result<Outcome, Fai
             _ => definitions::keep(engine, now, rule, false),
         }
     })?;
-    let warning = matches!(action, MQACT_ADD | MQACT_REPLACE).then_some(NOT_ENFORCED);
-    Ok(Outcome::done(8877, "Channel authentication record set.").warn(warning))
+    Ok(Outcome::done(8877, "Channel authentication record set."))
 }
 
 pub(crate) fn rows(host: &dyn Host, query: &Query) -> Result<Vec<Row>, Failure> {
     let (wanted, matching) = (query.pattern.as_str(), query.selector(MQIACH_MATCH));
-    if matching == Some(MQMATCH_RUNCHECK) {
-        return Err(Failure::Unsupported("MATCH(RUNCHECK)".into()));
-    }
     let rules: Vec<_> =
         host.engine(|engine, _| engine.objects(Namespace::ChannelRule, "").cloned().collect());
     let is_named = |rule: &&Arc<Object>| match matching {
@@ -121,15 +120,104 @@ pub(crate) fn rows(host: &dyn Host, query: &Query) -> Result<Vec<Row>, Failure> 
         Some(MQMATCH_ALL) => profile::fits(rule.text(PROFILE), wanted),
         _ => profile::fits(wanted, rule.text(PROFILE)),
     };
-    let row = |rule: &Arc<Object>| {
-        let form = Form::of(rule.int(TYPE))?;
-        let maps_user = rule.int(MQIACH_USER_SOURCE) == MQUSRC_MAP;
-        let values = (Kind::ChannelRule.attributes().iter())
-            .filter(|row| form.has(row.id) && (row.id != MQCACH_MCA_USER_ID || maps_user))
-            .map(|attribute| (attribute, rule.value(attribute).clone()));
-        Some(Row { values: values.collect(), handles: Vec::new() })
+    Ok(rules.iter().filter(is_named).map(|rule| row(rule, |_| true)).collect())
+}
+
+/// MATCH(RUNCHECK): the record that would decide for the caller that the query describes.
+pub(crate) fn run_check(host: &dyn Host, query: &Query) -> Result<Outcome, Failure> {
+    let given = |id| {
+        if let Some(Value::Text(text)) = query.selectors.get(&id) {
+            Some(text.as_str())
+        } else {
+            None
+        }
     };
-    Ok(rules.iter().filter(is_named).filter_map(row).collect())
+    let (user, queue_manager) = (given(MQCACH_CLIENT_USER_ID), given(MQCA_REMOTE_Q_MGR_NAME));
+    let Some(place) = given(ADDRESS).filter(|_| {
+        user.is_some() != queue_manager.is_some() && !profile::is_generic(&query.pattern)
+    }) else {
+        let problem =
+            "MATCH(RUNCHECK) needs a channel's name, an ADDRESS, and either CLNTUSER or QMNAME."
+                .into();
+        return Err(Failure::Definition { reason: Reason::CF_CHLAUTH_RUNCHECK_ERROR, problem });
+    };
+    let address = place.parse().ok();
+    let certificate = given(MQCACH_SSL_PEER_NAME)
+        .map(|subject| (subject, given(MQCA_SSL_CERT_ISSUER_NAME).unwrap_or_default()));
+    let applicant = Applicant {
+        address,
+        host: address.is_none().then_some(place),
+        user,
+        queue_manager,
+        certificate,
+    };
+    let (rules, blocker, channel) = host.engine(|engine, _| {
+        let blocker = address.and_then(|address| Rules::blocking_address(engine, address));
+        (
+            Rules::for_channel(engine, &query.pattern),
+            blocker,
+            engine.object(Namespace::Channel, &query.pattern).cloned(),
+        )
+    });
+    let mapping = rules.mapping(&applicant).1;
+    let source = mapping.map_or(MQUSRC_CHANNEL, |rule| rule.int(MQIACH_USER_SOURCE));
+    let users = [mapping.filter(|_| source == MQUSRC_MAP), channel.as_ref()]
+        .map(|found| found.map(|one| one.text(MQCACH_MCA_USER_ID)));
+    let runs_as =
+        users.into_iter().chain([user]).flatten().find(|user| !user.is_empty()).unwrap_or_default();
+    let who = host
+        .principal(runs_as)
+        .map_err(|problem| Failure::Definition { reason: Reason::CF_UNKNOWN_USER_ID, problem })?;
+    let blockers =
+        [blocker.as_ref(), rules.blocking_user(&who).filter(|_| source != MQUSRC_NOACCESS)];
+    let blocker = blockers.into_iter().flatten().find(|rule| rule.int(MQIACH_WARNING) == MQWARN_NO);
+    Ok(match blocker.or(mapping) {
+        Some(rule) => Outcome::Found {
+            subject: query.subject,
+            rows: vec![row(rule, |attribute| query.shows(attribute))],
+        },
+        None => Outcome::done(
+            9783,
+            format_args!(
+                "No rule applies. If it is let in, the caller will run as {}.",
+                quote(runs_as)
+            ),
+        ),
+    })
+}
+
+/// What a rule matches and does, as MQSC says it.
+pub fn describe_rule(rule: &Object) -> String {
+    let is_telling = |row: &Attribute| {
+        SHOWN.contains(&row.id)
+            && (row.id == TYPE || row.id == MQIACH_USER_SOURCE || *rule.value(row) != row.default)
+    };
+    format!("CHLAUTH({}) {}", quote(rule.text(PROFILE)), mqsc::settings(&row(rule, is_telling)))
+}
+
+/// The command that removes a mapping rule.
+pub fn removal_of_rule(rule: &Object) -> String {
+    let key = if let Some(Form::Map(key)) = Form::of(rule.int(TYPE)) { key } else { &[] };
+    let is_key = |row: &Attribute| {
+        row.id == TYPE || key.contains(&row.id) && *rule.value(row) != row.default
+    };
+    format!(
+        "SET CHLAUTH({}) {} ACTION(REMOVE)",
+        quote(rule.text(PROFILE)),
+        mqsc::settings(&row(rule, is_key))
+    )
+}
+
+/// Those of the `wanted` attributes that a rule of its type has.
+fn row(rule: &Object, wanted: impl Fn(&Attribute) -> bool) -> Row {
+    let (form, maps_user) = (Form::of(rule.int(TYPE)), rule.int(MQIACH_USER_SOURCE) == MQUSRC_MAP);
+    let values = (Kind::ChannelRule.attributes().iter())
+        .filter(|row| {
+            form.is_some_and(|form| form.has(row.id)) && (row.id != MQCACH_MCA_USER_ID || maps_user)
+        })
+        .filter(|row| wanted(row))
+        .map(|attribute| (attribute, rule.value(attribute).clone()));
+    Row { values: values.collect(), handles: Vec::new() }
 }
 
 /// The rule that a command describes.
@@ -174,6 +262,13 @@ fn read(arguments: &Arguments) -> Result<(Object, Form), Failure> {
     {
         let problem = "WARN(YES) is for a rule that blocks, such as USERSRC(NOACCESS).".into();
         return refuse(Reason::CF_CHLAUTH_WARN_ERROR, problem);
+    }
+    let is_host =
+        |text: &String| matches!(AddressPattern::parse(text), Ok(AddressPattern::Host(_)));
+    if rule.texts(MQCACH_CONNECTION_NAME_LIST).iter().any(is_host) {
+        let problem =
+            "ADDRLIST takes only addresses. To block a host by name, use TYPE(ADDRESSMAP).".into();
+        return refuse(Reason::CF_ADDRESS_ERROR, problem);
     }
     rule.name = prefix(&rule);
     if let Form::Map(key) = form {

@@ -91,7 +91,7 @@ pub(super) fn describe<'a>(values: Values<'a>, connection: &ConnectionStatus) ->
         .set(MQIA_APPL_TYPE, if is_system { MQAT_QMGR } else { MQAT_USER })
         .set(MQCACH_CHANNEL_NAME, identity.channel.as_str())
         .set(MQCACH_CONNECTION_NAME, identity.address.as_str())
-        .set(MQCACF_USER_IDENTIFIER, identity.user.as_str())
+        .set(MQCACF_USER_IDENTIFIER, identity.principal.user.as_str())
         .set(MQIACF_UOW_TYPE, if xid.is_some() { MQUOWT_XA } else { MQUOWT_Q_MGR })
         .bytes(MQBACF_Q_MGR_UOW_ID, &unit.map_or(0, |unit| unit.number).to_be_bytes())
         .bytes(MQBACF_EXTERNAL_UOW_ID, &xid.map(external_id).unwrap_or_default())

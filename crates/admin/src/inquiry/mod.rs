@@ -51,7 +51,7 @@ impl PartialEq for Inquiry {
 impl Eq for Inquiry {}
 
 #[rustfmt::skip]
-static INQUIRIES: [Inquiry; 14] = [
+static INQUIRIES: [Inquiry; 15] = [
     Inquiry {
         verb: "DISPLAY", keyword: "QSTATUS", sections: &["QSTATUS", "QSTATUS/HANDLE"],
         naming: Naming::Generic, pcf: [MQCMD_INQUIRE_Q_STATUS, MQIACF_Q_STATUS_ATTRS],
@@ -175,6 +175,18 @@ static INQUIRIES: [Inquiry; 14] = [
             MQCACF_ENTITY_NAME, MQIACF_ENTITY_TYPE, MQIACF_AUTH_OPTIONS, MQCACF_SERVICE_COMPONENT,
         ],
         rows: authorities::rows,
+    },
+    Inquiry {
+        verb: "DISPLAY", keyword: "ENTAUTH", sections: &["ENTAUTH"],
+        naming: Naming::Profile, pcf: [MQCMD_INQUIRE_ENTITY_AUTH, MQIACF_AUTH_PROFILE_ATTRS],
+        heading: "AMQ8866I: Entity authority details.",
+        none: ("AMQ8459I: Authority record not found.", Reason::CF_NONE_FOUND),
+        shown: &[],
+        selectors: &[
+            MQIACF_OBJECT_TYPE, MQCACF_PRINCIPAL_ENTITY_NAMES, MQCACF_GROUP_ENTITY_NAMES,
+            MQCACF_ENTITY_NAME, MQIACF_ENTITY_TYPE, MQIACF_AUTH_OPTIONS, MQCACF_SERVICE_COMPONENT,
+        ],
+        rows: authorities::held,
     },
 ];
 

@@ -94,7 +94,8 @@ fn read_pattern(
         Naming::Nothing => object.expect_bare().map(|()| String::new()),
         Naming::Profile => {
             object.expect_bare()?;
-            rest.take("PROFILE").map_or(Ok(String::new()), |profile| read_free_text(&profile))
+            rest.take(subject.name_attribute().keyword)
+                .map_or(Ok(String::new()), |profile| read_free_text(&profile))
         }
         Naming::Free if object.items.is_none() && rest.has("SUBID") => Ok("*".into()),
         Naming::Free | Naming::Wild => read_free_text(object),

@@ -22,7 +22,8 @@ pub use dump::{Dumped, dump};
 pub use hints::{Completion, complete, help};
 pub use parser::parse;
 
-pub use print::print;
+pub(crate) use print::settings;
+pub use print::{print, quote};
 pub use script::{Entry, Script, Statement};
 
 /// What goes before each warning in an answer.

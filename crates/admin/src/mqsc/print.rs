@@ -8,7 +8,8 @@ use super::{
     vocabulary::{OPERATORS, type_keyword},
 };
 use crate::{
-    Arguments, Command, Definition, Existing, ObjectType, Query, Selection, Subject, query::Naming,
+    Arguments, Command, Definition, Existing, ObjectType, Query, Row, Selection, Subject,
+    query::Naming,
 };
 
 /// Whether text is written to be parsed again, or only to be read.
@@ -95,7 +96,12 @@ fn query_words(query: &Query) -> Vec<String> {
     let verb = if let Subject::Status(inquiry) = subject { inquiry.verb } else { "DISPLAY" };
     let mut words = vec![match subject.naming() {
         Naming::Nothing => format!("{verb} {}", subject.keyword()),
-        Naming::Profile => format!("{verb} {} PROFILE({})", subject.keyword(), quote(pattern)),
+        Naming::Profile => format!(
+            "{verb} {} {}({})",
+            subject.keyword(),
+            subject.name_attribute().keyword,
+            quote(pattern)
+        ),
         _ => format!("{verb} {}({})", subject.keyword(), quote(pattern)),
     }];
     if let Some(filter) = &query.filter
@@ -115,6 +121,13 @@ fn query_words(query: &Query) -> Vec<String> {
         }
     }
     words
+}
+
+/// A row's values, as a command would give them.
+pub(crate) fn settings(row: &Row) -> String {
+    let each =
+        row.values.iter().map(|(attribute, value)| setting(attribute, value, Quoting::Quoted));
+    each.collect::<Vec<_>>().join(" ")
 }
 
 /// `KEYWORD(value)`, or the bare word of a flag.
@@ -143,6 +156,7 @@ fn text(attribute: &Attribute, value: &Value, quoting: Quoting) -> String {
     }
 }
 
-fn quote(text: &str) -> String {
+/// Text as a value, which stays one whatever it holds.
+pub fn quote(text: &str) -> String {
     format!("'{}'", text.replace('\'', "''"))
 }

@@ -35,10 +35,9 @@ const OTHERS: [(&str, &str); 4] = [
 ];
 
 /// The commands that are valid MQSC and cannot be carried out, each with what it would need.
-pub(super) const UNSUPPORTED: [(&str, &str, &str); 7] = [
+pub(super) const UNSUPPORTED: [(&str, &str, &str); 6] = [
     ("DELETE", "POLICY", "message protection policies"),
-    ("DISPLAY", "AUTHSERV", "checks of authority"),
-    ("DISPLAY", "ENTAUTH", "checks of authority"),
+    ("DISPLAY", "AUTHSERV", "authority services"),
     ("DISPLAY", "POLICY", "message protection policies"),
     ("PURGE", "CHANNEL", "MQTT or AMQP channels"),
     ("SET", "LOG", "archiving of the log"),

@@ -28,8 +28,8 @@ pub(super) fn stop_connection(host: &dyn Host, arguments: &Arguments) -> Result<
     Ok(Outcome::done(8457, "The connection was stopped, and its uncommitted work is backed out."))
 }
 
-/// Nothing about security is cached, so there is nothing to read again.
-pub(super) fn refresh_security(_: &dyn Host, _: &Arguments) -> Result<Outcome, Failure> {
+pub(super) fn refresh_security(host: &dyn Host, _: &Arguments) -> Result<Outcome, Failure> {
+    host.refresh_security();
     Ok(Outcome::done(8560, "Security is up to date."))
 }
 

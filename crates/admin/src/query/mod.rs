@@ -3,15 +3,25 @@
 mod filter;
 mod subject;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
+use engine::Identity;
 pub use filter::{Filter, Operator};
 use mqi::consts::*;
 use objects::{Access, Attribute, Value};
 pub(crate) use subject::Naming;
 pub use subject::Subject;
 
-use crate::{Failure, Host, Outcome, Row, command::check_name, definitions::not_found, inquiry};
+use crate::{
+    Failure, Host, Outcome, Row,
+    access::{channel_rules, commands::may_see},
+    command::check_name,
+    definitions::not_found,
+    inquiry,
+};
 
 /// The values of selectors that leave nothing out. USER leaves out only the subscriptions of other
 /// queue managers, and there are none.
@@ -105,7 +115,10 @@ impl Query {
             || self.filter.as_ref().is_some_and(|filter| filter.id == id)
     }
 
-    pub(crate) fn run(&self, host: &dyn Host) -> Result<Outcome, Failure> {
+    pub(crate) fn run(&self, host: &dyn Host, caller: &Arc<Identity>) -> Result<Outcome, Failure> {
+        if self.selector(MQIACH_MATCH) == Some(MQMATCH_RUNCHECK) {
+            return channel_rules::run_check(host, self);
+        }
         let mut rows = match self.subject {
             Subject::Objects(object_type) => inquiry::definitions(host, object_type, self),
             // Its rows would be reset, and then left out.
@@ -114,6 +127,18 @@ impl Query {
             }
             Subject::Status(inquiry) => (inquiry.rows)(host, self)?,
         };
+        // This comes before the filter, which would otherwise tell of what is hidden.
+        if !caller.principal.is_privileged()
+            && let Some(first) = rows.first().cloned()
+        {
+            let sees = |row: &Row, insist| {
+                host.engine(|engine, _| may_see(engine, caller, self.subject, row, insist))
+            };
+            rows.retain(|row| sees(row, false));
+            if rows.is_empty() && !sees(&first, true) {
+                return Err(Failure::NotAuthorized);
+            }
+        }
         rows.retain_mut(|row| self.admits(row));
         rows.iter_mut().for_each(|row| self.trim(row));
         match self.subject {

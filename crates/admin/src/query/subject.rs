@@ -50,7 +50,7 @@ pub(crate) enum Naming {
     Topic,
     /// A connection's id in hex, or `*`.
     Connection,
-    /// An authority's profile, which is a parameter of its own and may be left out.
+    /// An authority's profile or object, which is a parameter of its own and may be left out.
     Profile,
 }
 

@@ -8,7 +8,8 @@ use std::{
 
 use admin::{Account, ChannelInstance, Facts, Host, Program, Reply, Request, Running};
 use engine::{
-    ConnectionId, Engine, GetRequest, Identity, OpenRequest, PutRequest, QueueId, Time, Tuning,
+    ConnectionId, Engine, GetRequest, Identity, OpenRequest, Principal, PutRequest, QueueId, Time,
+    Tuning,
 };
 use jiff::tz::TimeZone;
 use mqi::{Descriptor, GetOptions, Id, Name, OpenOptions, PutOptions, consts::*, pcf::Message};
@@ -24,6 +25,8 @@ pub(crate) struct QueueManager {
     engine: RefCell<Engine>,
     now: Cell<Time>,
     pub(crate) zone: TimeZone,
+    /// Who sends the commands.
+    pub(crate) caller: Arc<Identity>,
     programs: RefCell<Vec<(Program, Running)>>,
     application: Option<ConnectionId>,
 }
@@ -83,6 +86,12 @@ impl Host for QueueManager {
         Facts { started: START, ..Facts::default() }
     }
 
+    fn principal(&self, user: &str) -> Result<Principal, String> {
+        Ok(Principal { user: user.into(), groups: vec!["staff".into()] })
+    }
+
+    fn refresh_security(&self) {}
+
     fn knows(&self, _: Account, name: &str) -> bool {
         name == "app"
     }
@@ -96,12 +105,19 @@ impl QueueManager {
         }
         engine.start(START);
         let (engine, now, zone) = (engine.into(), START.into(), TimeZone::UTC);
-        Self { engine, now, zone, programs: RefCell::default(), application: None }
+        Self {
+            engine,
+            now,
+            zone,
+            caller: Identity::privileged().into(),
+            programs: RefCell::default(),
+            application: None,
+        }
     }
 
     /// The replies to any message.
     pub(crate) fn answer(&self, descriptor: &Descriptor, data: &[u8]) -> Vec<Message> {
-        let replies = Request::decode(descriptor, data).execute(self).replies();
+        let replies = Request::decode(descriptor, data).execute(self, &self.caller).replies();
         replies
             .map(|reply| admin::pcf::decode(&admin::pcf::request_descriptor(), &reply).unwrap())
             .collect()
@@ -131,8 +147,11 @@ impl QueueManager {
     /// What an application does between commands.
     pub(crate) fn act(&mut self, action: &str) {
         let (engine, now) = (self.engine.get_mut(), self.now.get());
-        let identity =
-            Identity { user: "app".into(), application: "Orders".into(), ..Identity::default() };
+        let identity = Identity {
+            principal: Principal { user: "app".into(), groups: vec!["mqm".into()] },
+            application: "Orders".into(),
+            ..Identity::default()
+        };
         let connect = || engine.connect(&Name::BLANK, identity).unwrap();
         let connection = *self.application.get_or_insert_with(connect);
         let output = |name: &str| match name.contains('/') {
@@ -159,6 +178,10 @@ impl QueueManager {
                 let input = OpenRequest::queue(queue, OpenOptions::INPUT_SHARED);
                 let hobj = engine.open(now, connection, &input).unwrap().hobj;
                 engine.get(now, connection, hobj, &GetRequest::new(GetOptions::empty())).unwrap();
+            }
+            Some(("as", user)) => {
+                let principal = Principal { user: user.into(), groups: vec!["staff".into()] };
+                self.caller = Identity { principal, ..Identity::default() }.into();
             }
             Some(("wait", seconds)) => {
                 self.now.set(Time(now.0 + seconds.parse::<u64>().unwrap() * 1000))

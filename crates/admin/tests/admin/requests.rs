@@ -156,10 +156,14 @@ fn every_inquiry_gives_through_pcf_what_it_gives_directly() {
     queue_manager.act("open a/b");
     let objects = ObjectType::all().iter().map(Subject::Objects);
     for subject in objects.chain(Inquiry::all().iter().map(Subject::Status)) {
-        let query =
+        let mut query =
             Query::new(subject, if subject.keyword() == "TPSTATUS" { "#" } else { "*" }).unwrap();
+        if subject.keyword() == "ENTAUTH" {
+            query.choose(MQCACF_ENTITY_NAME, "app".into());
+            query.choose(MQIACF_OBJECT_TYPE, MQOT_Q_MGR.into());
+        }
         let Ok(admin::Outcome::Found { rows, .. }) =
-            admin::Command::Display(query.clone()).execute(&queue_manager)
+            admin::Command::Display(query.clone()).execute(&queue_manager, &queue_manager.caller)
         else {
             panic!("{} finds nothing", subject.keyword());
         };

@@ -69,6 +69,7 @@ pub(super) fn delete(registry: &mut Registry, queue_manager: &QueueManager) -> R
         remove_distant_log(&layout)
             .with_context(|| format!("cannot delete the log in {}", layout.log_dir.display()))?;
     }
+    remove_folder(&queue_manager.public_dir())?;
     remove_folder(&layout.data_dir)?;
     registry.finish_deletion(queue_manager)
 }

@@ -1,11 +1,12 @@
 //! backup and restore.
 //!
-//! A backup is a folder with `qm.ini`, a store of its own and `backup.ini`. That file is written
-//! last, after the rest has been read back, and a folder without it is no backup.
+//! A backup is a folder with `qm.ini`, the password file, a store of its own and `backup.ini`. That
+//! is written last, after the rest has been read back, and a folder without it is no backup.
 
 use std::path::{self, Path, PathBuf};
 
 use anyhow::{Context, Result};
+use login::PasswordFile;
 use server::{Config, maintenance};
 use store::{Layout, LogSettings};
 
@@ -78,6 +79,7 @@ pub(crate) fn back_up(root: &Root, arguments: &BackupArguments) -> Result<()> {
 
     let write = || {
         queue_manager.ini()?.moved_to(folder.join("qm.ini")).save()?;
+        PasswordFile::in_folder(&queue_manager.data_dir()).copy_to(&folder)?;
         let records =
             with_bar("Copying", |progress| maintenance::back_up(&original, &backup, progress))?;
         expect_intact(&backup)?;
@@ -105,6 +107,7 @@ pub(crate) fn restore(root: &Root, arguments: &RestoreArguments) -> Result<()> {
     }
     crtmqm::install(root, &queue_manager, &ini, false, |restored| {
         with_bar("Copying", |progress| maintenance::restore(&backup, records, restored, progress))?;
+        PasswordFile::in_folder(&arguments.folder).copy_to(&queue_manager.data_dir())?;
         expect_intact(restored)
     })?;
     say(format_args!(

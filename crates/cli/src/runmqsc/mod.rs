@@ -16,6 +16,7 @@ use admin::{
     mqsc::{self, Entry, Script},
 };
 use anyhow::{Context, Result};
+use client::Login;
 
 use self::prompt::Prompt;
 use crate::{
@@ -41,6 +42,9 @@ pub(crate) struct Arguments {
     /// Read the commands from a file, and not from standard input
     #[arg(short = 'f')]
     file: Option<PathBuf>,
+    /// Connect as this user. The password is asked for, or is the first line of standard input
+    #[arg(short = 'u')]
+    user: Option<String>,
 }
 
 /// The report on a script, with the counts for its closing lines.
@@ -80,6 +84,7 @@ pub(crate) fn run(root: &Root, arguments: &Arguments) -> Result<ExitCode> {
 fn session(root: &Root, arguments: &Arguments, report: &mut Report<impl Write>) -> Result<()> {
     let is_typed =
         arguments.file.is_none() && io::stdin().is_terminal() && io::stdout().is_terminal();
+    let login = arguments.user.as_deref().map(ask_login).transpose()?;
     let mut input: Box<dyn BufRead> = match &arguments.file {
         Some(path) => Box::new(BufReader::new(
             File::open(path).with_context(|| format!("cannot read {}", path.display()))?,
@@ -91,7 +96,8 @@ fn session(root: &Root, arguments: &Arguments, report: &mut Report<impl Write>) 
         let check = |text: &str| Ok(mqsc::parse(text).err().into_iter().map(Reply::from).collect());
         return report.follow(input, check);
     }
-    let queue_manager = root.choose(arguments.name.as_deref())?;
+    let mut queue_manager = root.choose(arguments.name.as_deref())?;
+    queue_manager.login = login;
     report.line(&format!("Starting MQSC for queue manager {}.\n\n", queue_manager.name))?;
     let client = Rc::new(RefCell::new(CommandClient::connect(&queue_manager, "runmqsc")?));
     if is_typed {
@@ -103,6 +109,17 @@ fn session(root: &Root, arguments: &Arguments, report: &mut Report<impl Write>) 
     report.follow(input, |text| client.borrow_mut().run(text))?;
     report.prompt = None;
     Rc::into_inner(client).map_or(Ok(()), |client| client.into_inner().disconnect())
+}
+
+fn ask_login(user: &str) -> Result<Login> {
+    let mut line = String::new();
+    if io::stdin().is_terminal() {
+        line = rpassword::prompt_password("Enter password: ")?;
+    } else {
+        io::stdin().read_line(&mut line).context("cannot read the password")?;
+    }
+    let password = line.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']);
+    Login::new(user, password).context("a user and a password must be Latin-1, and not empty")
 }
 
 impl<W: Write> Report<W> {

@@ -1,19 +1,16 @@
 //! The `QMErrorLog` and `DiagnosticMessages` stanzas.
 
-use std::{fmt::Display, ops::RangeInclusive, path::PathBuf, str::FromStr, time::Duration};
+use std::{ops::RangeInclusive, path::PathBuf, time::Duration};
 
 use anyhow::{Context, Result, bail, ensure};
 use server::{Diagnostics, LogFiles, LogFormat};
 
-use super::{items, place, replace_inserts};
+use super::{Settings, items, number, place, replace_inserts};
 use crate::{ini::Ini, queue_manager::QueueManager};
 
 const ERROR_LOG: &str = "QMErrorLog";
 const SERVICE: &str = "DiagnosticMessages";
 const FILE_BYTES: RangeInclusive<u64> = 32 << 10..=2 << 30;
-
-/// Gives the value of a key in one stanza.
-type Settings<'a> = &'a dyn Fn(&str) -> Option<&'a str>;
 
 pub(super) fn read(
     ini: &Ini,
@@ -95,22 +92,6 @@ fn limited(usual: LogFiles, get: Settings, size_key: &str, count_key: &str) -> R
         interval: interval.unwrap_or(usual.interval),
         ..usual
     })
-}
-
-fn number<T>(get: Settings, key: &str, range: RangeInclusive<T>) -> Result<Option<T>>
-where
-    T: FromStr + PartialOrd + Display,
-{
-    let parse = |value: &str| {
-        value.parse().ok().filter(|number| range.contains(number)).with_context(|| {
-            format!(
-                "{key}={value} must be a whole number from {} to {}",
-                range.start(),
-                range.end()
-            )
-        })
-    };
-    get(key).map(parse).transpose()
 }
 
 fn message_numbers(get: Settings, key: &str) -> Result<Vec<u16>> {

@@ -2,7 +2,10 @@
 
 pub(crate) mod auto_config;
 mod diagnostics;
+mod security;
 mod stanzas;
+
+use std::{fmt::Display, ops::RangeInclusive, str::FromStr};
 
 use anyhow::{Context, Result};
 use server::{Config, Server};
@@ -52,7 +55,8 @@ fn read(
     stanzas::check(&ini, warnings)?;
     stanzas::check_root(&root.ini()?)?;
     let diagnostics = diagnostics::read(&ini, queue_manager, warnings)?;
-    let config = Config { diagnostics, ..queue_manager.config_from(&ini)? };
+    let config =
+        Config { diagnostics, security: security::read(&ini)?, ..queue_manager.config_from(&ini)? };
     Ok((config, Scripts::read(&ini, &queue_manager.name)?))
 }
 
@@ -70,6 +74,25 @@ impl Started {
         warnings.extend(server.start_programs().iter().map(ToString::to_string));
         Ok((server, warnings))
     }
+}
+
+/// Gives the value of a key in one stanza.
+type Settings<'a> = &'a dyn Fn(&str) -> Option<&'a str>;
+
+fn number<T>(get: Settings, key: &str, range: RangeInclusive<T>) -> Result<Option<T>>
+where
+    T: FromStr + PartialOrd + Display,
+{
+    let parse = |value: &str| {
+        value.parse().ok().filter(|number| range.contains(number)).with_context(|| {
+            format!(
+                "{key}={value} must be a whole number from {} to {}",
+                range.start(),
+                range.end()
+            )
+        })
+    };
+    get(key).map(parse).transpose()
 }
 
 /// The values of a key that lists several, with commas between them.

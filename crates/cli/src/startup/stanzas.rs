@@ -6,9 +6,10 @@ use super::place;
 use crate::ini::{Ini, Stanza};
 
 /// Those that are honoured, and those that only tune or name things that are not here.
-const HARMLESS: [&str; 18] = [
+const HARMLESS: [&str; 19] = [
     "AutoConfig",
     "Broker",
+    "Channels",
     "Connection",
     "Dev",
     "DiagnosticMessages",
@@ -27,16 +28,11 @@ const HARMLESS: [&str; 18] = [
     "Variables",
 ];
 
-/// The keys of `Channels` that limit or protect.
-const CHANNEL_GUARDS: [&str; 3] = ["MaxChannels", "MaxActiveChannels", "PasswordProtection"];
-
 /// The module of IBM's own authority manager.
 const BUILT_IN_AUTHORITY: &str = "amqzfu";
 
 const NO_EXITS: &str = "exits are not loaded, and one may enforce or audit something";
 const NO_REPLICAS: &str = "there is no replication, so messages would be on this machine alone";
-const NO_AUTHORITY: &str =
-    "callers are not authenticated, and so only those on this machine connect";
 
 enum Fate {
     Accepted,
@@ -83,19 +79,11 @@ fn fate(stanza: &Stanza) -> Fate {
         "servicecomponent" if stanza.get("Module").is_some_and(is_built_in) => Fate::Accepted,
         "servicecomponent" => Fate::Refused("service modules are not loaded"),
         name if name.starts_with("nativeha") => Fate::Refused(NO_REPLICAS),
-        "service" | "security" | "authtoken" | "jwks" => warned(NO_AUTHORITY),
+        "service" | "security" => warned("authorities are always checked, by user and by group"),
         "restrictedmode" => warned("only the owner of the data connects locally"),
         "ssl" => warned("there is no TLS, and a channel that asks for it admits nobody"),
         "autocluster" => warned("there are no clusters; its ClusterName only gives +AUTOCL+"),
         "xaresourcemanager" => warned("the queue manager coordinates no other resource"),
-        "channels" => {
-            let keys: Vec<_> =
-                CHANNEL_GUARDS.into_iter().filter(|key| stanza.get(key).is_some()).collect();
-            match keys.is_empty() {
-                true => Fate::Accepted,
-                false => Fate::Warned(format!("nothing enforces {}", keys.join(" or "))),
-            }
-        }
         _ => warned("its name is unknown"),
     }
 }

@@ -24,3 +24,4 @@ mod sandbox;
 mod services;
 mod startup;
 mod stored;
+mod user;

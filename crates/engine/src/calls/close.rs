@@ -30,6 +30,10 @@ impl Engine {
             return Err(Reason::OPTIONS_ERROR);
         }
         let doomed = self.queue_to_delete(handle, options)?;
+        if let Some(queue) = doomed.filter(|_| !handle.created) {
+            self.authorize_deletion(connection, queue)?;
+        }
+        let handle = self.connections[connection.0].handle(hobj)?;
         match handle.target {
             Target::Subscription { id, counted } => {
                 self.leave_subscription(connection, id, counted, options)?

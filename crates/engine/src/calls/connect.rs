@@ -1,8 +1,10 @@
 //! MQCONN and MQDISC, and the end of the queue manager.
 
-use mqi::{CloseOptions, Id, Name, Reason, Status};
+use std::sync::Arc;
 
-use crate::{ConnectionId, Engine, Hobj, Identity, Lsn, Time, connection::Connection};
+use mqi::{CloseOptions, Id, Name, Reason, Status, consts::*};
+
+use crate::{ConnectionId, Engine, Hobj, Identity, Lsn, Rights, Time, connection::Connection};
 
 impl Engine {
     /// MQCONN. A name that is blank or starts with `*` is not checked.
@@ -14,6 +16,8 @@ impl Engine {
         if self.quiescing && !identity.administrator {
             return Err(Reason::Q_MGR_QUIESCING);
         }
+        let identity = Arc::new(identity);
+        self.demand(&identity, MQOT_Q_MGR, "", Rights::of(&[MQAUTH_CONNECT]))?;
         let connection = Connection::new(self.new_connection_id(), identity);
         Ok(ConnectionId(self.connections.insert(connection)))
     }

@@ -9,7 +9,7 @@ use mqi::{
     properties::View,
 };
 
-use crate::{GetRequest, Message};
+use crate::{GetRequest, Identity, Message, routing::Report};
 
 /// A message as one get sees it. It only holds references; [`content`](Self::content) does the
 /// work, and should be called with no lock held.
@@ -23,6 +23,8 @@ pub struct Delivery {
     pub queue: Name,
     /// A warning, or [`Reason::NONE`].
     pub warning: Reason,
+    /// Who put it, if it is a command and was put in this run.
+    pub sender: Option<Arc<Identity>>,
     /// The segments that are joined to it.
     pub(super) rest: Vec<Arc<Message>>,
     pub(super) view: View,
@@ -37,6 +39,7 @@ impl Delivery {
         let Self { backout_count, expiry, .. } = *self;
         let mut descriptor =
             Descriptor { backout_count, expiry, ..self.message.descriptor.clone() };
+        descriptor.report &= !Report::BARRED;
         if !self.rest.is_empty() {
             descriptor.msg_flags = self.flags().bits();
             descriptor.original_length = self.stored_length() as i32;

@@ -8,8 +8,9 @@ use selector::Selector;
 
 use super::several;
 use crate::{
-    ConnectionId, Engine, Hobj, QueueId, Time,
+    ConnectionId, Engine, Hobj, Principal, QueueId, Time,
     handle::{Handle, INPUT, MESSAGE_ACCESS, Target},
+    private,
     queue::Queue,
     routing::{Destination, Route},
 };
@@ -30,7 +31,7 @@ pub struct OpenRequest {
     /// Limits the messages that the handle gets.
     pub selector: Option<Arc<Selector>>,
     /// Who to act as, if an option asks for that.
-    pub alternate_user: Chars<12>,
+    pub alternate: Principal,
     /// What the handle is for.
     pub options: OpenOptions,
 }
@@ -45,7 +46,7 @@ impl OpenRequest {
             dynamic_name: Name::literal("AMQ.*"),
             topic_string: String::new(),
             selector: None,
-            alternate_user: Chars::BLANK,
+            alternate: Principal::default(),
             options,
         }
     }
@@ -88,6 +89,18 @@ impl Engine {
         request: &OpenRequest,
     ) -> Result<Opened, Reason> {
         let options = checked(request.options)?;
+        self.authorize_open(connection, request, options)?;
+        self.open_allowed(now, connection, request)
+    }
+
+    /// [`open`](Self::open), for a caller that has been found to have the rights.
+    pub(super) fn open_allowed(
+        &mut self,
+        now: Time,
+        connection: ConnectionId,
+        request: &OpenRequest,
+    ) -> Result<Opened, Reason> {
+        let options = checked(request.options)?;
         self.check_quiescing(connection, options.contains(OpenOptions::FAIL_IF_QUIESCING))?;
         self.check_handles(connection, 1)?;
         if request.selector.is_some() && !options.intersects(INPUT | OpenOptions::BROWSE) {
@@ -107,7 +120,7 @@ impl Engine {
         handle.selector = request.selector.clone();
         handle.alternate_user = options
             .contains(OpenOptions::ALTERNATE_USER_AUTHORITY)
-            .then_some(request.alternate_user);
+            .then(|| Chars::new(&request.alternate.user));
         let mut opened = self.describe(&handle);
         opened.hobj = self.connections[connection.0].add(handle);
         self.settle(now);
@@ -125,7 +138,7 @@ impl Engine {
         }
     }
 
-    pub(super) fn topic(&self, request: &OpenRequest) -> Result<Destination, Reason> {
+    pub(crate) fn topic(&self, request: &OpenRequest) -> Result<Destination, Reason> {
         if !self.catalog.is_here(&request.queue_manager) {
             return Err(Reason::UNKNOWN_OBJECT_Q_MGR);
         }
@@ -201,10 +214,11 @@ impl Engine {
         let mut first = self.named_queue(&request.name, &request.queue_manager)?;
         let created = self.queues[&first].object.kind == Kind::ModelQueue;
         if created {
-            first = self.create_dynamic_queue(now, first, &request.dynamic_name)?;
+            let creator = self.connections[connection.0].identity.principal.user.clone();
+            first = self.create_dynamic_queue(now, first, &request.dynamic_name, &creator)?;
         }
-        let administrator = self.connections[connection.0].identity.administrator;
-        let destination = self.resolve(first, options, administrator)?;
+
+        let destination = self.resolve(first, options, true)?;
         let queue = &self.queues[&destination.route().expect("a queue was named").last];
         let (id, first_reader) = (queue.id, queue.opens.input == 0);
         if options.intersects(INPUT) {
@@ -232,6 +246,7 @@ impl Engine {
         now: Time,
         model: QueueId,
         pattern: &Name,
+        creator: &str,
     ) -> Result<QueueId, Reason> {
         let pattern = pattern.text();
         let name = match pattern.strip_suffix('*') {
@@ -249,7 +264,7 @@ impl Engine {
             MQQDT_TEMPORARY_DYNAMIC => MQQDT_TEMPORARY_DYNAMIC,
             _ => MQQDT_PERMANENT_DYNAMIC,
         };
-        let queue = Object::like(Kind::LocalQueue, &name, model);
+        let queue = Object::like(Kind::LocalQueue, &name, model).with(private::CREATOR, creator);
         self.define_object(now, queue.with(MQIA_DEFINITION_TYPE, definition_type), false)?;
         self.catalog.queue(&name).ok_or(Reason::UNEXPECTED_ERROR)
     }

@@ -11,7 +11,7 @@ use super::{
     several,
 };
 use crate::{
-    AsyncPuts, ConnectionId, Engine, Hobj, OpenRequest, Time,
+    AsyncPuts, ConnectionId, Engine, Hobj, OpenRequest, Rights, Time,
     handle::Target,
     routing::{Destination, Plan, Report},
 };
@@ -89,7 +89,9 @@ impl Engine {
         target: &OpenRequest,
         request: PutRequest,
     ) -> Result<Sent, Reason> {
-        let output = self.named_output(connection, target, request.options);
+        let output =
+            (self.authorize_open(connection, target, Rights::open_options_of(request.options)))
+                .and_then(|()| self.named_output(target, request.options));
         self.put_and_note(now, connection, output, target.name, request)
     }
 
@@ -118,21 +120,16 @@ impl Engine {
         Ok(Output { destination: destination.clone(), hobj: Some(hobj), open, alternate_user })
     }
 
-    fn named_output(
-        &self,
-        connection: ConnectionId,
-        target: &OpenRequest,
-        options: PutOptions,
-    ) -> Result<Output, Reason> {
-        let administrator = self.connections[connection.0].identity.administrator;
+    fn named_output(&self, target: &OpenRequest, options: PutOptions) -> Result<Output, Reason> {
         let destination = match target.object_type {
             _ if options.contains(PutOptions::LOGICAL_ORDER) => return Err(Reason::OPTIONS_ERROR),
-            MQOT_Q => self.destination(&target.name, &target.queue_manager, administrator)?,
+            MQOT_Q => self.destination(&target.name, &target.queue_manager, true)?,
             MQOT_TOPIC => self.topic(target)?,
             _ => return Err(Reason::OBJECT_TYPE_ERROR),
         };
-        let alternate_user =
-            options.contains(PutOptions::ALTERNATE_USER_AUTHORITY).then_some(target.alternate_user);
+        let alternate_user = options
+            .contains(PutOptions::ALTERNATE_USER_AUTHORITY)
+            .then(|| Chars::new(&target.alternate.user));
         Ok(Output { destination, hobj: None, open: None, alternate_user })
     }
 
@@ -190,6 +187,9 @@ impl Engine {
         }
 
         let mut stored = request.descriptor.clone();
+        if !self.may_have_reports(connection, request) {
+            stored.report |= Report::BARRED;
+        }
         self.apply_defaults(&output.destination, &mut stored)?;
         self.check_disk(connection, stored.is_persistent())?;
         let order_warning =

@@ -7,7 +7,7 @@ use objects::{Kind, Namespace, Object, Value};
 
 use super::several;
 use crate::{
-    ConnectionId, Engine, Hobj, OpenRequest, Opened, Time,
+    ConnectionId, Engine, Hobj, OpenRequest, Opened, Principal, Time,
     handle::{Handle, Target},
     private,
     pubsub::{Pattern, TEMPLATE, subscription_id},
@@ -32,7 +32,7 @@ pub struct SubscribeRequest {
     pub priority: i32,
     pub accounting_token: [u8; 32],
     pub identity_data: Chars<32>,
-    pub alternate_user: Chars<12>,
+    pub alternate: Principal,
     pub expiry: i32,
     pub level: i32,
     /// The open queue that publications go to, unless the subscription is managed.
@@ -61,7 +61,7 @@ impl SubscribeRequest {
             priority: MQPRI_PRIORITY_AS_PUBLISHED,
             accounting_token: [0; 32],
             identity_data: Chars::BLANK,
-            alternate_user: Chars::BLANK,
+            alternate: Principal::default(),
             expiry: MQEI_UNLIMITED,
             level: 1,
             destination: Hobj(MQHO_NONE),
@@ -101,7 +101,21 @@ impl Engine {
             Some(id) => self.subscriptions.get(&id).map(|found| &found.object),
             None => self.object(Namespace::Subscription, &request.name),
         };
-        let (id, created) = match existing.map(|object| subscription_id(object)) {
+        let existing = existing.cloned();
+        let topic = match &existing {
+            Some(object) => Some(private::full_topic(object).to_owned()),
+            None => self.topic_string(&request.topic_object.text(), &request.topic_string).ok(),
+        };
+        // With no topic there is no subscription to make.
+        if let Some(topic) = topic {
+            let resumes = existing.is_some()
+                && (request.by_id.is_some() || !request.options.contains(S::ALTER));
+            self.authorize_subscription(connection, request, &topic, resumes)?;
+        }
+        let (id, created) = match existing.map(|object| subscription_id(&object)) {
+            Some(id) if request.by_id.is_some() && self.is_anothers(connection, request, &id) => {
+                return Err(Reason::IDENTITY_MISMATCH);
+            }
             Some(id) if request.by_id.is_some() => (id, false),
             Some(id) => (self.resume_subscription(now, connection, request, id)?, false),
             None if request.options.contains(S::CREATE) && request.by_id.is_none() => {
@@ -188,9 +202,7 @@ impl Engine {
             return Err(SHARING_DIFFERS);
         } else if !found.users.is_empty() && !joins {
             return Err(Reason::SUBSCRIPTION_IN_USE);
-        } else if old.int(MQIACF_VARIABLE_USER_ID) == MQVU_FIXED_USER
-            && found.user != self.subscriber(connection, request)
-        {
+        } else if self.is_anothers(connection, request, &id) {
             return Err(Reason::IDENTITY_MISMATCH);
         } else if self.topics.settings(&found.pattern.root()).subscribe_inhibited
             && options.contains(S::CREATE)
@@ -268,9 +280,15 @@ impl Engine {
         Ok(())
     }
 
+    fn is_anothers(&self, connection: ConnectionId, request: &SubscribeRequest, id: &Id) -> bool {
+        let found = self.subscription(id);
+        found.object.int(MQIACF_VARIABLE_USER_ID) == MQVU_FIXED_USER
+            && found.user != self.subscriber(connection, request)
+    }
+
     fn subscriber(&self, connection: ConnectionId, request: &SubscribeRequest) -> Chars<12> {
         match request.options.contains(S::ALTERNATE_USER_AUTHORITY) {
-            true => request.alternate_user.normalized(),
+            true => Chars::new(&request.alternate.user),
             false => self.connections[connection.0].user,
         }
     }
@@ -286,7 +304,7 @@ impl Engine {
         let object = Arc::clone(&found.object);
         let queue =
             found.managed.then(|| OpenRequest::queue(&found.queue.text(), request.open_options));
-        let managed = queue.map(|queue| self.open(now, connection, &queue)).transpose()?;
+        let managed = queue.map(|queue| self.open_allowed(now, connection, &queue)).transpose()?;
         let counted = request.by_id.is_none();
         if counted {
             let subscription = self.subscriptions.get_mut(&id).expect("it was just found");

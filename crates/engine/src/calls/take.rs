@@ -61,6 +61,7 @@ impl Engine {
         let mut delivery = Delivery {
             token: position.token(queue),
             queue: holder.name,
+            sender: holder.senders.get(&position).cloned(),
             warning: joining_warning,
             rest: segments.iter().map(|(_, segment)| Arc::clone(segment)).collect(),
             view: View::new(options, named.settings.property_control),

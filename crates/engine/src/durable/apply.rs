@@ -125,6 +125,7 @@ impl Engine {
     fn apply_define(&mut self, object: Arc<Object>, queue: Option<QueueId>) -> Result<(), Corrupt> {
         match object.kind {
             Kind::Topic => self.topics.define(&object),
+            Kind::Authority => self.authorities.insert(&object),
             Kind::Subscription => self
                 .index_subscription(&object)
                 .map_err(|_| Corrupt::Inconsistent("a topic or a selector that cannot be read"))?,
@@ -149,6 +150,7 @@ impl Engine {
         let entry = entry.ok_or(Corrupt::Inconsistent("an object that does not exist"))?;
         match entry.object.kind {
             Kind::Topic => self.topics.delete(&entry.object),
+            Kind::Authority => self.authorities.remove(&entry.object),
             Kind::Subscription => _ = self.subscriptions.remove(&subscription_id(&entry.object)),
             _ => {}
         }
@@ -170,6 +172,7 @@ impl Engine {
         queue.claims = Default::default();
         queue.depth = Default::default();
         queue.resting.clear();
+        queue.senders.clear();
         for (position, note) in std::mem::take(&mut queue.notes) {
             self.drop_note(position, &note);
         }
@@ -306,6 +309,7 @@ impl Engine {
             self.memory.unpaged_bytes -= message.bytes();
         }
         let queue = self.queue_mut(id);
+        queue.senders.remove(&position);
         let (page, note) = (queue.messages.forget(position), queue.notes.remove(&position));
         page.into_iter().for_each(|page| _ = self.cache.remove(page));
         note.into_iter().for_each(|note| self.drop_note(position, &note));

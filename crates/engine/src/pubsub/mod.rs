@@ -13,7 +13,7 @@ mod topics;
 mod tree;
 
 pub(crate) use lifetime::TEMPLATE;
-pub(crate) use pattern::Pattern;
+pub(crate) use pattern::{Pattern, wildcard_match};
 pub(crate) use retained::RETAINED_QUEUE;
 pub(crate) use subscriptions::{Subscription, Subscriptions, subscription_id};
-pub(crate) use topics::{Topics, ancestors, place};
+pub(crate) use topics::{BASE_TOPIC, Topics, ancestors, place};

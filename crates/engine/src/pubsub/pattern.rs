@@ -108,7 +108,7 @@ impl Pattern {
 
 /// `test` gives `None` for a part that stands for any number of items. Only the last such part is
 /// ever retried, so the time is at most the product of the two lengths.
-fn wildcard_match<P, T: Default>(
+pub(crate) fn wildcard_match<P, T: Default>(
     parts: &[P],
     items: &[T],
     test: impl Fn(&P, &T) -> Option<bool>,

@@ -7,7 +7,7 @@ use objects::{Namespace, Object};
 
 use crate::{Engine, Position};
 
-const BASE_TOPIC: &str = "SYSTEM.BASE.TOPIC";
+pub(crate) const BASE_TOPIC: &str = "SYSTEM.BASE.TOPIC";
 const STRING_BYTES_MAX: usize = MQ_TOPIC_STR_LENGTH as usize;
 
 #[derive(Default)]
@@ -164,7 +164,7 @@ impl Topics {
 
 impl Engine {
     /// Joins a topic object's string, if one is named, to an application's.
-    pub(crate) fn topic_string(&self, object: &str, string: &str) -> Result<String, Reason> {
+    pub fn topic_string(&self, object: &str, string: &str) -> Result<String, Reason> {
         let prefix = match object {
             "" => "",
             _ => self

@@ -31,7 +31,9 @@ pub(crate) use settings::Settings;
 pub(crate) use waiters::Ticket;
 
 use self::{claims::Claims, messages::Messages, scan::Scan, waiters::Waiters};
-use crate::{Activity, Map, Message, Note, Time, handle::HandleId, pubsub::RETAINED_QUEUE};
+use crate::{
+    Activity, Identity, Map, Message, Note, Time, handle::HandleId, pubsub::RETAINED_QUEUE,
+};
 
 /// Names a queue for its whole life. One defined again under the same name has another id.
 #[derive(
@@ -55,6 +57,8 @@ pub(crate) struct Queue {
     pub(crate) notes: BTreeMap<Position, Note>,
     /// Messages that were backed out and may not be got again yet. `None` is on disk.
     pub(crate) resting: BTreeMap<Position, Option<Arc<Message>>>,
+    /// Who put each message, if this is the command queue. A descriptor's user can be forged.
+    pub(crate) senders: BTreeMap<Position, Arc<Identity>>,
     pub(crate) triggered_at: Time,
     /// It is managed, and its subscription has ended.
     pub(crate) abandoned: bool,
@@ -111,6 +115,7 @@ impl Queue {
             activity: Activity::default(),
             notes: BTreeMap::new(),
             resting: BTreeMap::new(),
+            senders: BTreeMap::new(),
             triggered_at: Time::default(),
             abandoned: false,
             claims: Claims::default(),

@@ -69,18 +69,19 @@ impl Engine {
         self.catalog.queue(&name.text()).ok_or(Reason::UNKNOWN_OBJECT_NAME)
     }
 
-    /// Where a put to a name goes, when no handle is opened for it.
+    /// Where a put to a name goes, when no handle is opened for it. Only an application's own put
+    /// `is_direct`, and no other may reach the command queue, since it would have no sender.
     pub(crate) fn destination(
         &self,
         name: &Name,
         queue_manager: &Name,
-        administrator: bool,
+        is_direct: bool,
     ) -> Result<Destination, Reason> {
         let first = self.named_queue(name, queue_manager)?;
         if self.queues[&first].object.kind == Kind::ModelQueue {
             return Err(Reason::Q_TYPE_ERROR);
         }
-        self.resolve(first, OpenOptions::OUTPUT, administrator)
+        self.resolve(first, OpenOptions::OUTPUT, is_direct)
     }
 
     /// Follows an alias. MQINQ and MQSET need no target, so a handle only for them stops short.
@@ -88,7 +89,7 @@ impl Engine {
         &self,
         first: QueueId,
         options: OpenOptions,
-        administrator: bool,
+        is_direct: bool,
     ) -> Result<Destination, Reason> {
         let access = options & crate::handle::MESSAGE_ACCESS;
         let named = &self.queues[&first];
@@ -118,7 +119,7 @@ impl Engine {
             });
         }
         let reads_only = access.is_empty() && !options.contains(OpenOptions::SET);
-        if last.object.name == COMMAND_QUEUE && !reads_only && !administrator {
+        if last.object.name == COMMAND_QUEUE && !reads_only && !is_direct {
             return Err(Reason::NOT_AUTHORIZED);
         }
         Ok(Destination::Queue(Route::new(named, last)))

@@ -6,8 +6,8 @@ use mqi::{Id, PutOptions, Reason};
 use smallvec::SmallVec;
 
 use crate::{
-    ConnectionId, Engine, Lsn, Message, Note, Position, QueueId, Record, Time, queue::Queue,
-    unit::UnitId,
+    COMMAND_QUEUE, ConnectionId, Engine, Lsn, Message, Note, Position, QueueId, Record, Time,
+    queue::Queue, unit::UnitId,
 };
 
 /// The highest subscription level, at which publications start unless a put says otherwise.
@@ -156,6 +156,12 @@ impl Engine {
                     let holder = self.queue_mut(queue);
                     let position = holder.next_position(&message, run);
                     holder.activity.put(plan.now, holder.depth.total() + 1);
+                    if let Some(sender) =
+                        plan.manner.publisher.filter(|_| holder.object.name == COMMAND_QUEUE)
+                    {
+                        let sender = Arc::clone(&self.connections[sender.0].identity);
+                        self.queue_mut(queue).senders.insert(position, sender);
+                    }
                     let durable = message.is_durable();
                     let lsn = self.record(Record::Put { queue, position, unit, message });
                     if let Some(note) = note {

@@ -44,6 +44,10 @@ impl Report {
         | MQRO_COA_WITH_FULL_DATA
         | MQRO_COD_WITH_FULL_DATA;
 
+    /// In a stored descriptor: its sender may not put on the reply queue. No put can set this bit, and no
+    /// get shows it. It is part of the disk format.
+    pub(crate) const BARRED: i32 = 0x1000_0000;
+
     fn exception(reason: Reason) -> Self {
         Self {
             feedback: reason.0,
@@ -87,7 +91,11 @@ impl Engine {
         };
         self.sign(plan.now, &mut report);
         let to = (&original.reply_to_q, &original.reply_to_q_mgr);
-        _ = plan.aside(|plan| self.plan_or_dead_letter(plan, to, report, data));
+        _ = plan.aside(|plan| match asks(Report::BARRED) {
+            true if report.report & MQRO_DISCARD_MSG != 0 => Ok(()),
+            true => self.plan_dead_letter(plan, to, Reason::NOT_AUTHORIZED, report, data),
+            false => self.plan_or_dead_letter(plan, to, report, data),
+        });
     }
 
     pub(crate) fn plan_or_dead_letter(

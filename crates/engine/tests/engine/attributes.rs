@@ -73,7 +73,7 @@ fn a_set_changes_everything_or_nothing_and_lasts() {
 #[test]
 fn not_even_an_administrator_can_inhibit_the_command_queue() {
     let mut rig = Rig::new([local(COMMAND_QUEUE)]);
-    let identity = Identity { administrator: true, ..Identity::default() };
+    let identity = Identity { administrator: true, ..Identity::privileged() };
     let connection = rig.engine.connect(&Name::BLANK, identity).unwrap();
     let app = rig.open_on(connection, COMMAND_QUEUE, O::SET).unwrap();
     for selector in [MQIA_INHIBIT_GET, MQIA_INHIBIT_PUT] {

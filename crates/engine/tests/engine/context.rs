@@ -98,7 +98,10 @@ fn the_alternate_user_counts_only_with_its_option() {
     let (mut rig, source) = with_source();
     let connection = source.connection;
     let target = |options| OpenRequest {
-        alternate_user: "deputy".into(),
+        alternate: engine::Principal {
+            user: "deputy".into(),
+            groups: vec![engine::ADMINISTRATOR.into()],
+        },
         ..OpenRequest::queue("OUT", O::OUTPUT | options)
     };
     for (open, put1, user) in [

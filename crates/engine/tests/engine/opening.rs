@@ -144,7 +144,7 @@ fn a_permanent_dynamic_queue_is_deleted_only_when_that_loses_nothing_unasked() {
 fn a_queue_managers_name_must_match_in_case_unless_it_is_blank_or_generic() {
     let mut rig = Rig::new([]);
     let refusals = ["QM1", "", "*ANY", "qm1"]
-        .map(|name| rig.engine.connect(&name.into(), Identity::default()).err());
+        .map(|name| rig.engine.connect(&name.into(), Identity::privileged()).err());
     assert_eq!(refusals, [None, None, None, Some(Reason::Q_MGR_NAME_ERROR)]);
 }
 

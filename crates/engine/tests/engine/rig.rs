@@ -137,8 +137,14 @@ impl Rig {
     }
 
     pub(crate) fn connect_as(&mut self, user: &str) -> ConnectionId {
-        let identity =
-            Identity { user: user.into(), application: "tests".into(), ..Identity::default() };
+        let identity = Identity {
+            principal: engine::Principal {
+                user: user.into(),
+                groups: vec![engine::ADMINISTRATOR.into()],
+            },
+            application: "tests".into(),
+            ..Identity::default()
+        };
         self.engine.connect(&Name::BLANK, identity).unwrap()
     }
 

@@ -70,7 +70,10 @@ fn inhibiting_and_quiescing_end_waits() {
     assert_eq!(woken(&mut rig), [(inhibited.connection, Err(Reason::GET_INHIBITED))]);
     rig.engine.quiesce(rig.now);
     assert_eq!(woken(&mut rig), [(polite.connection, Err(Reason::Q_MGR_QUIESCING))]);
-    assert_eq!(rig.engine.connect(&Name::BLANK, Identity::default()), Err(Reason::Q_MGR_QUIESCING));
+    assert_eq!(
+        rig.engine.connect(&Name::BLANK, Identity::privileged()),
+        Err(Reason::Q_MGR_QUIESCING)
+    );
 }
 
 #[test]

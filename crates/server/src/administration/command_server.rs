@@ -7,11 +7,11 @@ use std::{
     time::{Duration, Instant},
 };
 
-use admin::{ADMINISTRATOR, Answer, Request};
+use admin::{Answer, Request};
 use bytes::Bytes;
 
 use engine::{
-    COMMAND_QUEUE, ConnectionId, GetRequest, Got, Hobj, Identity, Message, OpenRequest, PutRequest,
+    COMMAND_QUEUE, ConnectionId, Delivery, GetRequest, Got, Hobj, Identity, OpenRequest, PutRequest,
 };
 use mqi::{Descriptor, GetOptions, Id, Name, OpenOptions, PutOptions, Reason, consts::*};
 
@@ -47,12 +47,11 @@ impl CommandServer {
         config: &Config,
     ) -> Result<Self, Reason> {
         let identity = Identity {
-            user: ADMINISTRATOR.into(),
             administrator: true,
             application: "command server".into(),
             application_type: MQAT_QMGR,
             process_and_thread: (std::process::id() as i32, 0),
-            ..Identity::default()
+            ..Identity::privileged()
         };
         let address = Address { mailbox: Arc::default(), conversation: 0 };
         let (connection, id) = reactor.hub.connect(&Name::BLANK, identity, address.clone())?;
@@ -85,7 +84,7 @@ impl CommandServer {
         }
     }
 
-    async fn receive(&self) -> Result<Arc<Message>, Reason> {
+    async fn receive(&self) -> Result<Delivery, Reason> {
         let (hub, request) = (&self.reactor.hub, GetRequest::new(GetOptions::WAIT));
         let get = |supply: Supply| {
             hub.call(|engine, now| {
@@ -96,7 +95,7 @@ impl CommandServer {
         let mut got = get(Supply::NOTHING)?;
         loop {
             got = match got {
-                Got::Message(delivery) => return Ok(delivery.message),
+                Got::Message(delivery) => return Ok(delivery),
                 Got::Need(need) => get(hub.meet(need))?,
                 _ => match poll_fn(|context| self.address.mailbox.poll_next(context)).await {
                     Event::Conversation(_, News::Wakeup(wakeup)) => wakeup.result?,
@@ -107,9 +106,19 @@ impl CommandServer {
     }
 
     /// The work is done on another thread, so that this one goes on accepting sockets.
-    async fn serve(&self, command: Arc<Message>) {
+    async fn serve(&self, Delivery { message: command, sender, .. }: Delivery) {
+        // A command that was waiting across a restart has no sender, and so no rights.
+        let sender = sender.unwrap_or_default();
+        let queue = command.descriptor.reply_to_q.text();
+        // Its replies are put with its sender's rights, and it is not run if they could not be.
+        if !queue.is_empty()
+            && self.reactor.hub.call(|engine, _| engine.demand_put(&sender, &queue)).is_err()
+        {
+            return;
+        }
         let (host, request) = (Arc::clone(&self.host), Arc::clone(&command));
-        let execute = move || Request::decode(&request.descriptor, &request.data).execute(&*host);
+        let execute =
+            move || Request::decode(&request.descriptor, &request.data).execute(&*host, &sender);
         // A task fails only if the queue manager is ending.
         let Ok(answer) = spawn_blocking(execute).await else { return };
         let lsn = self.reactor.hub.call(|engine, _| engine.forced());

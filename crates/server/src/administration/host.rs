@@ -3,10 +3,10 @@
 use std::{collections::BTreeMap, env, path::Path, process, sync::Arc};
 
 use admin::{Account, ChannelInstance, Facts, Program, Running};
-use engine::{Engine, QueueId, Time};
+use engine::{Engine, Principal, QueueId, Time};
 use jiff::tz::TimeZone;
 use mqi::Id;
-use nix::unistd::{Group, User};
+
 use objects::Object;
 
 use super::Services;
@@ -126,10 +126,23 @@ impl admin::Host for Host {
     }
 
     fn knows(&self, account: Account, name: &str) -> bool {
-        match account {
-            Account::User => User::from_name(name).is_ok_and(|user| user.is_some()),
-            Account::Group => Group::from_name(name).is_ok_and(|group| group.is_some()),
-        }
+        self.hub.security.directory.knows(account == Account::Group, name)
+    }
+
+    fn principal(&self, user: &str) -> Result<Principal, String> {
+        let passwords = self.hub.call(|engine, _| {
+            engine
+                .object(
+                    objects::Namespace::AuthInfo,
+                    engine.queue_manager().text(mqi::consts::MQCA_CONN_AUTH),
+                )
+                .cloned()
+        });
+        self.hub.security.look_up(passwords.as_deref(), user)
+    }
+
+    fn refresh_security(&self) {
+        self.hub.security.directory.refresh();
     }
 }
 

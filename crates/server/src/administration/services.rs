@@ -218,11 +218,12 @@ fn expand(text: &str, inserts: &BTreeMap<String, String>) -> String {
 
 fn command(program: &str) -> io::Result<Command> {
     let name = program.rsplit('/').next().unwrap_or_default();
-    if !OWN_COMMANDS.contains(&name) || Path::new(program).is_file() {
-        return Ok(Command::new(program));
+    let is_own = OWN_COMMANDS.contains(&name) && !Path::new(program).is_file();
+    let mut command = Command::new(if is_own { env::current_exe()? } else { program.into() });
+    if is_own {
+        command.arg0(name);
     }
-    let mut command = Command::new(env::current_exe()?);
-    command.arg0(name);
+    command.env_remove("MQ_APP_PASSWORD").env_remove("MQ_ADMIN_PASSWORD");
     Ok(command)
 }
 

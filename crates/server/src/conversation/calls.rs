@@ -2,33 +2,12 @@
 
 use engine::{ConnectionId, Engine, Hobj};
 use mqi::{Name, Reason, Status, StatusReport, consts::*};
-use wire::{Attributes, Connect, SpiOffer, SpiVerb, Stat, Verb};
+use wire::{Attributes, SpiOffer, SpiVerb, Stat, Verb};
 
 use super::{Answer, Conversation, Socket};
 use crate::mailbox::News;
 
 impl Conversation {
-    pub(super) fn connect(&mut self, connect: &mut Connect, socket: &mut Socket) -> Answer {
-        let (hub, name) = (&socket.reactor.hub, connect.queue_manager);
-        match hub.connect(&name, socket.caller.identity(connect), self.address.clone()) {
-            Ok((connection, id)) => {
-                self.connection = Some(connection);
-                self.engine(connection, socket, |_, _| ());
-                socket.reconnectable |=
-                    connect.options & (MQCNO_RECONNECT | MQCNO_RECONNECT_Q_MGR) != 0;
-                connect.accept(id);
-                Answer::new(Status::OK, 0)
-            }
-            Err(reason) => {
-                let (caller, own) = (&socket.caller, hub.name);
-                hub.log.write("AMQ9508E", format_args!(
-                    "The connection from {caller} to queue manager {name:?} was refused by {own:?}: reason {reason}."
-                ));
-                Answer::new(Err(reason), 0)
-            }
-        }
-    }
-
     /// Makes a call, leaving its output in `verb`.
     pub(super) fn call(
         &mut self,

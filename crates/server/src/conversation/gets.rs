@@ -111,6 +111,7 @@ impl Conversation {
             }
             // The link acts on this, since it may end the whole socket.
             News::Stop => {}
+            News::LoggedIn(admitted) => return self.on_logged_in(admitted, socket),
             News::Admitted => return self.on_admitted(socket),
             News::Interrupt(reason) => {
                 self.withdraw(socket);

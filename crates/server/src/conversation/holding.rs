@@ -1,10 +1,11 @@
-//! Holds back a put that is large, or that comes from a heavy producer while memory is crowded.
+//! Holds back a call that must wait: an MQCONN for its login, or a put that is large or that comes
+//! from a heavy producer while memory is crowded.
 //! Its conversation's later frames wait behind it; other conversations go on.
 
 use std::collections::VecDeque;
 
 use mqi::consts::MQPER_NOT_PERSISTENT;
-use wire::{Body, Call};
+use wire::{Body, Call, Verb};
 
 use super::{Conversation, Socket};
 use crate::link::Fault;
@@ -19,7 +20,7 @@ const OVERHEAD_BYTES: usize = 512;
 
 #[derive(Default)]
 pub(super) struct Holding {
-    /// The put, and then what came after it.
+    /// The call, and then what came after it.
     frames: VecDeque<(u32, Body)>,
     put_while_crowded: usize,
 }
@@ -56,10 +57,11 @@ impl Conversation {
         std::mem::take(&mut self.holding).frames
     }
 
-    /// If this is a put that must wait, gets in line for it.
+    /// If this is a call that must wait, sets going what it waits for.
     fn must_wait(&mut self, body: &Body, socket: &mut Socket) -> bool {
-        let (Body::Call(Call { verb, .. }), Some(id)) = (body, self.connection) else {
-            return false;
+        let Body::Call(Call { verb, .. }) = body else { return false };
+        let Some(id) = self.connection else {
+            return matches!(verb, Verb::Connect(_)) && self.begin_login(socket);
         };
         let Some(put) = verb.put() else { return false };
         let total = self.holding.put_while_crowded + put.data.len() + OVERHEAD_BYTES;

@@ -11,7 +11,7 @@ use wire::{Open, Put};
 
 use super::{
     Answer, Conversation, Socket,
-    opens::{NO_HANDLE, open_request},
+    opens::{NO_HANDLE, open_request, put1_options},
     puts::Way,
 };
 
@@ -31,7 +31,7 @@ impl Conversation {
             | OpenOptions::BROWSE
             | OpenOptions::INQUIRE
             | OpenOptions::SET;
-        let targets = match targets(&open.object, open.options) {
+        let targets = match targets(&open.object, open.options, socket) {
             Ok(_) if open.options.intersects(forbidden) => {
                 return Answer::new(Err(Reason::OPTION_NOT_VALID_FOR_TYPE), NO_HANDLE);
             }
@@ -82,7 +82,7 @@ impl Conversation {
         put: &mut Put,
         socket: &mut Socket,
     ) -> Status {
-        let targets = match targets(object, OpenOptions::OUTPUT) {
+        let targets = match targets(object, put1_options(put), socket) {
             Ok(targets) => targets,
             Err(reason) => return Status::failed(reason),
         };
@@ -146,11 +146,15 @@ impl Conversation {
     }
 }
 
-fn targets(object: &ObjectDescriptor, options: OpenOptions) -> Result<Vec<OpenRequest>, Reason> {
+fn targets(
+    object: &ObjectDescriptor,
+    options: OpenOptions,
+    socket: &Socket,
+) -> Result<Vec<OpenRequest>, Reason> {
     if object.object_type != MQOT_Q {
         return Err(Reason::RECS_PRESENT_ERROR);
     }
-    let common = open_request(object, options)?;
+    let common = open_request(object, options, socket)?;
     let records = object.object_records.iter();
     Ok(records
         .map(|record| OpenRequest {

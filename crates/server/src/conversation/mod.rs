@@ -1,6 +1,7 @@
 //! One MQI connection on a socket: it turns frames into the engine's calls, and results into frames.
 
 mod calls;
+mod connecting;
 mod gets;
 mod holding;
 mod lists;
@@ -74,6 +75,7 @@ pub(crate) struct Conversation {
     is_broken: bool,
     /// What must be durable before the next frame is sent.
     gate: Lsn,
+    connecting: connecting::Connecting,
     gets: Gets,
     holding: holding::Holding,
     lists: BTreeMap<Hobj, lists::List>,
@@ -101,6 +103,7 @@ impl Conversation {
             connection: None,
             is_broken: false,
             gate: Lsn::default(),
+            connecting: connecting::Connecting::default(),
             gets: Gets::default(),
             holding: holding::Holding::default(),
             lists: BTreeMap::new(),
@@ -133,6 +136,7 @@ impl Conversation {
     pub(crate) fn abandon(&mut self, socket: &mut Socket) {
         self.withdraw(socket);
         self.release_held(socket);
+        self.connecting = connecting::Connecting::default();
         self.gets = Gets::default();
         if let Some(connection) = self.connection.take() {
             socket.reactor.hub.disconnect(connection, Engine::abandon);

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use admin::ADMINISTRATOR;
 use engine::{ConnectionId, Hobj, OpenRequest, Opened};
 use mqi::{
     CloseOptions, Name, ObjectDescriptor, OpenOptions, Reason, Status, VariableString, consts::*,
@@ -24,9 +23,10 @@ impl Conversation {
         if !open.object.object_records.is_empty() {
             return self.open_list(id, open, socket);
         }
-        let opened = open_request(&open.object, open.effective_options()).and_then(|request| {
-            self.engine(id, socket, |engine, now| engine.open(now, id, &request))
-        });
+        let opened =
+            open_request(&open.object, open.effective_options(), socket).and_then(|request| {
+                self.engine(id, socket, |engine, now| engine.open(now, id, &request))
+            });
         match opened {
             Ok(opened) => {
                 describe(open, &opened, socket.reactor.hub.name);
@@ -34,12 +34,7 @@ impl Conversation {
                 Answer::new(Status::OK, opened.hobj.0)
             }
             Err(reason) => {
-                if reason == Reason::NOT_AUTHORIZED {
-                    socket.reactor.hub.log.write("AMQ8077W", format_args!(
-            "The caller at {} may not open {:?}, which is for administrators. A TCP caller is one only on a channel with MCAUSER('{ADMINISTRATOR}').",
-            socket.caller, open.object.object_name
-        ));
-                }
+                explain_failure(&open.object, reason, socket);
                 Answer::new(Err(reason), NO_HANDLE)
             }
         }
@@ -71,6 +66,7 @@ impl Conversation {
 pub(super) fn open_request(
     object: &ObjectDescriptor,
     options: OpenOptions,
+    socket: &Socket,
 ) -> Result<OpenRequest, Reason> {
     let selector =
         Selector::parse(&text(&object.selection_string, Reason::SELECTION_STRING_ERROR)?);
@@ -81,9 +77,42 @@ pub(super) fn open_request(
         dynamic_name: object.dynamic_q_name,
         topic_string: text(&object.object_string, Reason::OBJECT_STRING_ERROR)?,
         selector: selector.map_err(|error| error.reason())?.map(Arc::new),
-        alternate_user: object.alternate_user_id,
+        alternate: alternate(
+            options.contains(OpenOptions::ALTERNATE_USER_AUTHORITY),
+            &object.alternate_user_id,
+            socket,
+        ),
         options,
     })
+}
+
+/// How an MQPUT1 opens its queue.
+pub(super) fn put1_options(put: &wire::Put) -> OpenOptions {
+    match put.options.options.contains(mqi::PutOptions::ALTERNATE_USER_AUTHORITY) {
+        true => OpenOptions::OUTPUT | OpenOptions::ALTERNATE_USER_AUTHORITY,
+        false => OpenOptions::OUTPUT,
+    }
+}
+
+/// The user that a call names, if it `is_asked` to act as that one.
+pub(super) fn alternate(
+    is_asked: bool,
+    user: &mqi::Chars<12>,
+    socket: &Socket,
+) -> engine::Principal {
+    if is_asked { socket.reactor.hub.security.alternate(&user.text()) } else { Default::default() }
+}
+
+/// Tells `explain` of a queue's name that was wrong only in its case.
+pub(super) fn explain_failure(object: &ObjectDescriptor, reason: Reason, socket: &Socket) {
+    let (hub, name) = (&socket.reactor.hub, object.object_name.text());
+    if reason == Reason::UNKNOWN_OBJECT_NAME
+        && object.object_type == mqi::consts::MQOT_Q
+        && let Some(denial) = hub
+            .call(|engine, _| crate::security::other_case(engine, objects::Namespace::Queue, &name))
+    {
+        hub.refuse(socket.caller.place(), denial);
+    }
 }
 
 pub(super) fn text(string: &VariableString, unreadable: Reason) -> Result<String, Reason> {

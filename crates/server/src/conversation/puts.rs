@@ -7,7 +7,10 @@ use mqi::{
 };
 use wire::{Put, Verb};
 
-use super::{Conversation, Socket, opens::open_request};
+use super::{
+    Conversation, Socket,
+    opens::{explain_failure, open_request, put1_options},
+};
 
 /// How a put names its destination.
 pub(super) enum Way<'a> {
@@ -47,12 +50,12 @@ impl Conversation {
         if !object.object_records.is_empty() {
             return self.put1_to_list(id, object, put, socket);
         }
-        let target = open_request(object, OpenOptions::OUTPUT);
+        let target = open_request(object, put1_options(put), socket);
         // A put that cannot even name its destination must still be counted, if it gets no reply.
         let nowhere = OpenRequest::queue("", OpenOptions::OUTPUT);
         let sent =
             self.send_message(id, Way::Name(target.as_ref().unwrap_or(&nowhere)), put, 0, socket);
-        let sent = target.and(sent);
+        let sent = target.and(sent).inspect_err(|&reason| explain_failure(object, reason, socket));
         describe(put, sent, socket)
     }
 

@@ -19,8 +19,8 @@ impl Conversation {
         call: &mut Subscribe,
         socket: &mut Socket,
     ) -> Answer {
-        let request =
-            request(&call.descriptor).map(|request| SubscribeRequest { destination, ..request });
+        let request = request(&call.descriptor, socket)
+            .map(|request| SubscribeRequest { destination, ..request });
         match self.make_subscription(id, request, &mut call.descriptor, socket) {
             Ok(made) => {
                 (call.subscription_handle, call.read_ahead) = (made.hobj.0, read_ahead(&made));
@@ -39,7 +39,7 @@ impl Conversation {
     ) -> Answer {
         let extension = &mut call.extension;
         let has = |option| extension.options & option != 0;
-        let request = request(&call.descriptor).map(|request| SubscribeRequest {
+        let request = request(&call.descriptor, socket).map(|request| SubscribeRequest {
             destination,
             open_options: extension.open_options
                 | OpenOptions::INQUIRE
@@ -111,7 +111,7 @@ fn read_ahead(made: &Subscribed) -> i32 {
         .map_or(MQREADA_NO, |defaults| defaults.read_ahead)
 }
 
-fn request(asked: &SubscriptionDescriptor) -> Result<SubscribeRequest, Reason> {
+fn request(asked: &SubscriptionDescriptor, socket: &Socket) -> Result<SubscribeRequest, Reason> {
     let selector = text(&asked.selection_string, Reason::SELECTION_STRING_ERROR)?;
     // A bad one is refused whether or not the subscription exists, and with no lock held.
     Selector::parse(&selector).map_err(|error| error.reason())?;
@@ -124,7 +124,11 @@ fn request(asked: &SubscriptionDescriptor) -> Result<SubscribeRequest, Reason> {
         priority: asked.pub_priority,
         accounting_token: asked.pub_accounting_token,
         identity_data: asked.pub_appl_identity_data,
-        alternate_user: asked.alternate_user_id,
+        alternate: super::opens::alternate(
+            asked.options.contains(mqi::SubscribeOptions::ALTERNATE_USER_AUTHORITY),
+            &asked.alternate_user_id,
+            socket,
+        ),
         expiry: asked.sub_expiry,
         level: asked.sub_level,
         ..SubscribeRequest::new(

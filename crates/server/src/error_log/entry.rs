@@ -25,18 +25,7 @@ pub(super) struct Origin {
 
 impl<'a> Entry<'a> {
     pub(super) fn new(id: &'a str, text: impl Display) -> Self {
-        let mut printable = String::new();
-        for character in text.to_string().chars() {
-            if printable.len() >= TEXT_BYTES_MAX {
-                printable.push_str("...");
-                break;
-            } else if character.is_control() {
-                printable.extend(character.escape_default());
-            } else {
-                printable.push(character);
-            }
-        }
-        Self { time: Timestamp::now(), id, text: printable }
+        Self { time: Timestamp::now(), id, text: one_line(&text.to_string()) }
     }
 
     pub(super) fn number(&self) -> u16 {
@@ -77,4 +66,20 @@ impl<'a> Entry<'a> {
         });
         format!("{object}\n")
     }
+}
+
+/// Text of bounded length, whatever characters a peer managed to get into it.
+pub(crate) fn one_line(text: &str) -> String {
+    let mut printable = String::new();
+    for character in text.chars() {
+        if printable.len() >= TEXT_BYTES_MAX {
+            printable.push_str("...");
+            break;
+        } else if character.is_control() {
+            printable.extend(character.escape_default());
+        } else {
+            printable.push(character);
+        }
+    }
+    printable
 }

@@ -23,6 +23,7 @@ use std::{
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
+pub(crate) use entry::one_line;
 pub use settings::{Diagnostics, LogFiles, LogFormat};
 
 use self::{

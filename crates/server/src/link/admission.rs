@@ -1,46 +1,50 @@
-//! Who is on a socket, whether they may come in, and on what terms.
+//! Whether a socket may use a channel, and on what terms. Who is on it is decided at each MQCONN.
 
-use std::{fmt, net::SocketAddr, sync::Arc};
+use std::sync::Arc;
 
-use admin::{ADMINISTRATOR, ChannelInstance, Traffic};
-use engine::{CHANNEL_STOPPED, Identity};
+use admin::{ChannelInstance, Rules, describe_rule};
+use engine::{CHANNEL_STOPPED, Engine};
 use mqi::{MESSAGE_BYTES_MAX, Name, consts::*};
 use objects::{Kind, Namespace, Object};
-use wire::{Connect, InitialData, Passwords, Terms, UserId};
+use wire::{InitialData, Passwords, StatusCode, Terms};
 
-use super::{Fault, instances::Instance};
+use super::{Caller, Fault, Peer};
 use crate::{
     hub::{Hub, Phase},
     mailbox::Mailbox,
+    security::{self, Denial},
 };
 
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Peer {
-    Tcp(SocketAddr),
-    Local { user: u32, owner: bool },
-}
-
-pub(crate) struct Caller {
-    peer: Peer,
-    channel: Option<String>,
-    /// The channel's MCAUSER, which overrides the user that the client claims to be.
-    channel_user: String,
-    claimed_user: String,
-    process_and_thread: (i32, i32),
-    /// What commands see of it, while it is using a channel.
-    pub(super) instance: Option<Arc<Instance>>,
-}
-
 impl Caller {
-    pub(super) fn new(peer: Peer) -> Self {
-        Self {
-            peer,
-            channel: None,
-            channel_user: String::new(),
-            claimed_user: String::new(),
-            process_and_thread: (0, 0),
-            instance: None,
+    /// A caller for a socket that has just been accepted, unless it is not even to be heard.
+    pub(crate) fn arrive(hub: &Hub, peer: Peer) -> Option<Self> {
+        if matches!(peer, Peer::Local { owner: true, .. }) {
+            return Some(Self::new(peer, None));
         }
+        let stranger = hub.security.strangers.enter(peer.address());
+        let has_room = stranger.is_some();
+        let caller = Self::new(peer, stranger);
+        let blocker = peer
+            .address()
+            .and_then(|address| hub.call(|engine, _| Rules::blocking_address(engine, address)));
+        let denial = match blocker {
+            Some(rule) if rule.int(MQIACH_WARNING) == MQWARN_NO => security::blocked_address(&rule),
+            _ if !has_room => {
+                Denial::new("AMQ9513E", "too many sockets are open that have not logged in")
+            }
+            warned => {
+                if let Some(rule) = warned {
+                    let (place, rule) = (caller.place(), describe_rule(&rule));
+                    hub.log.write(
+                        "AMQ9785W",
+                        format_args!("{place} would have been blocked by {rule}."),
+                    );
+                }
+                return Some(caller);
+            }
+        };
+        hub.refuse(caller.place(), denial);
+        None
     }
 
     pub(super) fn admit(
@@ -50,32 +54,8 @@ impl Caller {
         offer: &InitialData,
         random: [u8; 12],
     ) -> Result<Terms, Fault> {
-        let name = offer.channel.text();
         self.process_and_thread = (offer.process_id, offer.thread_id);
-        let (channel, queue_manager) = hub.call(|engine, now| {
-            let channel = engine.object(Namespace::Channel, &name).cloned();
-            // Under the lock, so that STOP CHANNEL either finds this socket or has been seen by it.
-            if let (Some(channel), Peer::Tcp(address), None) = (&channel, self.peer, &self.instance)
-                && address.ip().is_loopback()
-                && check_channel(channel).is_ok()
-            {
-                let status = ChannelInstance {
-                    number: 0,
-                    channel: Arc::clone(channel),
-                    address,
-                    started: now,
-                    user: String::new(),
-                    application: String::new(),
-                    product: offer.product.0.text().into_owned(),
-                    heartbeat: 0,
-                    conversations: (0, 0),
-                    traffic: Traffic::default(),
-                    is_stopping: false,
-                };
-                self.instance = Some(hub.instances.add(status, mailbox));
-            }
-            (channel, engine.queue_manager().clone())
-        });
+        let queue_manager = hub.call(|engine, _| Arc::clone(engine.queue_manager()));
         let local = Terms {
             queue_manager: hub.name,
             queue_manager_id: Name::new(queue_manager.text(MQCA_Q_MGR_IDENTIFIER)),
@@ -83,24 +63,29 @@ impl Caller {
             heartbeat_seconds: 0,
             conversations_max: 0,
             plain_gets: true,
-            passwords: Passwords::Scrambled,
+            passwords: Passwords::Unprotected,
             random,
         };
         let phase = hub.sockets.borrow().phase;
-        match self.peer {
-            _ if matches!(phase, Phase::Ending { .. }) => return Err(Fault::Ending),
-            Peer::Local { owner: true, .. } => return Ok(local),
-            Peer::Local { .. } => return Err(Fault::NotTheOwner),
-            Peer::Tcp(_) => self.channel = Some(name.into_owned()),
-        }
-        if matches!(self.peer, Peer::Tcp(address) if !address.ip().is_loopback()) {
-            return Err(Fault::NotLoopback);
-        } else if phase != Phase::Running {
-            return Err(Fault::Ending);
-        }
-        let channel = channel.ok_or(Fault::NoChannel)?;
-        check_channel(&channel)?;
-        self.channel_user = channel.text(MQCACH_MCA_USER_ID).to_owned();
+        let address = match self.peer {
+            Peer::Local { .. } if !matches!(phase, Phase::Ending { .. }) => return Ok(local),
+            Peer::Tcp(address) if phase == Phase::Running => address,
+            _ => return Err(Fault::Ending),
+        };
+        // The channel of the first round stands, whatever a later one names.
+        let channel = match self.channel.clone() {
+            Some(channel) => channel,
+            None => {
+                self.channel_name = Some(offer.channel.text().into_owned());
+                let status = |channel, started| {
+                    ChannelInstance::new(channel, address, started, &offer.product.0.text())
+                };
+                // Under the lock, so that STOP CHANNEL either finds this socket or has been seen by it.
+                hub.call(|engine, now| {
+                    self.join(hub, engine, mailbox, |channel| status(channel, now))
+                })?
+            }
+        };
         Ok(Terms {
             // A channel's MAXMSGL of 0 means the queue manager's.
             message_bytes_max: match channel.int(MQIACH_MAX_MSG_LENGTH) {
@@ -109,65 +94,61 @@ impl Caller {
             },
             heartbeat_seconds: channel.int(MQIACH_HB_INTERVAL) as u32,
             conversations_max: channel.int(MQIACH_SHARING_CONVERSATIONS) as u32,
+            passwords: match address.ip().is_loopback() || hub.security.settings.clear_passwords {
+                true => Passwords::in_clear_from(offer.product),
+                false => Passwords::Scrambled,
+            },
             ..local
         })
     }
 
-    pub(super) fn claim(&mut self, claim: &UserId) {
-        let long = claim.long.as_ref().map(|(user, _)| user.text()).filter(|user| !user.is_empty());
-        self.claimed_user = long.unwrap_or(claim.user.text()).into_owned();
-    }
-
-    /// Nothing that a TCP caller claims is checked, so it administers only if its channel says so.
-    pub(crate) fn identity(&self, connect: &Connect) -> Identity {
-        let administrator = matches!(self.peer, Peer::Local { owner: true, .. })
-            || self.channel_user == ADMINISTRATOR;
-        let user = match &self.channel_user {
-            _ if administrator => ADMINISTRATOR,
-            user if user.is_empty() => &self.claimed_user,
-            user => user,
+    fn join(
+        &mut self,
+        hub: &Hub,
+        engine: &Engine,
+        mailbox: &Arc<Mailbox>,
+        status: impl FnOnce(Arc<Object>) -> ChannelInstance,
+    ) -> Result<Arc<Object>, Fault> {
+        let name = self.channel_name.as_deref().unwrap_or_default();
+        let Some(channel) = engine.object(Namespace::Channel, name) else {
+            let unknown = || {
+                Denial::new("AMQ9519E", "there is no such channel")
+                    .advise("DEFINE CHANNEL makes one.")
+            };
+            let denial =
+                security::other_case(engine, Namespace::Channel, name).unwrap_or_else(unknown);
+            return Err(Fault::Denied(StatusCode::NO_CHANNEL, denial));
         };
-        if let Some(instance) = &self.instance {
-            let mut status = instance.status.lock();
-            (status.user, status.application) =
-                (user.to_owned(), connect.application_name.text().into_owned());
-        }
-        Identity {
-            user: user.to_owned(),
-            administrator,
-            application: connect.application_name.normalized(),
-            application_type: connect.application_type,
-            accounting_token: connect.accounting_token,
-            channel: self.channel.clone().unwrap_or_default(),
-            address: if let Peer::Tcp(address) = self.peer {
-                address.ip().to_string()
-            } else {
-                String::new()
-            },
-            process_and_thread: self.process_and_thread,
-            options: connect.options,
-        }
+        check_channel(channel)?;
+        let instance = hub.instances.add(
+            status(Arc::clone(channel)),
+            mailbox,
+            hub.security.settings.channels_max,
+        );
+        self.instance = Some(
+            instance.map_err(|denial| Fault::Denied(StatusCode::CHANNEL_UNAVAILABLE, denial))?,
+        );
+        Ok(Arc::clone(self.channel.insert(Arc::clone(channel))))
     }
 }
 
 fn check_channel(channel: &Object) -> Result<(), Fault> {
-    if channel.kind != Kind::ServerConnection {
-        return Err(Fault::WrongChannelType);
+    let (code, denial) = if channel.kind != Kind::ServerConnection {
+        (StatusCode::WRONG_CHANNEL_TYPE, Denial::new("AMQ9502E", "the channel is not a SVRCONN"))
     } else if channel.int(CHANNEL_STOPPED) != 0 {
-        return Err(Fault::ChannelStopped);
-    }
-    match admin::unhonoured_protections(channel).next() {
-        Some(attribute) => Err(Fault::Unhonoured(attribute.keyword)),
-        None => Ok(()),
-    }
-}
-
-impl fmt::Display for Caller {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.peer {
-            Peer::Tcp(address) => write!(formatter, "{address}")?,
-            Peer::Local { user, .. } => write!(formatter, "local user {user}")?,
-        }
-        self.channel.iter().try_for_each(|channel| write!(formatter, " on channel {channel:?}"))
-    }
+        let denial = Denial::new("AMQ9528W", "the channel is stopped");
+        (
+            StatusCode::CHANNEL_UNAVAILABLE,
+            denial.advise(format_args!("START CHANNEL('{}')", channel.name)),
+        )
+    } else if let Some(attribute) = admin::unhonoured_protections(channel).next() {
+        let cause = format_args!(
+            "the channel has {}, which is not supported, so nobody may use it",
+            attribute.keyword
+        );
+        (StatusCode::CHANNEL_UNAVAILABLE, Denial::new("AMQ9558E", cause))
+    } else {
+        return Ok(());
+    };
+    Err(Fault::Denied(code, denial))
 }

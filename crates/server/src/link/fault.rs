@@ -4,7 +4,7 @@ use std::{io, time::Duration};
 
 use wire::{Kind, Refusal, StatusCode};
 
-use crate::error_log::TIDY_END;
+use crate::{error_log::TIDY_END, security::Denial};
 
 /// The first three are nobody's fault.
 #[derive(Debug, thiserror::Error)]
@@ -16,24 +16,15 @@ pub(crate) enum Fault {
     #[error("the queue manager is ending. Any uncommitted work was backed out")]
     Dismissed,
 
-    #[error("there is no such channel. Names are case-sensitive; DEFINE CHANNEL makes one")]
-    NoChannel,
+    /// With what the caller is told.
+    #[error("{1}")]
+    Denied(StatusCode, Denial),
     #[error(
         "the channel is stopped, and any uncommitted work was backed out. START CHANNEL starts it"
     )]
     ChannelStopped,
     #[error("an administrator stopped it. Its uncommitted work was backed out")]
     ConnectionStopped,
-    #[error("the channel is not a SVRCONN")]
-    WrongChannelType,
-    #[error("the channel has {0}, which is not supported, so nobody may use it")]
-    Unhonoured(&'static str),
-    #[error(
-        "only this machine's loopback addresses may connect, since callers are not authenticated"
-    )]
-    NotLoopback,
-    #[error("only the owner of the queue manager's data may use its local socket")]
-    NotTheOwner,
     #[error("the queue manager is ending")]
     Ending,
     #[error(transparent)]
@@ -68,8 +59,7 @@ impl Fault {
     /// What a caller is told, if this happens during negotiation.
     pub(super) fn status_code(&self) -> StatusCode {
         match self {
-            Self::NoChannel => StatusCode::NO_CHANNEL,
-            Self::WrongChannelType => StatusCode::WRONG_CHANNEL_TYPE,
+            Self::Denied(code, _) => *code,
             Self::Ending => StatusCode::QUEUE_MANAGER_ENDING,
             Self::Refused(refusal) => refusal.status_code(),
             _ => StatusCode::CHANNEL_UNAVAILABLE,
@@ -81,11 +71,8 @@ impl Fault {
         match self {
             Self::Disconnected | Self::Probed => TIDY_END,
             Self::Dismissed => "AMQ9542W",
-            Self::NoChannel => "AMQ9519E",
+            Self::Denied(_, denial) => denial.id,
             Self::ChannelStopped | Self::ConnectionStopped => "AMQ9528W",
-            Self::WrongChannelType => "AMQ9502E",
-            Self::Unhonoured(_) => "AMQ9558E",
-            Self::NotLoopback | Self::NotTheOwner => "AMQ9775E",
             Self::Ending => "AMQ9542W",
             Self::Refused(_) | Self::Declined => "AMQ9503E",
             Self::Malformed(_) | Self::TooMuchBeforeConnecting(_) => "AMQ9207E",

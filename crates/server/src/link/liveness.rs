@@ -50,7 +50,11 @@ impl Link {
         self.conversations
             .values_mut()
             .for_each(|conversation| conversation.on_alarm(&mut self.socket));
-        if self.stranger_bytes.is_some() && self.is_due(self.liveness.accepted_at + CONNECT_TIMEOUT)
+        // A login has time limits of its own.
+        if self.conversations.values().any(Conversation::is_logging_in) {
+            self.socket.wake_by(now + CLIENTS_TURN);
+        } else if self.stranger_bytes.is_some()
+            && self.is_due(self.liveness.accepted_at + CONNECT_TIMEOUT)
         {
             return Err(Fault::NeverConnected(CONNECT_TIMEOUT));
         }

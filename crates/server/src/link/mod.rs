@@ -3,6 +3,7 @@
 //! [`Link`] does no I/O. The pump feeds it bytes, events and the time, and empties its outbox.
 
 mod admission;
+mod caller;
 mod fault;
 mod instances;
 mod liveness;
@@ -16,7 +17,7 @@ use admin::Traffic;
 use tokio::time::Instant;
 use wire::{Action, Agreed, Body, Decoder, Encoder, Flags, Frame, InitialData, SocketAction};
 
-pub(crate) use admission::{Caller, Peer};
+pub(crate) use caller::{Caller, Peer};
 pub(crate) use fault::Fault;
 pub(crate) use instances::Instances;
 pub(crate) use outbox::Outbox;
@@ -54,7 +55,7 @@ struct Link {
 }
 
 impl Link {
-    fn new(peer: Peer, reactor: Reactor) -> Self {
+    fn new(caller: Caller, reactor: Reactor) -> Self {
         let (mailbox, now) = (Arc::<Mailbox>::default(), Instant::now());
         let mut registration = 0;
         reactor.hub.sockets.send_if_modified(|sockets| {
@@ -64,7 +65,7 @@ impl Link {
         let mut decoder = Decoder::new();
         decoder.limit_calls(Some(STRANGER_BYTES_MAX));
         Self {
-            socket: Socket::new(reactor, Caller::new(peer), now),
+            socket: Socket::new(reactor, caller, now),
             mailbox,
             registration,
             decoder,
@@ -124,9 +125,14 @@ impl Link {
                 self.socket.outbox.send_now(&Frame::heartbeat_answer(agreed.control()));
             }
             Body::Heartbeat | Body::Status(_) => {}
-            Body::UserId(claim) => self.socket.caller.claim(&claim),
-            // Passwords are not checked, and a channel with a security exit was refused.
-            Body::Credentials(_) | Body::SecurityData(_) => {
+            Body::UserId(claim) => self.socket.caller.claim(claim),
+            // A channel with a security exit was refused, so its data can be ignored.
+            body @ (Body::Credentials(_) | Body::SecurityData(_)) => {
+                if let (Body::Credentials(given), Some(conversation)) =
+                    (body, self.conversations.get_mut(&id))
+                {
+                    conversation.on_credentials(given);
+                }
                 self.socket
                     .outbox
                     .send_now(&Frame::acknowledgement(frame.conversation, frame.request_id));
@@ -137,9 +143,7 @@ impl Link {
                 let conversation =
                     self.conversations.get_mut(&id).ok_or(Fault::NoConversation(id))?;
                 conversation.on_frame(frame.request_id, frame.body, &mut self.socket)?;
-                if conversation.is_connected() && self.stranger_bytes.take().is_some() {
-                    self.decoder.limit_calls(None);
-                }
+                self.trust_if_connected();
             }
             body => return Err(Fault::OutOfPlace(body.kind())),
         }
@@ -164,6 +168,7 @@ impl Link {
         outbox.send_now(&answer.into_frame(within));
         if let Some(agreed) = agreed {
             self.decoder.agree(&agreed);
+            self.socket.caller.passwords_readable = agreed.passwords_readable;
             if let Some(instance) = &self.socket.caller.instance {
                 let mut status = instance.status.lock();
                 status.heartbeat = agreed.heartbeat.unwrap_or_default().as_secs() as u32;
@@ -222,9 +227,18 @@ impl Link {
                 {
                     self.close(fault);
                 }
+                self.trust_if_connected();
             }
             Event::Phase(phase) => self.on_phase(phase),
             Event::StopChannel { force } => self.on_stop_channel(force),
+        }
+    }
+
+    /// Lifts the limits on a stranger, once an MQCONN has succeeded.
+    fn trust_if_connected(&mut self) {
+        if self.stranger_bytes.is_some() && self.is_connected() {
+            self.stranger_bytes = None;
+            self.decoder.limit_calls(None);
         }
     }
 
@@ -267,6 +281,9 @@ impl Link {
     }
 
     fn log_end(&self, fault: &Fault) {
+        if let Fault::Denied(_, denial) = fault {
+            return self.socket.reactor.hub.refuse(self.socket.caller.place(), denial.clone());
+        }
         let line = format_args!("The connection from {} was ended: {fault}.", self.socket.caller);
         self.socket.reactor.hub.log.write(fault.message_id(), line);
     }

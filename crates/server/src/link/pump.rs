@@ -16,7 +16,7 @@ use tokio::{
     time::{Instant, Sleep, sleep_until},
 };
 
-use super::{Link, Peer};
+use super::{Caller, Link};
 use crate::reactor::Reactor;
 
 /// A task that still has work after this many rounds lets the thread's other sockets go first.
@@ -37,10 +37,10 @@ struct Pump<'a, S> {
 
 pub(crate) async fn serve<S: AsyncRead + AsyncWrite + Unpin>(
     stream: S,
-    peer: Peer,
+    caller: Caller,
     reactor: Reactor,
 ) {
-    let link = Link::new(peer, reactor);
+    let link = Link::new(caller, reactor);
     let alarm = pin!(sleep_until(link.socket.alarm));
     let mut pump = Pump { stream, link, alarm, awaited: Lsn::default() };
     if let Err(error) = poll_fn(|context| pump.poll(context)).await {

@@ -1,5 +1,7 @@
 //! `quaymaster dev`: an ordinary queue manager in the foreground, with objects to begin with.
 
+mod users;
+
 use std::{
     fs,
     net::{SocketAddr, ToSocketAddrs},
@@ -22,7 +24,7 @@ use crate::{
     terminal::{report, say},
 };
 
-const OBJECTS: &str = include_str!("../data/dev.mqsc");
+const OBJECTS: &str = include_str!("../../data/dev.mqsc");
 const DEAD_LETTER_QUEUE: &str = "DEV.DEAD.LETTER.QUEUE";
 
 /// Where `qm.ini` counts the commands of [`OBJECTS`] that have run.
@@ -72,10 +74,13 @@ pub(crate) fn run(root: &Root, arguments: &Arguments) -> Result<()> {
     let (late, early): (Vec<_>, Vec<_>) = steps.iter().partition(|step| step.starts_listener());
 
     let queue_manager = find_or_create(root, &arguments.name)?;
+    queue_manager.expect_ended()?;
+    users::set_passwords(&queue_manager)?;
     let manner = Manner { echo_log: true, start_services: true };
     let mut started = startup::start(root, &queue_manager, manner)?;
     let mut client = CommandClient::connect(&queue_manager, "quaymaster dev")?;
     define_objects(&queue_manager, &mut client)?;
+    users::admit_app(&queue_manager, &mut client)?;
     started.configure(&queue_manager)?;
     let mut failures = run_steps(&mut client, &early)?;
     let address = (started.server.listen(LISTENER, arguments.listen))

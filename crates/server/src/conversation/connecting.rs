@@ -1,0 +1,96 @@
+//! MQCONN. The login happens on another thread, while the call waits among the held frames.
+
+use std::sync::Arc;
+
+use mqi::{Reason, Status, consts::*};
+use wire::{Connect, Credentials};
+
+use super::{Answer, Conversation, Socket};
+use crate::{
+    link::Fault,
+    mailbox::News,
+    security::{Admitted, Denial, log_in},
+};
+
+#[derive(Default)]
+pub(super) struct Connecting {
+    /// What came before the MQCONN.
+    credentials: Option<Credentials>,
+    /// What the login decided. `None` is a refusal.
+    admitted: Option<Admitted>,
+    is_waiting: bool,
+}
+
+impl Conversation {
+    pub(crate) fn on_credentials(&mut self, credentials: Credentials) {
+        self.connecting.credentials = Some(credentials);
+    }
+
+    pub(crate) fn is_logging_in(&self) -> bool {
+        self.connecting.is_waiting
+    }
+
+    /// Returns whether the MQCONN must wait for [`News::LoggedIn`].
+    pub(super) fn begin_login(&mut self, socket: &Socket) -> bool {
+        let credentials = self.connecting.credentials.take();
+        self.connecting.admitted = socket.caller.as_owner().filter(|_| credentials.is_none());
+        self.connecting.is_waiting = self.connecting.admitted.is_none();
+        if self.connecting.is_waiting {
+            let (attempt, who) = socket.caller.attempt(credentials);
+            let (hub, address) = (Arc::clone(&socket.reactor.hub), self.address.clone());
+            socket.reactor.hub.security.runtime().spawn(async move {
+                let admitted =
+                    log_in(&hub, &attempt).await.map_err(|denial| hub.refuse(who, denial));
+                address.send(News::LoggedIn(admitted.ok()));
+            });
+        }
+        self.connecting.is_waiting
+    }
+
+    pub(super) fn on_logged_in(
+        &mut self,
+        admitted: Option<Admitted>,
+        socket: &mut Socket,
+    ) -> Result<(), Fault> {
+        (self.connecting.admitted, self.connecting.is_waiting) = (admitted, false);
+        self.on_admitted(socket)
+    }
+
+    pub(super) fn connect(&mut self, connect: &mut Connect, socket: &mut Socket) -> Answer {
+        let Some(admitted) = self.connecting.admitted.take() else {
+            return Answer::new(Err(Reason::NOT_AUTHORIZED), 0);
+        };
+        let (hub, name) = (&socket.reactor.hub, connect.queue_manager);
+        let identity = socket.caller.identity(connect, admitted);
+        let user = identity.principal.user.clone();
+        match hub.connect(&name, identity, self.address.clone()) {
+            Ok((connection, id)) => {
+                socket.caller.note_connection(user, connect);
+                self.connection = Some(connection);
+                self.engine(connection, socket, |_, _| ());
+                socket.reconnectable |=
+                    connect.options & (MQCNO_RECONNECT | MQCNO_RECONNECT_Q_MGR) != 0;
+                connect.accept(id);
+                Answer::new(Status::OK, 0)
+            }
+            // The engine's own refusal has been explained.
+            Err(reason @ Reason::NOT_AUTHORIZED) => Answer::new(Err(reason), 0),
+            Err(reason) => {
+                let own = hub.name;
+                let mut denial = Denial::new(
+                    "AMQ9508E",
+                    format_args!(
+                        "it asked {own:?} for queue manager {name:?}, and got reason {reason}"
+                    ),
+                );
+                if reason == Reason::Q_MGR_NAME_ERROR
+                    && name.text().eq_ignore_ascii_case(&own.text())
+                {
+                    denial = denial.advise("The two names differ only in case.");
+                }
+                hub.refuse(socket.caller.place(), denial);
+                Answer::new(Err(reason), 0)
+            }
+        }
+    }
+}
