@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use engine::Identity;
+use engine::{Author, Identity};
 use mqi::{
     Descriptor, Reason,
     consts::*,
-    pcf::{Malformed, Message},
+    pcf::{Malformed, Message, Parameter},
 };
 
 use crate::{
-    Command, Failure, Host, Outcome,
+    Command, Failure, Host, Outcome, events,
     pcf::{self, escape},
 };
 
@@ -21,6 +21,9 @@ pub struct Request {
     code: i32,
     version: i32,
     command: Result<Command, Failure>,
+    author: Author,
+    /// As they were sent, for a command event.
+    parameters: Vec<Parameter>,
 }
 
 /// What a request did.
@@ -35,23 +38,41 @@ pub struct Answer {
 impl Request {
     /// Reads a message. Whatever is wrong with it is reported in the answer.
     pub fn decode(descriptor: &Descriptor, data: &[u8]) -> Self {
+        let author = Author::of_message(descriptor);
         match pcf::decode(descriptor, data) {
             Ok(message) => {
                 let (code, version) = (message.command, message.version);
-                Self { code, version, command: read_command(message) }
+                let parameters = message.parameters.clone();
+                Self { code, version, command: read_command(message), author, parameters }
             }
             Err(Malformed(reason)) => {
                 let command = Err(Failure::Malformed(reason));
-                Self { code: MQCMD_NONE, version: MQCFH_VERSION_1, command }
+                Self {
+                    code: MQCMD_NONE,
+                    version: MQCFH_VERSION_1,
+                    command,
+                    author,
+                    parameters: Vec::new(),
+                }
             }
         }
     }
 
     /// Carries out the command with the rights of its sender. It may block.
     pub fn execute(self, host: &dyn Host, sender: &Arc<Identity>) -> Answer {
-        let Self { code, version, command } = self;
+        let Self { code, version, command, author, parameters } = self;
         let is_inquiry = matches!(command, Ok(Command::Display(_)));
-        let result = command.and_then(|command| command.execute(host, sender));
+        let result = command.and_then(|command| {
+            let setting = host.engine(|engine, _| {
+                engine.begin_command(author.sent_by(&sender.principal.user));
+                events::command_setting(engine)
+            });
+            let outcome = command.execute(host, sender).inspect_err(|failure| {
+if matches!(failure, Failure::NotAuthorized) { host.engine(|engine, now| engine.report_unauthorized_command(now, sender, code)); }
+})?;
+            events::report_command(host, &command, (code, parameters), setting);
+            Ok(outcome)
+        });
         Answer { code, version, is_inquiry, result }
     }
 }

@@ -21,7 +21,7 @@ pub use describe::describe;
 pub use dump::{Dumped, dump};
 pub use hints::{Completion, complete, help};
 pub use parser::parse;
-
+pub(crate) use passwords::hide as hide_passwords;
 pub(crate) use print::settings;
 pub use print::{print, quote};
 pub use script::{Entry, Script, Statement};

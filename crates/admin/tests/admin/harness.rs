@@ -152,7 +152,7 @@ impl QueueManager {
             application: "Orders".into(),
             ..Identity::default()
         };
-        let connect = || engine.connect(&Name::BLANK, identity).unwrap();
+        let connect = || engine.connect(now, &Name::BLANK, identity).unwrap();
         let connection = *self.application.get_or_insert_with(connect);
         let output = |name: &str| match name.contains('/') {
             true => OpenRequest {

@@ -7,6 +7,7 @@ use super::several;
 use crate::{
     ConnectionId, Engine, Hobj, QueueId, Time,
     handle::{Handle, HandleId, Target},
+    monitoring::ObjectCall,
     queue::Marker,
 };
 
@@ -22,6 +23,19 @@ impl Engine {
         hobj: Hobj,
         options: CloseOptions,
     ) -> Result<Reason, Reason> {
+        let subject = self.subject(connection, hobj);
+        let result = self.close_handle(now, connection, hobj, options);
+        self.count_call(connection, ObjectCall::Close, subject, result.is_err());
+        result
+    }
+
+    pub(super) fn close_handle(
+        &mut self,
+        now: Time,
+        connection: ConnectionId,
+        hobj: Hobj,
+        options: CloseOptions,
+    ) -> Result<Reason, Reason> {
         let id = HandleId { connection, hobj };
         let handle = self.connections[connection.0].handle(hobj)?;
         if !CloseOptions::all().contains(options)
@@ -31,7 +45,8 @@ impl Engine {
         }
         let doomed = self.queue_to_delete(handle, options)?;
         if let Some(queue) = doomed.filter(|_| !handle.created) {
-            self.authorize_deletion(connection, queue)?;
+            let name = self.queues[&queue].name;
+self.authorize_deletion(connection, queue).inspect_err(|_| self.report_unauthorized_close(now, connection, &name.text()))?;
         }
         let handle = self.connections[connection.0].handle(hobj)?;
         match handle.target {

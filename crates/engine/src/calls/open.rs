@@ -10,6 +10,7 @@ use super::several;
 use crate::{
     ConnectionId, Engine, Hobj, Principal, QueueId, Time,
     handle::{Handle, INPUT, MESSAGE_ACCESS, Target},
+    monitoring::{ObjectCall, is_reserved},
     private,
     queue::Queue,
     routing::{Destination, Route},
@@ -88,6 +89,25 @@ impl Engine {
         connection: ConnectionId,
         request: &OpenRequest,
     ) -> Result<Opened, Reason> {
+        let result = self.open_object(now, connection, request);
+        let subject = match &result {
+            Ok(opened) => self.subject(connection, opened.hobj),
+            &Err(reason) => {
+                self.report_refusal(connection, request, request.options, reason);
+                (request.object_type, None)
+            }
+        };
+        self.count_call(connection, ObjectCall::Open, subject, result.is_err());
+        self.settle(now);
+        result
+    }
+
+    fn open_object(
+        &mut self,
+        now: Time,
+        connection: ConnectionId,
+        request: &OpenRequest,
+    ) -> Result<Opened, Reason> {
         let options = checked(request.options)?;
         self.authorize_open(connection, request, options)?;
         self.open_allowed(now, connection, request)
@@ -123,7 +143,6 @@ impl Engine {
             .then(|| Chars::new(&request.alternate.user));
         let mut opened = self.describe(&handle);
         opened.hobj = self.connections[connection.0].add(handle);
-        self.settle(now);
         Ok(opened)
     }
 
@@ -142,8 +161,11 @@ impl Engine {
         if !self.catalog.is_here(&request.queue_manager) {
             return Err(Reason::UNKNOWN_OBJECT_Q_MGR);
         }
-        let string = self.topic_string(&request.name.text(), &request.topic_string)?.into();
-        Ok(Destination::Topic { string, alias: None })
+        let string = self.topic_string(&request.name.text(), &request.topic_string)?;
+        if is_reserved(&string) {
+            return Err(Reason::ADMIN_TOPIC_STRING_ERROR);
+        }
+        Ok(Destination::Topic { string: string.into(), alias: None })
     }
 
     fn describe(&self, handle: &Handle) -> Opened {

@@ -60,6 +60,8 @@ pub(crate) struct Queue {
     /// Who put each message, if this is the command queue. A descriptor's user can be forged.
     pub(crate) senders: BTreeMap<Position, Arc<Identity>>,
     pub(crate) triggered_at: Time,
+    /// The start of its service interval: the last get, or the put that found it empty.
+    pub(crate) served_at: Time,
     /// It is managed, and its subscription has ended.
     pub(crate) abandoned: bool,
     pub(crate) claims: Claims,
@@ -117,6 +119,7 @@ impl Queue {
             resting: BTreeMap::new(),
             senders: BTreeMap::new(),
             triggered_at: Time::default(),
+            served_at: Time::default(),
             abandoned: false,
             claims: Claims::default(),
             waiters: Waiters::default(),

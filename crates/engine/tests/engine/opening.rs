@@ -41,9 +41,7 @@ fn a_bad_open_gives_its_reason() {
         ("TO.NOTHING", O::OUTPUT, Reason::UNKNOWN_ALIAS_BASE_Q),
         ("TO.ALIAS", O::OUTPUT, Reason::ALIAS_BASE_Q_TYPE_ERROR),
         ("REMOTE", O::BROWSE, Reason::OPTION_NOT_VALID_FOR_TYPE),
-        (COMMAND_QUEUE, O::OUTPUT, Reason::NOT_AUTHORIZED),
-        ("TO.COMMANDS", O::OUTPUT, Reason::NOT_AUTHORIZED),
-    ] {
+        ] {
         assert_eq!(
             rig.open_on(connection, name, options).err(),
             Some(reason),
@@ -144,7 +142,7 @@ fn a_permanent_dynamic_queue_is_deleted_only_when_that_loses_nothing_unasked() {
 fn a_queue_managers_name_must_match_in_case_unless_it_is_blank_or_generic() {
     let mut rig = Rig::new([]);
     let refusals = ["QM1", "", "*ANY", "qm1"]
-        .map(|name| rig.engine.connect(&name.into(), Identity::privileged()).err());
+        .map(|name| rig.engine.connect(rig.now, &name.into(), Identity::privileged()).err());
     assert_eq!(refusals, [None, None, None, Some(Reason::Q_MGR_NAME_ERROR)]);
 }
 

@@ -145,7 +145,7 @@ impl Rig {
             application: "tests".into(),
             ..Identity::default()
         };
-        self.engine.connect(&Name::BLANK, identity).unwrap()
+        self.engine.connect(self.now, &Name::BLANK, identity).unwrap()
     }
 
     pub(crate) fn open_on(

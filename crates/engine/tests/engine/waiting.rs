@@ -71,7 +71,7 @@ fn inhibiting_and_quiescing_end_waits() {
     rig.engine.quiesce(rig.now);
     assert_eq!(woken(&mut rig), [(polite.connection, Err(Reason::Q_MGR_QUIESCING))]);
     assert_eq!(
-        rig.engine.connect(&Name::BLANK, Identity::privileged()),
+        rig.engine.connect(rig.now, &Name::BLANK, Identity::privileged()),
         Err(Reason::Q_MGR_QUIESCING)
     );
 }

@@ -40,7 +40,7 @@ impl Conversation {
             let (hub, address) = (Arc::clone(&socket.reactor.hub), self.address.clone());
             socket.reactor.hub.security.runtime().spawn(async move {
                 let admitted =
-                    log_in(&hub, &attempt).await.map_err(|denial| hub.refuse(who, denial));
+                    log_in(&hub, &attempt).await.map_err(|denial| hub.turn_away(&who, denial));
                 address.send(News::LoggedIn(admitted.ok()));
             });
         }

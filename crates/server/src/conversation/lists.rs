@@ -79,13 +79,10 @@ impl Conversation {
         &mut self,
         id: ConnectionId,
         object: &mut ObjectDescriptor,
+        targets: &[OpenRequest],
         put: &mut Put,
         socket: &mut Socket,
     ) -> Status {
-        let targets = match targets(object, put1_options(put), socket) {
-            Ok(targets) => targets,
-            Err(reason) => return Status::failed(reason),
-        };
         // MQPUT1 reports in the records of its MQOD.
         std::mem::swap(&mut object.response_records, &mut put.options.response_records);
         let status =
@@ -146,7 +143,7 @@ impl Conversation {
     }
 }
 
-fn targets(
+pub(super) fn targets(
     object: &ObjectDescriptor,
     options: OpenOptions,
     socket: &Socket,

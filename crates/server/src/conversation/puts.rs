@@ -9,7 +9,7 @@ use wire::{Put, Verb};
 
 use super::{
     Conversation, Socket,
-    opens::{explain_failure, open_request, put1_options},
+    lists::targets, opens::{explain_failure, open_request, put1_options},
 };
 
 /// How a put names its destination.
@@ -47,11 +47,16 @@ impl Conversation {
         put: &mut Put,
         socket: &mut Socket,
     ) -> Status {
-        if !object.object_records.is_empty() {
-            return self.put1_to_list(id, object, put, socket);
-        }
-        let target = open_request(object, put1_options(put), socket);
-        // A put that cannot even name its destination must still be counted, if it gets no reply.
+        let target = if object.object_records.is_empty() {
+            open_request(object, put1_options(put), socket)
+        } else {
+            match targets(object, put1_options(put), socket) {
+                Ok(targets) => return self.put1_to_list(id, object, &targets, put, socket),
+                Err(reason) => Err(reason),
+            }
+        };
+        // A put that cannot even name its destination must still reach the engine. That counts it
+        // if it gets no reply, and holds back checkpoints for it if its body was staged.
         let nowhere = OpenRequest::queue("", OpenOptions::OUTPUT);
         let sent =
             self.send_message(id, Way::Name(target.as_ref().unwrap_or(&nowhere)), put, 0, socket);

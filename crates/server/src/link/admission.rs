@@ -43,7 +43,7 @@ impl Caller {
                 return Some(caller);
             }
         };
-        hub.refuse(caller.place(), denial);
+        hub.turn_away(&caller.visitor(), denial);
         None
     }
 

@@ -13,7 +13,7 @@ use objects::Object;
 use wire::{Connect, Credentials, UserId};
 
 use super::instances::Instance;
-use crate::security::{Admitted, Attempt, Certificate, Offer, Stranger};
+use crate::security::{Admitted, Attempt, Certificate, Offer, Stranger, Visitor};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Peer {
@@ -70,7 +70,7 @@ impl Caller {
     }
 
     /// What a login needs to know, and how to name the caller if it is refused.
-    pub(crate) fn attempt(&self, credentials: Option<Credentials>) -> (Attempt, String) {
+    pub(crate) fn attempt(&self, credentials: Option<Credentials>) -> (Attempt, Visitor) {
         let latin_1 = |bytes: &[u8]| bytes.iter().copied().map(char::from).collect::<String>();
         let claimed = self.claimed_user();
         let proof = match credentials {
@@ -97,9 +97,9 @@ impl Caller {
             Some(_) => Offer::Scrambled,
             None => Offer::Nothing,
         };
-        let who = format!("{}, claiming to be {claimed:?}{with}", self.place());
+        let description = format!("{}, claiming to be {claimed:?}{with}", self.place());
         let (channel, certificate) = (self.channel.clone(), self.certificate.clone());
-        (Attempt { peer: self.peer, channel, claimed, offer, certificate }, who)
+        (Attempt { peer: self.peer, channel, claimed, offer, certificate }, Visitor { description, ..self.visitor() })
     }
 
     pub(crate) fn identity(
@@ -115,10 +115,8 @@ impl Caller {
             application: connect.application_name.normalized(),
             application_type: connect.application_type,
             accounting_token: connect.accounting_token,
-            channel: self.channel_name.clone().unwrap_or_default(),
-            address: self.peer.address().map(|address| address.to_string()).unwrap_or_default(),
             process_and_thread: self.process_and_thread,
-            options: connect.options,
+            options: connect.options, ..self.visitor().identity
         }
     }
 
@@ -132,7 +130,17 @@ impl Caller {
         }
     }
 
-    /// Where it is, with no port, so that it reads the same each time that it tries.
+    pub(crate) fn visitor(&self) -> Visitor {
+    let identity = Identity {
+        principal: Principal { user: self.claimed_user(), groups: Vec::new() },
+        channel: self.channel_name.clone().unwrap_or_default(),
+        address: self.peer.address().map(|address| address.to_string()).unwrap_or_default(),
+        ..Identity::default()
+    };
+    Visitor { identity, description: self.place() }
+}
+
+/// Where it is, with no port, so that it reads the same each time that it tries.
     pub(crate) fn place(&self) -> String {
         match self.peer {
             Peer::Tcp(address) => format!("{}{}", address.ip(), self.on_channel()),

@@ -282,7 +282,7 @@ impl Link {
 
     fn log_end(&self, fault: &Fault) {
         if let Fault::Denied(_, denial) = fault {
-            return self.socket.reactor.hub.refuse(self.socket.caller.place(), denial.clone());
+            return self.socket.reactor.hub.turn_away(&self.socket.caller.visitor(), denial.clone());
         }
         let line = format_args!("The connection from {} was ended: {fault}.", self.socket.caller);
         self.socket.reactor.hub.log.write(fault.message_id(), line);

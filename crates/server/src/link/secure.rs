@@ -33,7 +33,7 @@ pub(crate) async fn serve_tcp(socket: TcpStream, mut caller: Caller, reactor: Re
                 serve(&mut stream, caller, reactor).await;
                 _ = timeout(FAREWELL_TIMEOUT, stream.shutdown()).await;
             }
-            Err(denial) => reactor.hub.refuse(who, denial),
+            Err(denial) => reactor.hub.turn_away(&caller.visitor(), denial),
         }
     })
     .await;

@@ -1,5 +1,6 @@
 //! Who may come in and as whom, and the record of those who were turned away.
 
+mod events;
 mod login;
 mod refusals;
 mod remedies;
@@ -14,7 +15,7 @@ use objects::Object;
 use tokio::runtime::Handle;
 
 pub(crate) use self::{
-    login::{Admitted, Attempt, Certificate, Offer, log_in},
+    events::Visitor, login::{Admitted, Attempt, Certificate, Offer, log_in},
     refusals::{Denial, Refusals},
     remedies::{blocked_address, other_case},
     strangers::Stranger,
