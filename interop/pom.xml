@@ -98,9 +98,12 @@
           </statelessTestsetInfoReporter>
           <systemPropertyVariables>
             <interop.binary>${quaymaster.binary}</interop.binary>
+            <interop.docs>${project.basedir}/../docs</interop.docs>
             <interop.client>${client.version}</interop.client>
             <interop.client.newest>${client.newest}</interop.client.newest>
             <interop.slapd>${project.basedir}/../target/slapd</interop.slapd>
+            <!-- Before 9.4, the client takes cipher suites for IBM's JRE unless told otherwise. -->
+            <com.ibm.mq.cfg.useIBMCipherMappings>false</com.ibm.mq.cfg.useIBMCipherMappings>
           </systemPropertyVariables>
         </configuration>
       </plugin>

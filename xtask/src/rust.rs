@@ -7,6 +7,8 @@ use anyhow::Result;
 
 use crate::process;
 
+const NEEDS_ROOT: &str = "another_account_is_known_by_its_socket";
+
 pub(crate) fn check_format() -> Result<()> {
     cargo(&["fmt", "--all", "--check"])
 }
@@ -16,7 +18,13 @@ pub(crate) fn clippy() -> Result<()> {
 }
 
 pub(crate) fn test() -> Result<()> {
-    cargo(&["test", "--workspace", "--no-fail-fast"])
+    let is_root = process::read(process::command("id").arg("-u"))?.trim() == "0";
+cargo(&["test", "--workspace", "--no-fail-fast"])?;
+if !is_root {
+    println!("Not run, since it needs root: {NEEDS_ROOT}");
+    return Ok(());
+}
+cargo(&["test", "--workspace", "--test", "cli", "--", "--ignored", NEEDS_ROOT])
 }
 
 /// Builds the debug binary and returns its path.

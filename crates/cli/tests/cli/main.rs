@@ -1,6 +1,7 @@
 //! The `quaymaster` program, as real processes. Each test has a data root of its own.
 
 mod application;
+mod authorities;
 mod backup;
 mod browse;
 mod compatibility;

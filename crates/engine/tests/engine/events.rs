@@ -129,15 +129,16 @@ fn each_refusal_is_reported_only_under_its_own_switch() {
     ];
     for (switch, expected) in cases {
         let shut = local("SHUT").with(MQIA_INHIBIT_PUT, 1).with(MQIA_INHIBIT_GET, 1);
-        let others = [local(COMMAND_QUEUE), alias("LOST", "NONE"), alias("TWICE", "LOST"), shut];
+        let others = [alias("LOST", "NONE"), alias("TWICE", "LOST"), shut];
         let mut rig = Rig::new([enabled(switch), local(QUEUE_MANAGER)].into_iter().chain(others));
         let app = rig.app("SHUT");
         try_put(&mut rig, app).unwrap_err();
         rig.get(app, GetOptions::empty()).unwrap_err();
-        for name in ["NONE", "LOST", "TWICE", COMMAND_QUEUE] {
+        for name in ["NONE", "LOST", "TWICE"] {
             rig.open_on(app.connection, name, OpenOptions::OUTPUT).unwrap_err();
         }
-        let remote = OpenRequest {
+        rig.engine.connect(rig.now, &mqi::Name::BLANK, engine::Identity::default()).unwrap_err();
+let remote = OpenRequest {
             queue_manager: "FAR".into(),
             ..OpenRequest::queue("Q", OpenOptions::OUTPUT)
         };

@@ -16,10 +16,9 @@ fn model(definition: i32) -> Object {
 fn a_bad_open_gives_its_reason() {
     let mut rig = Rig::new([
         local("Q"),
-        local(COMMAND_QUEUE),
         alias("TO.NOTHING", "MISSING"),
         alias("TO.ALIAS", "TO.NOTHING"),
-        alias("TO.COMMANDS", COMMAND_QUEUE),
+        
         alias("TO.MODEL", "MODEL"),
         model(MQQDT_TEMPORARY_DYNAMIC),
         Object::new(Kind::RemoteQueue, "REMOTE"),
