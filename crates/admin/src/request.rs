@@ -1,6 +1,8 @@
 //! A message from the command queue, and the replies to it.
 
-use engine::Author;
+use std::sync::Arc;
+
+use engine::{Author, Identity};
 use mqi::{
     Descriptor, Reason,
     consts::*,
@@ -56,16 +58,18 @@ impl Request {
         }
     }
 
-    /// Carries out the command. It may block.
-    pub fn execute(self, host: &dyn Host) -> Answer {
+    /// Carries out the command with the rights of its sender. It may block.
+    pub fn execute(self, host: &dyn Host, sender: &Arc<Identity>) -> Answer {
         let Self { code, version, command, author, parameters } = self;
         let is_inquiry = matches!(command, Ok(Command::Display(_)));
         let result = command.and_then(|command| {
             let setting = host.engine(|engine, _| {
-                engine.begin_command(author);
+                engine.begin_command(author.sent_by(&sender.principal.user));
                 events::command_setting(engine)
             });
-            let outcome = command.execute(host)?;
+            let outcome = command.execute(host, sender).inspect_err(|failure| {
+if matches!(failure, Failure::NotAuthorized) { host.engine(|engine, now| engine.report_unauthorized_command(now, sender, code)); }
+})?;
             events::report_command(host, &command, (code, parameters), setting);
             Ok(outcome)
         });
@@ -96,7 +100,8 @@ impl Answer {
         match &self.result {
             _ if self.code == MQCMD_ESCAPE || self.is_inquiry => Vec::new(),
             Ok(Outcome::Done { warnings, .. }) => warnings.clone(),
-            Ok(_) => Vec::new(),
+            // A refusal has been logged already.
+            Ok(_) | Err(Failure::NotAuthorized) => Vec::new(),
             Err(failure) => vec![failure.to_string()],
         }
     }

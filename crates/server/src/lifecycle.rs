@@ -11,7 +11,7 @@ use store::{Disk, Layout, LogSettings};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
 use crate::{
-    Diagnostics, Error, State,
+    Diagnostics, Error, SecuritySettings, State,
     administration::{CommandServer, Services},
     error_log::ErrorLog,
     housekeeping,
@@ -19,7 +19,9 @@ use crate::{
     listeners::Listeners,
     monitoring,
     reactor::{Pool, Reactor, Threads},
-    requests, status,
+    requests,
+    security::Security,
+    status,
     storage::{self, Writer},
 };
 
@@ -35,6 +37,8 @@ pub struct Config {
     pub layout: Layout,
     /// The folder that holds `mqs.ini`, which its services are told of.
     pub data_root: PathBuf,
+    /// A folder for a socket that every account on the machine may connect to.
+    pub public_dir: Option<PathBuf>,
     /// The size of its log.
     pub log: LogSettings,
     /// Whether the error log is also printed on standard output.
@@ -43,6 +47,8 @@ pub struct Config {
     pub start_services: bool,
     /// Its error log and first-failure files.
     pub diagnostics: Diagnostics,
+    /// Who may come in, beyond what its objects say.
+    pub security: SecuritySettings,
 }
 
 impl Config {
@@ -52,10 +58,12 @@ impl Config {
         Self {
             name,
             data_root: layout.data_dir.clone(),
+            public_dir: None,
             layout,
             log,
             echo_log: false,
             start_services: true,
+            security: SecuritySettings::default(),
             diagnostics,
         }
     }
@@ -108,7 +116,7 @@ impl Server {
         if let Some(torn) = &opened.torn {
             log.write("AMQ7229W", torn);
         }
-        let hub = Arc::new(Hub::new(engine, opened.pages, log));
+        let hub = Arc::new(Hub::new(engine, opened.pages, log, Security::new(&config)?));
         housekeeping::load_retained(&hub);
         let writer = Writer::start(&hub, opened.log, opened.checkpointer)?;
 
@@ -117,6 +125,8 @@ impl Server {
         let mut threads = Threads::default();
         let pool = Pool::start(&hub, &mut threads)?;
         let control = Reactor::start(&hub, "control", &mut threads)?;
+        let logins = Reactor::start(&hub, "logins", &mut threads)?;
+        hub.security.runtime.get_or_init(|| logins.runtime);
         let signals = Signals::catch(&control).map_err(Error::system("catch signals"))?;
         let listeners = Arc::new(Listeners::new(&control, pool));
         let services = Services::new(&hub, &config);
@@ -129,7 +139,13 @@ impl Server {
         control.runtime.spawn(monitoring::publish(Arc::clone(&hub), config.clone()));
         control.runtime.spawn(hub.log.clone().count_repeats());
         requests::serve(&control, &listeners, &config.layout.data_dir)?;
-        listeners.start_local(&config.layout.data_dir)?;
+        listeners.start_local(&config.layout.data_dir, 0o600)?;
+        if let Some(Err(error)) =
+            config.public_dir.as_deref().map(|dir| listeners.start_public(dir))
+        {
+            hub.log
+                .write("AMQ9218E", format_args!("Other accounts cannot connect locally: {error}."));
+        }
 
         status::report(&config.layout, State::Running);
         hub.log.write(

@@ -44,6 +44,11 @@ impl Engine {
             return Err(Reason::OPTIONS_ERROR);
         }
         let doomed = self.queue_to_delete(handle, options)?;
+        if let Some(queue) = doomed.filter(|_| !handle.created) {
+            let name = self.queues[&queue].name;
+self.authorize_deletion(connection, queue).inspect_err(|_| self.report_unauthorized_close(now, connection, &name.text()))?;
+        }
+        let handle = self.connections[connection.0].handle(hobj)?;
         match handle.target {
             Target::Subscription { id, counted } => {
                 self.leave_subscription(connection, id, counted, options)?

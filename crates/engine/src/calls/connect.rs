@@ -1,9 +1,11 @@
 //! MQCONN and MQDISC, and the end of the queue manager.
 
-use mqi::{CloseOptions, Id, Name, Reason, Status};
+use std::sync::Arc;
+
+use mqi::{CloseOptions, Id, Name, Reason, Status, consts::*};
 
 use crate::{
-    ConnectionId, Engine, Hobj, Identity, Lsn, Time,
+    ConnectionId, Engine, Hobj, Identity, Lsn, Rights, Time,
     connection::Connection,
     monitoring::{Deed, Disconnection},
 };
@@ -16,8 +18,12 @@ impl Engine {
         name: &Name,
         identity: Identity,
     ) -> Result<ConnectionId, Reason> {
-        self.check_connect(name, &identity)
-            .inspect_err(|_| self.count_overall(Deed::ConnectFailed))?;
+        let identity = Arc::new(identity);
+self.check_connect(name, &identity)
+            .inspect_err(|&reason| {
+self.count_overall(Deed::ConnectFailed);
+if reason == Reason::NOT_AUTHORIZED { self.report_turned_away(now, &identity, MQRQ_CONN_NOT_AUTHORIZED); }
+})?;
         let connection = Connection::new(self.new_connection_id(), identity);
         let connection = ConnectionId(self.connections.insert(connection));
         self.count_overall(Deed::Connected(self.connections.len()));
@@ -25,7 +31,7 @@ impl Engine {
         Ok(connection)
     }
 
-    fn check_connect(&self, name: &Name, identity: &Identity) -> Result<(), Reason> {
+    fn check_connect(&mut self, name: &Name, identity: &Arc<Identity>) -> Result<(), Reason> {
         if !self.catalog.is_here(name) && name.0[0] != b'*' {
             return Err(Reason::Q_MGR_NAME_ERROR);
         }
@@ -33,7 +39,7 @@ impl Engine {
         if self.quiescing && !identity.administrator {
             return Err(Reason::Q_MGR_QUIESCING);
         }
-        Ok(())
+self.demand(identity, MQOT_Q_MGR, "", Rights::of(&[MQAUTH_CONNECT]))
     }
 
     /// The id that applications know a connection by.

@@ -100,7 +100,7 @@ impl Engine {
         .padded(MQCACF_APPL_NAME, &identity.application.text(), MQ_APPL_NAME_LENGTH)
         .int(MQIACF_PROCESS_ID, identity.process_and_thread.0)
         .int(MQIACF_THREAD_ID, identity.process_and_thread.1)
-        .padded(MQCACF_USER_IDENTIFIER, &identity.user, MQ_USER_ID_LENGTH)
+        .padded(MQCACF_USER_IDENTIFIER, &identity.principal.user, MQ_USER_ID_LENGTH)
         .client(&identity.channel, &identity.address);
         let began = Fields::default().moment(
             [MQCAMO_CONN_DATE, MQCAMO_CONN_TIME],

@@ -221,11 +221,12 @@ fn expand(text: &str, inserts: &BTreeMap<String, String>) -> String {
 }
 
 fn command(program: &str) -> io::Result<Command> {
-    if !is_absent(program, &OWN_COMMANDS) {
-        return Ok(Command::new(program));
+let is_own = is_absent(program, &OWN_COMMANDS);
+    let mut command = Command::new(if is_own { env::current_exe()? } else { program.into() });
+    if is_own {
+        command.arg0(file_name(program));
     }
-    let mut command = Command::new(env::current_exe()?);
-    command.arg0(file_name(program));
+    command.env_remove("MQ_APP_PASSWORD").env_remove("MQ_ADMIN_PASSWORD");
     Ok(command)
 }
 

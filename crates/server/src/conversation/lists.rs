@@ -11,7 +11,7 @@ use wire::{Open, Put};
 
 use super::{
     Answer, Conversation, Socket,
-    opens::{NO_HANDLE, open_request},
+    opens::{NO_HANDLE, open_request, put1_options},
     puts::Way,
 };
 
@@ -31,7 +31,7 @@ impl Conversation {
             | OpenOptions::BROWSE
             | OpenOptions::INQUIRE
             | OpenOptions::SET;
-        let targets = match targets(&open.object, open.options) {
+        let targets = match targets(&open.object, open.options, socket) {
             Ok(_) if open.options.intersects(forbidden) => {
                 return Answer::new(Err(Reason::OPTION_NOT_VALID_FOR_TYPE), NO_HANDLE);
             }
@@ -146,11 +146,12 @@ impl Conversation {
 pub(super) fn targets(
     object: &ObjectDescriptor,
     options: OpenOptions,
+    socket: &Socket,
 ) -> Result<Vec<OpenRequest>, Reason> {
     if object.object_type != MQOT_Q {
         return Err(Reason::RECS_PRESENT_ERROR);
     }
-    let common = open_request(object, options)?;
+    let common = open_request(object, options, socket)?;
     let records = object.object_records.iter();
     Ok(records
         .map(|record| OpenRequest {

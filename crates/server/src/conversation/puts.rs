@@ -7,7 +7,10 @@ use mqi::{
 };
 use wire::{Put, Verb};
 
-use super::{Conversation, Socket, lists::targets, opens::open_request};
+use super::{
+    Conversation, Socket,
+    lists::targets, opens::{explain_failure, open_request, put1_options},
+};
 
 /// How a put names its destination.
 pub(super) enum Way<'a> {
@@ -45,9 +48,9 @@ impl Conversation {
         socket: &mut Socket,
     ) -> Status {
         let target = if object.object_records.is_empty() {
-            open_request(object, OpenOptions::OUTPUT)
+            open_request(object, put1_options(put), socket)
         } else {
-            match targets(object, OpenOptions::OUTPUT) {
+            match targets(object, put1_options(put), socket) {
                 Ok(targets) => return self.put1_to_list(id, object, &targets, put, socket),
                 Err(reason) => Err(reason),
             }
@@ -57,7 +60,7 @@ impl Conversation {
         let nowhere = OpenRequest::queue("", OpenOptions::OUTPUT);
         let sent =
             self.send_message(id, Way::Name(target.as_ref().unwrap_or(&nowhere)), put, 0, socket);
-        let sent = target.and(sent);
+        let sent = target.and(sent).inspect_err(|&reason| explain_failure(object, reason, socket));
         describe(put, sent, socket)
     }
 

@@ -32,7 +32,10 @@ impl Author {
         Self { user, origin: MQEVO_MSG, message: Some(descriptor.clone()) }
     }
 
-    fn fields(&self, queue_manager: &str) -> Fields {
+    /// The user is the one that was checked, whatever the message says.
+pub fn sent_by(self, user: &str) -> Self { Self { user: user.to_owned(), ..self } }
+
+fn fields(&self, queue_manager: &str) -> Fields {
         let fields =
             (Fields::default().padded(MQCACF_EVENT_USER_ID, &self.user, MQ_USER_ID_LENGTH))
                 .int(MQIACF_EVENT_ORIGIN, self.origin)
@@ -112,7 +115,7 @@ impl Engine {
 
     /// Reports an MQSET.
     pub(crate) fn report_set(&mut self, now: Time, connection: ConnectionId, before: &Arc<Object>) {
-        let user = self.connections[connection.0].identity.user.clone();
+        let user = self.connections[connection.0].identity.principal.user.clone();
         let after = self.object(before.kind.namespace(), &before.name).cloned();
         let author = Author { user, origin: MQEVO_MQSET, message: None };
         self.report_change_by(now, &author, Some(before), after.as_ref());

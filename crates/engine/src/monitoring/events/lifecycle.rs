@@ -38,13 +38,7 @@ impl Engine {
         self.report(now, MQIA_CHANNEL_EVENT, event, fields);
     }
 
-    /// Reports a client that was denied a channel.
-    pub fn report_channel_blocked(&mut self, now: Time, channel: &str, address: &str) {
-        let fields = qualified(MQRQ_CHANNEL_BLOCKED_NOACCESS).client(channel, address);
-        self.report(now, MQIA_CHANNEL_EVENT, (Category::Channel, Reason::CHANNEL_BLOCKED), fields);
-    }
-
-    fn report(
+    pub(super) fn report(
         &mut self,
         now: Time,
         switch: i32,

@@ -1,6 +1,7 @@
 //! Events. A call raises one, and it is put once the call's own changes are complete, outside
 //! any unit of work.
 
+mod authority;
 mod configuration;
 mod lifecycle;
 mod performance;

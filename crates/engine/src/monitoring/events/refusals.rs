@@ -36,7 +36,7 @@ impl Engine {
         }
         let fields = match reason {
             Reason::NOT_AUTHORIZED => {
-                let user = &self.connections[connection.0].identity.user;
+                let user = &self.connections[connection.0].identity.principal.user;
                 (Fields::default().int(MQIACF_REASON_QUALIFIER, MQRQ_OPEN_NOT_AUTHORIZED))
                     .int(MQIACF_OPEN_OPTIONS, options.bits())
                     .padded(MQCACF_USER_IDENTIFIER, user, MQ_USER_ID_LENGTH)
