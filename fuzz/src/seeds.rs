@@ -79,7 +79,7 @@ fn records() -> Vec<u8> {
     }
     engine.start(now);
     let connection =
-        engine.connect(&Name::BLANK, Identity::privileged()).expect("anybody may connect");
+        engine.connect(now, &Name::BLANK, Identity::privileged()).expect("anybody may connect");
     let request = OpenRequest::queue(wanted[1], OpenOptions::OUTPUT);
     let hobj: Hobj = engine.open(now, connection, &request).expect("the queue exists").hobj;
     let put = |engine: &mut Engine| {

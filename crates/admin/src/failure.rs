@@ -81,6 +81,12 @@ pub enum Failure {
     #[error("AMQ8425E: {problem}")]
     Definition { reason: Reason, problem: String },
 
+    #[error("AMQ8242E: The SSLCIPH is wrong: {0}.")]
+    Cipher(objects::CipherError),
+
+    #[error("AMQ9660E: Nothing was refreshed, because {0}.")]
+    KeyStore(String),
+
     #[error("AMQ8148E: Subscription {0} is in use. The applications that have it must close it.")]
     SubscriptionInUse(String),
 
@@ -116,7 +122,8 @@ impl Failure {
             Self::Syntax { .. } | Self::Script { .. } | Self::Missing(_) => {
                 Reason::CF_PARM_SYNTAX_ERROR
             }
-            Self::Filter(_) => Reason::CF_FILTER_ERROR,
+            Self::Cipher(_) => Reason::CF_SSL_CIPHER_SPEC_ERROR,
+Self::Filter(_) => Reason::CF_FILTER_ERROR,
             Self::Unsupported(_) => Reason::FUNCTION_NOT_SUPPORTED,
             Self::UnknownPcf(_) => Reason::CF_CFH_COMMAND_ERROR,
             Self::Value { invalid: Invalid::Length(_), .. } => Reason::CF_CFST_STRING_LENGTH_ERR,
@@ -143,7 +150,7 @@ impl Failure {
             },
             Self::Program { program: Program::Listener, .. } => Reason::CF_LISTENER_NOT_STARTED,
             Self::Program { program: Program::Service, .. } => Reason::CF_PROGRAM_NOT_AVAILABLE,
-            Self::TransactionState { .. } => Reason::CF_COMMAND_FAILED,
+            Self::KeyStore(_) | Self::TransactionState { .. } => Reason::CF_COMMAND_FAILED,
             Self::Malformed(reason)
             | Self::Refused(reason)
             | Self::Definition { reason, .. }

@@ -45,8 +45,11 @@ pub trait Host {
     /// A user, with the groups that it would have if it connected now.
     fn principal(&self, user: &str) -> Result<Principal, String>;
 
-    /// Forgets all that is remembered of users, groups and certificates.
-    fn refresh_security(&self);
+    /// Forgets all that is remembered of users and groups.
+    fn refresh_logins(&self);
+
+    /// Reads the key store again, and then ends every socket that uses TLS.
+    fn refresh_tls(&self) -> Result<(), String>;
 }
 
 impl dyn Host + '_ {
@@ -108,6 +111,8 @@ pub struct ChannelInstance {
     pub conversations: (u32, u32),
     /// What has passed over it.
     pub traffic: Traffic,
+    /// `None` for a socket without TLS.
+    pub tls: Option<TlsStatus>,
     /// Whether it has been asked to stop.
     pub is_stopping: bool,
 }
@@ -126,9 +131,27 @@ impl ChannelInstance {
             heartbeat: 0,
             conversations: (0, 0),
             traffic: Traffic::default(),
-            is_stopping: false,
+            tls: None,
+is_stopping: false,
         }
     }
+}
+
+/// What a socket's handshake settled.
+#[derive(Clone, Debug, Default)]
+pub struct TlsStatus {
+    /// An `MQSECPROT_*`.
+    pub protocol: i32,
+    /// The CipherSpec.
+    pub cipher: &'static str,
+    /// The name in the client's certificate; empty if it sent none.
+    pub subject: String,
+    /// The name of that certificate's issuer.
+    pub issuer: String,
+    /// How often the client has renewed its keys.
+    pub key_resets: u32,
+    /// When it last did.
+    pub last_key_reset: Option<Time>,
 }
 
 /// What has passed over a socket.

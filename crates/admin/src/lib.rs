@@ -40,7 +40,7 @@ pub use command::{Command, Definition, Existing, Settings};
 pub use defaults::default_objects;
 pub use engine::{ADMINISTRATOR, COMMAND_QUEUE};
 pub use failure::Failure;
-pub use host::{Account, ChannelInstance, Facts, Host, Program, Running, Traffic};
+pub use host::{Account, ChannelInstance, Facts, Host, Program, Running, TlsStatus, Traffic};
 pub use inquiry::Inquiry;
 pub use object_type::ObjectType;
 pub use operation::{Arguments, Operation};
@@ -48,7 +48,7 @@ pub use outcome::{Outcome, Row};
 pub use pcf::escape::{Reply, escape};
 pub use query::{Filter, Operator, Query, Selection, Subject};
 pub use request::{Answer, Request};
-pub use safeguards::unhonoured_protections;
+pub use safeguards::{unhonoured_protections, unhonoured_tls};
 pub use transactions::{Doubt, Resolution, TransactionNumber};
 
 /// The model from which runmqsc makes its reply queue.

@@ -1,7 +1,7 @@
 //! Keeps an administrator from being locked out, or from trusting a protection that is not there.
 
-use mqi::consts::*;
-use objects::{Attribute, Kind, Namespace, Object, Value};
+use mqi::{Reason, consts::*};
+use objects::{Attribute, Ciphers, Kind, Namespace, Object, PeerName, Value};
 
 use crate::{COMMAND_QUEUE, Failure, REPLY_MODEL_QUEUE, Settings, command::is_stand_in};
 
@@ -13,9 +13,7 @@ const MESSAGE_BYTES_MIN: i32 = 9000;
 /// runmqsc opens the command queue and its reply queue.
 const HANDLES_MIN: i32 = 2;
 
-const CHANNEL_PROTECTIONS: [i32; 5] = [
-    MQCACH_SSL_CIPHER_SPEC,
-    MQCACH_SSL_PEER_NAME,
+const CHANNEL_PROTECTIONS: [i32; 3] = [
     MQCACH_SEC_EXIT_NAME,
     MQCACH_SEND_EXIT_NAME,
     MQCACH_RCV_EXIT_NAME,
@@ -42,6 +40,18 @@ pub(crate) fn check_definition(object: &Object) -> Result<(), Failure> {
     Ok(())
 }
 
+/// Refuses a cipher or a peer's name that no handshake could meet.
+pub(crate) fn check_tls(channel: &Object) -> Result<(), Failure> {
+    let cipher = channel.text(MQCACH_SSL_CIPHER_SPEC);
+    if !cipher.is_empty() {
+        cipher.parse::<Ciphers>().map_err(Failure::Cipher)?;
+    }
+    PeerName::pattern(channel.text(MQCACH_SSL_PEER_NAME)).map(drop).map_err(|fault| {
+        let problem = format!("SSLPEER cannot be read: {fault}.");
+        Failure::Definition { reason: Reason::CF_SSL_PEER_NAME_ERROR, problem }
+    })
+}
+
 /// Refuses a deletion that would stop commands from arriving.
 pub(crate) fn check_deletion(object: &Object) -> Result<(), Failure> {
     if carries_commands(object) { Err(Failure::Lockout(object.name.clone())) } else { Ok(()) }
@@ -58,6 +68,20 @@ pub fn unhonoured_protections(channel: &Object) -> impl Iterator<Item = &'static
     CHANNEL_PROTECTIONS.into_iter().filter_map(|id| if_set(channel, id))
 }
 
+/// The keyword of each setting of a queue manager that cannot be honoured and so must stop all
+/// TLS, and the MQSC that turns it off.
+pub fn unhonoured_tls(queue_manager: &Object) -> impl Iterator<Item = (&str, &str)> {
+    let suite_b = queue_manager.get(MQIA_SUITE_B_STRENGTH);
+    let has_suite_b = matches!(suite_b, Some(Value::Ints(all)) if all.iter().any(|&one| one != MQ_SUITE_B_NONE));
+    [
+        (if_set(queue_manager, MQIA_SSL_FIPS_REQUIRED).is_some(), "SSLFIPS", "SSLFIPS(NO)"),
+        (has_suite_b, "SUITEB", "SUITEB(NONE)"),
+        (if_set(queue_manager, MQCA_SSL_CRYPTO_HARDWARE).is_some(), "SSLCRYP", "SSLCRYP(' ')"),
+    ]
+    .into_iter()
+    .filter_map(|(is_set, keyword, off)| is_set.then_some((keyword, off)))
+}
+
 /// Says which protections of `object` cannot be honoured. `given` is what the command itself set.
 pub(crate) fn warnings(object: &Object, given: &Settings) -> Vec<String> {
     let is_served = object.kind == Kind::ServerConnection;
@@ -68,14 +92,17 @@ pub(crate) fn warnings(object: &Object, given: &Settings) -> Vec<String> {
             attribute.keyword
         )
     });
-    let hidden = (object.kind.attributes().iter())
+    let stopping_tls = unhonoured_tls(object).map(|(keyword, _)| {
+        format!("Quaymaster cannot honour {keyword}, so it refuses all TLS while that is set.")
+    });
+let hidden = (object.kind.attributes().iter())
         .filter(|attribute| {
             given.get(attribute.id).is_some_and(|value| is_stand_in(attribute, value))
         })
         .map(|attribute| {
             format!("{} was given as asterisks. Set the real password.", attribute.keyword)
         });
-    blocking.chain(hidden).collect()
+    blocking.chain(stopping_tls).chain(hidden).collect()
 }
 
 /// An attribute of `object`, unless it is blank or turned off.

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod authorities;
+mod certificates;
 mod command_client;
 mod control;
 mod dead_letters;

@@ -5,8 +5,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use crate::{
-    authorities,
-    control::listeners,
+    authorities, certificates,
+ control::listeners,
     dead_letters::{dlq, runmqdlq},
     dmpmqcfg, dmpmqmsg, explain,
     installation::{dspmqver, links, mqrc, stanzas},
@@ -25,7 +25,10 @@ pub(crate) enum Tool {
     Dlq(dlq::Command),
     /// Add, remove or list the users of the built-in password file
     User(user::Arguments),
-    /// Handle dead letters by the rules table on standard input
+    /// Make certificates for development
+ #[command(subcommand)]
+ Tls(certificates::Command),
+ /// Handle dead letters by the rules table on standard input
     Runmqdlq(runmqdlq::Arguments),
     /// Write the configuration as an MQSC script
     Dmpmqcfg(dmpmqcfg::Arguments),
@@ -123,7 +126,8 @@ impl Tool {
             Self::Explain(arguments) => explain::run(root, arguments).map(succeeded),
             Self::Dlq(command) => dlq::run(root, command),
             Self::User(arguments) => user::run(root, arguments).map(succeeded),
-            Self::Runmqdlq(arguments) => runmqdlq::run(root, arguments).map(succeeded),
+            Self::Tls(command) => certificates::run(command).map(succeeded),
+Self::Runmqdlq(arguments) => runmqdlq::run(root, arguments).map(succeeded),
             Self::Dmpmqcfg(arguments) => dmpmqcfg::run(root, arguments).map(succeeded),
             Self::Dmpmqmsg(arguments) => dmpmqmsg::run(root, arguments).map(succeeded),
             Self::Setmqaut(arguments) => authorities::set(root, arguments).map(succeeded),

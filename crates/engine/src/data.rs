@@ -34,6 +34,11 @@ impl Data {
         &self.front
     }
 
+    /// All of it. This copies if it is in two parts.
+    pub fn joined(&self) -> Bytes {
+        if self.rest.is_empty() { self.front.clone() } else { [&self.front[..], &self.rest].concat().into() }
+    }
+
     /// What follows [`front`](Self::front).
     pub(crate) fn rest(&self) -> &Bytes {
         &self.rest

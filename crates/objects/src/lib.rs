@@ -5,6 +5,7 @@
 
 mod address;
 mod attribute;
+mod cipher;
 pub mod extensions;
 mod kind;
 mod object;
@@ -13,6 +14,7 @@ mod table;
 
 pub use address::AddressPattern;
 pub use attribute::{Access, Attribute, Content, Invalid, Shape, Value};
+pub use cipher::{CipherError, CipherSpec, Ciphers, Protocol};
 pub use kind::{Kind, Namespace};
 pub use object::{Object, is_valid_name};
 pub use peer_name::PeerName;

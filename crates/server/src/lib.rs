@@ -30,6 +30,6 @@ pub use error::Error;
 pub use error_log::{Diagnostics, LogFiles, LogFormat};
 pub use lifecycle::{Config, Server, create};
 pub use requests::{Lease, end_listeners, invite_reconnection, recent_refusals};
-pub use security::SecuritySettings;
+pub use security::{SecuritySettings, tls::TlsSettings};
 pub use status::{Ending, State, request_end, state};
 pub use storage::write_checkpoint;

@@ -169,7 +169,7 @@ async fn accept_tcp(socket: Arc<TcpListener>, hub: Arc<Hub>, pool: Arc<Pool>) {
             let stream = TcpStream::from_std(stream.into_std()?)?;
             let peer = Peer::Tcp((from.ip().to_canonical(), from.port()).into());
             if let Some(caller) = Caller::arrive(&hub, peer) {
-                tokio::spawn(link::serve(stream, caller, reactor.clone()));
+                tokio::spawn(link::serve_tcp(stream, caller, reactor.clone()));
             }
             Ok(())
         });

@@ -6,7 +6,7 @@
 
 mod aside;
 mod certificate;
-mod cipher;
+
 pub mod development;
 mod handshake;
 mod revocation;
@@ -17,8 +17,9 @@ mod tests;
 
 pub use aside::aside;
 pub use certificate::Peer;
-pub use cipher::{CipherError, CipherSpec, Ciphers, Protocol};
+
 pub use handshake::{Acceptor, Connector, Failure, Renegotiation, Session, Stream};
+pub use objects::{CipherError, CipherSpec, Ciphers, Protocol};
 pub use revocation::{Revocation, RevocationError, RevocationSettings, Strictness};
 pub use store::{KeyStore, Reloader, Source, StoreError};
 

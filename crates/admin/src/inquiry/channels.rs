@@ -35,7 +35,8 @@ pub(super) fn statuses(host: &dyn Host, query: &Query) -> Result<Vec<Row>, Failu
 fn running<'a>(host: &'a dyn Host, instance: &ChannelInstance, process_id: u32) -> Values<'a> {
     let status = if instance.is_stopping { MQCHS_STOPPING } else { MQCHS_RUNNING };
     let (product, version) = instance.product.split_at_checked(4).unwrap_or_default();
-    let uncompressed = || Value::Ints(vec![MQCOMPRESS_NONE; 2]);
+    let tls = instance.tls.clone().unwrap_or_default();
+let uncompressed = || Value::Ints(vec![MQCOMPRESS_NONE; 2]);
     common(host, &instance.channel, status, instance.traffic)
         .set(MQCACH_CONNECTION_NAME, Value::Text(instance.address.ip().to_string()))
         .set(MQIACH_CHANNEL_SUBSTATE, MQCHSSTATE_RECEIVING)
@@ -52,10 +53,12 @@ fn running<'a>(host: &'a dyn Host, instance: &ChannelInstance, process_id: u32) 
         .set(MQCACH_REMOTE_VERSION, version)
         .set(MQIACH_HDR_COMPRESSION, uncompressed())
         .set(MQIACH_MSG_COMPRESSION, uncompressed())
-        .set(MQIACH_SECURITY_PROTOCOL, MQSECPROT_NONE)
-        .set(MQCACH_SSL_CIPHER_SPEC, "")
-        .set(MQCACH_SSL_SHORT_PEER_NAME, "")
-        .set(MQCACH_SSL_CERT_ISSUER_NAME, "")
+        .set(MQIACH_SECURITY_PROTOCOL, tls.protocol)
+        .set(MQCACH_SSL_CIPHER_SPEC, tls.cipher)
+        .set(MQCACH_SSL_SHORT_PEER_NAME, tls.subject.as_str())
+        .set(MQCACH_SSL_CERT_ISSUER_NAME, tls.issuer.as_str())
+        .amount(MQIACH_SSL_KEY_RESETS, tls.key_resets)
+        .moment([MQCACH_SSL_KEY_RESET_DATE, MQCACH_SSL_KEY_RESET_TIME], tls.last_key_reset)
 }
 
 fn common<'a>(host: &'a dyn Host, channel: &Object, status: i32, traffic: Traffic) -> Values<'a> {

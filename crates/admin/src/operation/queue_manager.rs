@@ -28,8 +28,11 @@ pub(super) fn stop_connection(host: &dyn Host, arguments: &Arguments) -> Result<
     Ok(Outcome::done(8457, "The connection was stopped, and its uncommitted work is backed out."))
 }
 
-pub(super) fn refresh_security(host: &dyn Host, _: &Arguments) -> Result<Outcome, Failure> {
-    host.refresh_security();
+pub(super) fn refresh_security(host: &dyn Host, arguments: &Arguments) -> Result<Outcome, Failure> {
+    match arguments.int(MQIACF_SECURITY_TYPE) {
+        MQSECTYPE_SSL => host.refresh_tls().map_err(Failure::KeyStore)?,
+        _ => host.refresh_logins(),
+    }
     Ok(Outcome::done(8560, "Security is up to date."))
 }
 

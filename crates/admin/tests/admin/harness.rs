@@ -90,7 +90,9 @@ impl Host for QueueManager {
         Ok(Principal { user: user.into(), groups: vec!["staff".into()] })
     }
 
-    fn refresh_security(&self) {}
+    fn refresh_logins(&self) {}
+
+ fn refresh_tls(&self) -> Result<(), String> { Ok(()) }
 
     fn knows(&self, _: Account, name: &str) -> bool {
         name == "app"

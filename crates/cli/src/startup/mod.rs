@@ -2,8 +2,10 @@
 
 pub(crate) mod auto_config;
 mod diagnostics;
+mod logins;
 mod security;
 mod stanzas;
+mod tls;
 
 use std::{fmt::Display, ops::RangeInclusive, str::FromStr};
 
@@ -55,8 +57,8 @@ fn read(
     stanzas::check(&ini, warnings)?;
     stanzas::check_root(&root.ini()?)?;
     let diagnostics = diagnostics::read(&ini, queue_manager, warnings)?;
-    let config =
-        Config { diagnostics, security: security::read(&ini)?, ..queue_manager.config_from(&ini)? };
+    let security = security::read(&ini, &queue_manager.data_dir(), warnings)?;
+let config = Config { diagnostics, security, ..queue_manager.config_from(&ini)? };
     Ok((config, Scripts::read(&ini, &queue_manager.name)?))
 }
 

@@ -1,15 +1,17 @@
 //! The settings of `qm.ini` that say who may connect, and how many.
 
+use std::path::Path;
+
 use anyhow::{Context, Result, bail};
 use server::SecuritySettings;
 
-use super::{number, place};
+use super::{logins, number, place, tls};
 use crate::ini::Ini;
 
 const CHANNELS: &str = "Channels";
 
-pub(super) fn read(ini: &Ini) -> Result<SecuritySettings> {
-    let mut settings = SecuritySettings::default();
+pub(super) fn read(ini: &Ini, data_dir: &Path, warnings: &mut Vec<String>) -> Result<SecuritySettings> {
+    let mut settings = SecuritySettings { tls: tls::read(ini, warnings)?, logins: logins::read(ini, data_dir)?, ..SecuritySettings::default() };
     channels(ini, &mut settings).with_context(|| format!("{} is wrong", place(ini, CHANNELS)))?;
     Ok(settings)
 }

@@ -6,7 +6,8 @@ use super::place;
 use crate::ini::{Ini, Stanza};
 
 /// Those that are honoured, and those that only tune or name things that are not here.
-const HARMLESS: [&str; 19] = [
+const HARMLESS: [&str; 22] = [
+"AuthToken",
     "AutoConfig",
     "Broker",
     "Channels",
@@ -17,12 +18,14 @@ const HARMLESS: [&str; 19] = [
     "ExitPropertiesLocal",
     "Filesystem",
     "InstanceData",
-    "LU62",
+    "JWKS",
+"LU62",
     "Log",
     "NETBIOS",
     "QMErrorLog",
     "SPX",
-    "Subpool",
+    "SSL",
+"Subpool",
     "TCP",
     "TuningParameters",
     "Variables",
@@ -80,8 +83,7 @@ fn fate(stanza: &Stanza) -> Fate {
         "servicecomponent" => Fate::Refused("service modules are not loaded"),
         name if name.starts_with("nativeha") => Fate::Refused(NO_REPLICAS),
         "service" | "security" => warned("authorities are always checked, by user and by group"),
-        "restrictedmode" => warned("only the owner of the data connects locally"),
-        "ssl" => warned("there is no TLS, and a channel that asks for it admits nobody"),
+        "restrictedmode" => warned("the authority records alone decide who connects locally"),
         "autocluster" => warned("there are no clusters; its ClusterName only gives +AUTOCL+"),
         "xaresourcemanager" => warned("the queue manager coordinates no other resource"),
         _ => warned("its name is unknown"),

@@ -12,13 +12,15 @@ use crate::ini::Ini;
 const STANZA: &str = "SSL";
 
 /// Those that are honoured, and those for the channels that a queue manager starts.
-const KNOWN: [&str; 11] = [
+const KNOWN: [&str; 13] = [
     "AllowedCipherSpecs",
     "AllowOutboundSNI",
     "AllowTLSV13",
     "CDPCheckExtensions",
     "CRLFile",
-    "MinimumRSAKeySize",
+    "HTTPSKeyStore",
+"LDAPKeyStore",
+"MinimumRSAKeySize",
     "OCSPAuthentication",
     "OCSPCheckExtensions",
     "OCSPTimeout",
@@ -27,11 +29,11 @@ const KNOWN: [&str; 11] = [
 ];
 
 /// Those that have no effect, and whose neglect weakens nothing.
-const INERT: [(&str, &str); 6] = [
+const INERT: [(&str, &str); 5] = [
     ("AllowSSLV3", "SSL 3 is always refused"),
     ("AllowTLSV1", "TLS 1.0 is always refused"),
     ("AllowWeakCipherSpec", "broken ciphers are always refused"),
-    ("HTTPSKeyStore", "it is not read"),
+    
     ("PeerCertChainValidation", "a peer may always send the CAs between itself and the root"),
     ("SSLHTTPProxyName", "OCSP responders are called directly"),
 ];

@@ -21,7 +21,7 @@ fn each_copy_has_a_new_id_the_subscriptions_correl_id_and_the_topic() {
     assert_eq!((managed.correl_id, provided.correl_id), (subscriber.id, id(2)));
     assert!(managed.msg_id != provided.msg_id && managed.msg_id != id(1));
     assert!(managed.is_persistent());
-    assert_eq!(properties::topic(managed, &copies[0].data).unwrap(), "a/b");
+    assert_eq!(properties::topic(managed, copies[0].data.front()).unwrap(), "a/b");
 }
 
 #[test]

@@ -5,16 +5,16 @@ use std::{collections::BTreeMap, env, path::Path, process, sync::Arc};
 use admin::{Account, ChannelInstance, Facts, Program, Running};
 use engine::{Engine, Principal, QueueId, Time};
 use jiff::tz::TimeZone;
-use mqi::Id;
-
-use objects::Object;
+use mqi::{Id, consts::MQCA_CONN_AUTH};
+use objects::{Namespace, Object};
 
 use super::Services;
 use crate::{
     Config,
     hub::{self, Hub, Phase},
     listeners::Listeners,
-    mailbox::News,
+    mailbox::{Event, News},
+ security::tls,
 };
 
 pub(super) struct Host {
@@ -94,7 +94,7 @@ impl admin::Host for Host {
     }
 
     fn stop_instance(&self, number: u64, force: bool) {
-        self.hub.instances.stop(number, force);
+        self.hub.instances.stop(number, Event::StopChannel { force });
     }
 
     fn stop_connection(&self, id: Id) -> bool {
@@ -133,16 +133,23 @@ impl admin::Host for Host {
         let passwords = self.hub.call(|engine, _| {
             engine
                 .object(
-                    objects::Namespace::AuthInfo,
-                    engine.queue_manager().text(mqi::consts::MQCA_CONN_AUTH),
+                    Namespace::AuthInfo,
+                    engine.queue_manager().text(MQCA_CONN_AUTH),
                 )
                 .cloned()
         });
         self.hub.security.look_up(passwords.as_deref(), user)
     }
 
-    fn refresh_security(&self) {
+    fn refresh_logins(&self) {
         self.hub.security.directory.refresh();
+    }
+
+    fn refresh_tls(&self) -> Result<(), String> {
+        tls::refresh(&self.hub)?;
+        let secured = self.hub.instances.all().into_iter().filter(|one| one.tls.is_some());
+        secured.for_each(|instance| self.hub.instances.stop(instance.number, Event::KeysChanged));
+        Ok(())
     }
 }
 

@@ -11,7 +11,7 @@ use wire::{Open, Put};
 
 use super::{
     Answer, Conversation, Socket,
-    opens::{NO_HANDLE, open_request, put1_options},
+    opens::{NO_HANDLE, open_request},
     puts::Way,
 };
 

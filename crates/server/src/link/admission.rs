@@ -12,7 +12,7 @@ use super::{Caller, Fault, Peer};
 use crate::{
     hub::{Hub, Phase},
     mailbox::Mailbox,
-    security::{self, Denial},
+    security::{self, Denial, tls::{self, Secured}},
 };
 
 impl Caller {
@@ -77,8 +77,9 @@ impl Caller {
             Some(channel) => channel,
             None => {
                 self.channel_name = Some(offer.channel.text().into_owned());
-                let status = |channel, started| {
-                    ChannelInstance::new(channel, address, started, &offer.product.0.text())
+                let tls = self.tls.as_ref().map(Secured::status);
+let status = |channel, started| {
+                    ChannelInstance { tls, ..ChannelInstance::new(channel, address, started, &offer.product.0.text()) }
                 };
                 // Under the lock, so that STOP CHANNEL either finds this socket or has been seen by it.
                 hub.call(|engine, now| {
@@ -95,7 +96,8 @@ impl Caller {
             heartbeat_seconds: channel.int(MQIACH_HB_INTERVAL) as u32,
             conversations_max: channel.int(MQIACH_SHARING_CONVERSATIONS) as u32,
             passwords: match address.ip().is_loopback() || hub.security.settings.clear_passwords {
-                true => Passwords::in_clear_from(offer.product),
+                _ if self.tls.is_some() => Passwords::Unprotected,
+true => Passwords::in_clear_from(offer.product),
                 false => Passwords::Scrambled,
             },
             ..local
@@ -120,6 +122,7 @@ impl Caller {
             return Err(Fault::Denied(StatusCode::NO_CHANNEL, denial));
         };
         check_channel(channel)?;
+tls::check_channel(channel, self.tls.as_ref()).map_err(|(code, denial)| Fault::Denied(code, denial))?;
         let instance = hub.instances.add(
             status(Arc::clone(channel)),
             mailbox,

@@ -10,10 +10,11 @@ use engine::{Identity, Principal};
 use login::Proof;
 use mqi::consts::*;
 use objects::Object;
+use tokio::time::Instant;
 use wire::{Connect, Credentials, UserId};
 
 use super::instances::Instance;
-use crate::security::{Admitted, Attempt, Certificate, Offer, Stranger, Visitor};
+use crate::security::{Admitted, Attempt, Offer, Stranger, Visitor, tls::Secured};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Peer {
@@ -27,8 +28,11 @@ pub(crate) struct Caller {
     pub(super) channel_name: Option<String>,
     /// Its definition, once the caller has been let on to it.
     pub(super) channel: Option<Arc<Object>>,
-    pub(super) certificate: Option<Certificate>,
-    pub(super) passwords_readable: bool,
+    
+    pub(super) tls: Option<Secured>,
+/// When its time to connect began.
+pub(super) awaited_since: Instant,
+pub(super) passwords_readable: bool,
     pub(super) process_and_thread: (i32, i32),
     /// What commands see of it, while it is using a channel.
     pub(super) instance: Option<Arc<Instance>>,
@@ -49,8 +53,10 @@ impl Caller {
             peer,
             channel_name: None,
             channel: None,
-            certificate: None,
-            passwords_readable: false,
+            
+            tls: None,
+awaited_since: Instant::now(),
+passwords_readable: false,
             process_and_thread: (0, 0),
             instance: None,
             stranger,
@@ -98,7 +104,7 @@ impl Caller {
             None => Offer::Nothing,
         };
         let description = format!("{}, claiming to be {claimed:?}{with}", self.place());
-        let (channel, certificate) = (self.channel.clone(), self.certificate.clone());
+        let (channel, certificate) = (self.channel.clone(), self.tls.as_ref().and_then(Secured::certificate));
         (Attempt { peer: self.peer, channel, claimed, offer, certificate }, Visitor { description, ..self.visitor() })
     }
 

@@ -25,7 +25,9 @@ pub(crate) enum Fault {
     ChannelStopped,
     #[error("an administrator stopped it. Its uncommitted work was backed out")]
     ConnectionStopped,
-    #[error("the queue manager is ending")]
+    #[error("REFRESH SECURITY TYPE(SSL) ends every TLS connection. Any uncommitted work was backed out")]
+KeysChanged,
+#[error("the queue manager is ending")]
     Ending,
     #[error(transparent)]
     Refused(#[from] Refusal),
@@ -72,7 +74,7 @@ impl Fault {
             Self::Disconnected | Self::Probed => TIDY_END,
             Self::Dismissed => "AMQ9542W",
             Self::Denied(_, denial) => denial.id,
-            Self::ChannelStopped | Self::ConnectionStopped => "AMQ9528W",
+            Self::ChannelStopped | Self::ConnectionStopped | Self::KeysChanged => "AMQ9528W",
             Self::Ending => "AMQ9542W",
             Self::Refused(_) | Self::Declined => "AMQ9503E",
             Self::Malformed(_) | Self::TooMuchBeforeConnecting(_) => "AMQ9207E",

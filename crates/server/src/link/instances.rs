@@ -85,11 +85,11 @@ impl Instances {
         all.iter().map(|instance| instance.status.lock().clone()).collect()
     }
 
-    pub(crate) fn stop(&self, number: u64, force: bool) {
+    pub(crate) fn stop(&self, number: u64, why: Event) {
         let instance = self.0.lock().by_number.get(&number).cloned();
         if let Some(instance) = instance {
             instance.status.lock().is_stopping = true;
-            instance.mailbox.send(Event::StopChannel { force });
+            instance.mailbox.send(why);
         }
     }
 }

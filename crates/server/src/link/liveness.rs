@@ -8,8 +8,8 @@ use wire::Frame;
 use super::{Fault, Link};
 use crate::conversation::Conversation;
 
-/// From the accept to the first MQCONN that succeeds.
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// From the accept, or the end of a TLS handshake, to the first MQCONN that succeeds.
+pub(super) const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// The longest silence in the middle of a transmission, or with a reply that is not being read.
 const STALL_TIMEOUT: Duration = Duration::from_secs(60);
 /// For the last replies to leave a socket that is closing.
@@ -18,7 +18,7 @@ pub(super) const FLUSH_TIMEOUT: Duration = Duration::from_secs(2);
 const CLIENTS_TURN: Duration = Duration::from_millis(500);
 
 pub(super) struct Liveness {
-    accepted_at: Instant,
+    
     heard_at: Instant,
     /// The first and the last heartbeat asked for since then.
     asked: Option<(Instant, Instant)>,
@@ -26,7 +26,7 @@ pub(super) struct Liveness {
 
 impl Liveness {
     pub(super) fn new(now: Instant) -> Self {
-        Self { accepted_at: now, heard_at: now, asked: None }
+        Self {  heard_at: now, asked: None }
     }
 
     pub(super) fn heard(&mut self, now: Instant) {
@@ -54,7 +54,7 @@ impl Link {
         if self.conversations.values().any(Conversation::is_logging_in) {
             self.socket.wake_by(now + CLIENTS_TURN);
         } else if self.stranger_bytes.is_some()
-            && self.is_due(self.liveness.accepted_at + CONNECT_TIMEOUT)
+            && self.is_due(self.socket.caller.awaited_since + CONNECT_TIMEOUT)
         {
             return Err(Fault::NeverConnected(CONNECT_TIMEOUT));
         }

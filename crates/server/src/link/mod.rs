@@ -9,6 +9,7 @@ mod instances;
 mod liveness;
 mod outbox;
 mod pump;
+mod secure;
 mod stopping;
 
 use std::{collections::BTreeMap, sync::Arc};
@@ -22,6 +23,7 @@ pub(crate) use fault::Fault;
 pub(crate) use instances::Instances;
 pub(crate) use outbox::Outbox;
 pub(crate) use pump::serve;
+pub(crate) use secure::serve_tcp;
 
 use self::liveness::Liveness;
 use crate::{
@@ -83,6 +85,7 @@ impl Link {
 
     fn receive(&mut self, bytes: &[u8]) -> Result<(), Fault> {
         self.liveness.heard(self.socket.now);
+self.socket.outbox.release();
         self.traffic.buffers_received += 1;
         self.traffic.bytes_received += bytes.len() as u64;
         if let Some(total) = &mut self.stranger_bytes {
@@ -211,7 +214,9 @@ impl Link {
                 let frame = Frame::new(wire::Conversation::Shared(id), 0, started);
                 self.socket.outbox.send_now(&Frame { flags: Flags::empty(), ..frame });
             }
-            Action::END_CONVERSATION => {
+            Action::KEY_RESET => self.on_key_reset(),
+Action::KEY_RESET_DONE => self.on_key_reset_done(),
+Action::END_CONVERSATION => {
                 self.decoder.forget(wire::Conversation::Shared(id));
                 if let Some(mut conversation) = self.conversations.remove(&id) {
                     conversation.abandon(&mut self.socket);
@@ -242,6 +247,8 @@ impl Link {
             }
             Event::Phase(phase) => self.on_phase(phase),
             Event::StopChannel { force } => self.on_stop_channel(force),
+// A client that can reconnect is left to.
+Event::KeysChanged => self.close(Fault::KeysChanged),
         }
     }
 

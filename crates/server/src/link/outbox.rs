@@ -29,7 +29,9 @@ pub(crate) struct Outbox {
     durable: Lsn,
     /// Calls that get no reply are not read on until this is durable.
     pause: Lsn,
-    /// The frames that conversations have read and cannot yet handle.
+    /// While the peer renews its TLS keys, how much more of the buffer may leave.
+ allowance: Option<usize>,
+ /// The frames that conversations have read and cannot yet handle.
     pub(crate) backlog: usize,
     /// Whether the socket refused the last write.
     pub(super) blocked: bool,
@@ -54,7 +56,8 @@ impl Outbox {
             lanes: Vec::new(),
             durable: Lsn::default(),
             pause: Lsn::default(),
-            backlog: 0,
+            allowance: None,
+backlog: 0,
             blocked: false,
         }
     }
@@ -87,13 +90,25 @@ impl Outbox {
         self.pause = self.pause.max(gate);
     }
 
+    /// Lets nothing leave but what is already encoded, until [`release`](Self::release).
+    pub(super) fn hold(&mut self) {
+        self.allowance = Some(self.buffer.len() - self.sent);
+    }
+
+    pub(super) fn release(&mut self) {
+        self.allowance = None;
+    }
+
     pub(super) fn set_durable(&mut self, durable: Lsn) {
         self.durable = durable;
     }
 
     /// The bytes to write next.
     pub(super) fn ready(&mut self) -> &[u8] {
-        let mut progress = self.sent == 0;
+        if let Some(bytes) = self.allowance {
+ return &self.buffer[self.sent..][..bytes];
+}
+let mut progress = self.sent == 0;
         while progress && self.buffer.len() < BUFFER_BYTES {
             progress = false;
             for lane in &mut self.lanes {
@@ -106,6 +121,7 @@ impl Outbox {
 
     pub(super) fn written(&mut self, bytes: usize) {
         self.sent += bytes;
+self.allowance = self.allowance.map(|allowed| allowed - bytes);
         if self.sent == self.buffer.len() {
             self.sent = 0;
             self.buffer.clear();

@@ -37,7 +37,7 @@ pub(crate) enum Offer {
 }
 
 /// The names in a certificate that the TLS handshake has verified, as RFC 2253 writes them.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Certificate {
     pub(crate) subject: String,
     pub(crate) issuer: String,

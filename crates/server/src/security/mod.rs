@@ -5,6 +5,7 @@ mod login;
 mod refusals;
 mod remedies;
 mod strangers;
+pub(crate) mod tls;
 
 use std::{fs, os::unix::fs::MetadataExt, sync::OnceLock};
 
@@ -29,14 +30,17 @@ pub struct SecuritySettings {
     pub clear_passwords: bool,
     /// `MaxChannels`: the most sockets on all channels together.
     pub channels_max: Option<usize>,
-    /// Whose tokens are trusted.
-    pub tokens: ::login::Settings,
+    /// Whose tokens, and which LDAP servers, are trusted.
+    pub logins: ::login::Settings,
+/// The `SSL` stanza.
+pub tls: tls::TlsSettings,
 }
 
 pub(crate) struct Security {
     pub(crate) settings: SecuritySettings,
     pub(crate) directory: Directory,
-    pub(crate) refusals: Refusals,
+    pub(crate) tls: tls::Tls,
+pub(crate) refusals: Refusals,
     pub(crate) strangers: strangers::Strangers,
     /// Logins have threads of their own, so that a slow one holds up no socket and no disk read.
     pub(crate) runtime: OnceLock<Handle>,
@@ -50,8 +54,9 @@ impl Security {
         let owner = fs::metadata(data_dir).map_err(Error::file("read", data_dir))?.uid();
         Ok(Self {
             settings: config.security.clone(),
-            directory: Directory::new(data_dir, config.security.tokens.clone()),
-            refusals: Refusals::default(),
+            directory: Directory::new(data_dir, config.security.logins.clone()),
+            tls: tls::Tls::new(config.security.tls.clone(), data_dir.clone()),
+refusals: Refusals::default(),
             strangers: Default::default(),
             runtime: OnceLock::new(),
             owner: User::from_uid(Uid::from_raw(owner)).ok().flatten().map(|owner| owner.name),

@@ -2,7 +2,7 @@
 
 use mqi::{Reason, consts::*};
 
-use super::{Category, Event, Fields};
+use super::{Category, Fields};
 use crate::{ConnectionId, Engine, Identity, SubscribeRequest, Time};
 
 impl Engine {

@@ -48,7 +48,8 @@ final class ChannelRulesTest {
             String mapped = "MCAUSER('%s')".formatted(rule.get(0));
             server.mqsc("SET CHLAUTH%s USERSRC(MAP) %s".formatted(rule.get(1), mapped));
             assertEquals(rule.get(0), gate.runsAs("ann", null));
-            String check = server.mqsc("DISPLAY CHLAUTH(SALES.IN) MATCH(RUNCHECK) ADDRESS('127.0.0.1') CLNTUSER('ann')");
+            String check =
+                server.mqsc("DISPLAY CHLAUTH(SALES.IN) MATCH(RUNCHECK) ADDRESS('127.0.0.1') CLNTUSER('ann')");
             assertTrue(check.contains(mapped.replace("'", "")), check);
         }
         assertEquals("host", gate.runsAs("bob", null));

@@ -65,7 +65,8 @@ final class DefaultsTest {
 
     @Test
     void passwordsFromTheEnvironmentAreDemandedAndNeverShown() throws Exception {
-        try (Server server = Server.startAsShipped(PASSWORDS, "ALTER AUTHINFO(DEV.AUTHINFO) AUTHTYPE(IDPWOS) FAILDLAY(0)")) {
+        String noDelay = "ALTER AUTHINFO(DEV.AUTHINFO) AUTHTYPE(IDPWOS) FAILDLAY(0)";
+        try (Server server = Server.startAsShipped(PASSWORDS, noDelay)) {
             Gate app = new Gate(server, Server.CHANNEL);
             assertEquals("app", app.runsAs("app", "app-secret"));
             app.assertRefused("app", null, "a password is required");

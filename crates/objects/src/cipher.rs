@@ -20,7 +20,7 @@ pub struct CipherSpec {
     pub name: &'static str,
     /// The protocol that it belongs to.
     pub protocol: Protocol,
-    pub(crate) openssl: &'static str,
+    openssl: &'static str,
 }
 
 const fn tls13(name: &'static str) -> CipherSpec {
@@ -93,7 +93,8 @@ pub enum CipherError {
 pub struct Ciphers(Vec<CipherSpec>);
 
 impl CipherSpec {
-    pub(crate) fn from_openssl(name: &str) -> Option<Self> {
+    /// The one that OpenSSL calls this.
+    pub fn from_openssl(name: &str) -> Option<Self> {
         SPECS.into_iter().find(|spec| spec.openssl == name)
     }
 
@@ -129,7 +130,8 @@ impl Ciphers {
         &self.0
     }
 
-    pub(crate) fn openssl_list(&self, protocol: Protocol) -> String {
+    /// Those of one protocol, as OpenSSL's settings take them.
+    pub fn openssl_list(&self, protocol: Protocol) -> String {
         let specs = self.0.iter().filter(|spec| spec.protocol == protocol);
         specs.map(|spec| spec.openssl).collect::<Vec<_>>().join(":")
     }
