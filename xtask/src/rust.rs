@@ -19,12 +19,12 @@ pub(crate) fn clippy() -> Result<()> {
 
 pub(crate) fn test() -> Result<()> {
     let is_root = process::read(process::command("id").arg("-u"))?.trim() == "0";
-cargo(&["test", "--workspace", "--no-fail-fast"])?;
-if !is_root {
-    println!("Not run, since it needs root: {NEEDS_ROOT}");
-    return Ok(());
-}
-cargo(&["test", "--workspace", "--test", "cli", "--", "--ignored", NEEDS_ROOT])
+    cargo(&["test", "--workspace", "--no-fail-fast"])?;
+    if !is_root {
+        println!("Not run, since it needs root: {NEEDS_ROOT}");
+        return Ok(());
+    }
+    cargo(&["test", "--workspace", "--test", "cli", "--", "--ignored", NEEDS_ROOT])
 }
 
 /// Builds the debug binary and returns its path.

@@ -216,7 +216,7 @@ fn store(
     let object = definition.settings.apply(base);
     safeguards::check_definition(&object)?;
     safeguards::check_tls(&object)?;
-pubsub::check_definition(&object)?;
+    pubsub::check_definition(&object)?;
     check_rivals(&object)?;
     let warnings = safeguards::warnings(&object, &definition.settings);
     let sentence =

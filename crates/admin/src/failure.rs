@@ -123,7 +123,7 @@ impl Failure {
                 Reason::CF_PARM_SYNTAX_ERROR
             }
             Self::Cipher(_) => Reason::CF_SSL_CIPHER_SPEC_ERROR,
-Self::Filter(_) => Reason::CF_FILTER_ERROR,
+            Self::Filter(_) => Reason::CF_FILTER_ERROR,
             Self::Unsupported(_) => Reason::FUNCTION_NOT_SUPPORTED,
             Self::UnknownPcf(_) => Reason::CF_CFH_COMMAND_ERROR,
             Self::Value { invalid: Invalid::Length(_), .. } => Reason::CF_CFST_STRING_LENGTH_ERR,

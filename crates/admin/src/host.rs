@@ -132,7 +132,7 @@ impl ChannelInstance {
             conversations: (0, 0),
             traffic: Traffic::default(),
             tls: None,
-is_stopping: false,
+            is_stopping: false,
         }
     }
 }

@@ -68,8 +68,12 @@ impl Request {
                 events::command_setting(engine)
             });
             let outcome = command.execute(host, sender).inspect_err(|failure| {
-if matches!(failure, Failure::NotAuthorized) { host.engine(|engine, now| engine.report_unauthorized_command(now, sender, code)); }
-})?;
+                if matches!(failure, Failure::NotAuthorized) {
+                    host.engine(|engine, now| {
+                        engine.report_unauthorized_command(now, sender, code)
+                    });
+                }
+            })?;
             events::report_command(host, &command, (code, parameters), setting);
             Ok(outcome)
         });

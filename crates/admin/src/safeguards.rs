@@ -13,11 +13,8 @@ const MESSAGE_BYTES_MIN: i32 = 9000;
 /// runmqsc opens the command queue and its reply queue.
 const HANDLES_MIN: i32 = 2;
 
-const CHANNEL_PROTECTIONS: [i32; 3] = [
-    MQCACH_SEC_EXIT_NAME,
-    MQCACH_SEND_EXIT_NAME,
-    MQCACH_RCV_EXIT_NAME,
-];
+const CHANNEL_PROTECTIONS: [i32; 3] =
+    [MQCACH_SEC_EXIT_NAME, MQCACH_SEND_EXIT_NAME, MQCACH_RCV_EXIT_NAME];
 
 /// Refuses a definition that would stop commands from arriving, since no command could undo it.
 pub(crate) fn check_definition(object: &Object) -> Result<(), Failure> {
@@ -72,7 +69,8 @@ pub fn unhonoured_protections(channel: &Object) -> impl Iterator<Item = &'static
 /// TLS, and the MQSC that turns it off.
 pub fn unhonoured_tls(queue_manager: &Object) -> impl Iterator<Item = (&str, &str)> {
     let suite_b = queue_manager.get(MQIA_SUITE_B_STRENGTH);
-    let has_suite_b = matches!(suite_b, Some(Value::Ints(all)) if all.iter().any(|&one| one != MQ_SUITE_B_NONE));
+    let has_suite_b =
+        matches!(suite_b, Some(Value::Ints(all)) if all.iter().any(|&one| one != MQ_SUITE_B_NONE));
     [
         (if_set(queue_manager, MQIA_SSL_FIPS_REQUIRED).is_some(), "SSLFIPS", "SSLFIPS(NO)"),
         (has_suite_b, "SUITEB", "SUITEB(NONE)"),
@@ -95,7 +93,7 @@ pub(crate) fn warnings(object: &Object, given: &Settings) -> Vec<String> {
     let stopping_tls = unhonoured_tls(object).map(|(keyword, _)| {
         format!("Quaymaster cannot honour {keyword}, so it refuses all TLS while that is set.")
     });
-let hidden = (object.kind.attributes().iter())
+    let hidden = (object.kind.attributes().iter())
         .filter(|attribute| {
             given.get(attribute.id).is_some_and(|value| is_stand_in(attribute, value))
         })

@@ -147,7 +147,10 @@ pub(crate) fn display(root: &Root, selection: &Selection) -> Result<()> {
     };
     let mut client = selection.connect(root, "dspmqaut")?;
     let object = selection.profile.clone().unwrap_or_else(|| client.queue_manager.clone());
-    let mut query = Query::new(Subject::Status(admin::Inquiry::named("ENTAUTH").expect("there is one")), &object)?;
+    let mut query = Query::new(
+        Subject::Status(admin::Inquiry::named("ENTAUTH").expect("there is one")),
+        &object,
+    )?;
     let entity_type = if selection.groups.is_empty() { MQZAET_PRINCIPAL } else { MQZAET_GROUP };
     query.selectors.extend([
         (MQCACF_ENTITY_NAME, entity.as_str().into()),

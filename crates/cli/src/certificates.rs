@@ -37,7 +37,10 @@ pub(crate) fn run(Command::DevCa(arguments): &Command) -> Result<()> {
     for client in &arguments.clients {
         let made = verb(authority.issue_client(client)?);
         let path = authority.pem(client).with_extension("args");
-        say(format_args!("{made} the stores of {client}. To use them: java @{} ...", path.display()));
+        say(format_args!(
+            "{made} the stores of {client}. To use them: java @{} ...",
+            path.display()
+        ));
     }
     Ok(())
 }

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use crate::{
     authorities, certificates,
- control::listeners,
+    control::listeners,
     dead_letters::{dlq, runmqdlq},
     dmpmqcfg, dmpmqmsg, explain,
     installation::{dspmqver, links, mqrc, stanzas},
@@ -26,9 +26,9 @@ pub(crate) enum Tool {
     /// Add, remove or list the users of the built-in password file
     User(user::Arguments),
     /// Make certificates for development
- #[command(subcommand)]
- Tls(certificates::Command),
- /// Handle dead letters by the rules table on standard input
+    #[command(subcommand)]
+    Tls(certificates::Command),
+    /// Handle dead letters by the rules table on standard input
     Runmqdlq(runmqdlq::Arguments),
     /// Write the configuration as an MQSC script
     Dmpmqcfg(dmpmqcfg::Arguments),
@@ -127,7 +127,7 @@ impl Tool {
             Self::Dlq(command) => dlq::run(root, command),
             Self::User(arguments) => user::run(root, arguments).map(succeeded),
             Self::Tls(command) => certificates::run(command).map(succeeded),
-Self::Runmqdlq(arguments) => runmqdlq::run(root, arguments).map(succeeded),
+            Self::Runmqdlq(arguments) => runmqdlq::run(root, arguments).map(succeeded),
             Self::Dmpmqcfg(arguments) => dmpmqcfg::run(root, arguments).map(succeeded),
             Self::Dmpmqmsg(arguments) => dmpmqmsg::run(root, arguments).map(succeeded),
             Self::Setmqaut(arguments) => authorities::set(root, arguments).map(succeeded),

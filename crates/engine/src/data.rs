@@ -36,7 +36,11 @@ impl Data {
 
     /// All of it. This copies if it is in two parts.
     pub fn joined(&self) -> Bytes {
-        if self.rest.is_empty() { self.front.clone() } else { [&self.front[..], &self.rest].concat().into() }
+        if self.rest.is_empty() {
+            self.front.clone()
+        } else {
+            [&self.front[..], &self.rest].concat().into()
+        }
     }
 
     /// What follows [`front`](Self::front).

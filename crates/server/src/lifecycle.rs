@@ -138,7 +138,7 @@ impl Server {
         control.runtime.spawn(housekeeping::sweep_expired(Arc::clone(&hub)));
         control.runtime.spawn(monitoring::publish(Arc::clone(&hub), config.clone()));
         control.runtime.spawn(hub.log.clone().count_repeats());
-control.runtime.spawn(tls::watch(Arc::clone(&hub)));
+        control.runtime.spawn(tls::watch(Arc::clone(&hub)));
         requests::serve(&control, &listeners, &config.layout.data_dir)?;
         listeners.start_local(&config.layout.data_dir, 0o600)?;
         if let Some(Err(error)) =

@@ -22,8 +22,8 @@ pub(crate) enum Event {
     StopChannel {
         force: bool,
     },
- /// REFRESH SECURITY TYPE(SSL).
- KeysChanged,
+    /// REFRESH SECURITY TYPE(SSL).
+    KeysChanged,
 }
 
 pub(crate) enum News {

@@ -36,7 +36,7 @@ fn running<'a>(host: &'a dyn Host, instance: &ChannelInstance, process_id: u32) 
     let status = if instance.is_stopping { MQCHS_STOPPING } else { MQCHS_RUNNING };
     let (product, version) = instance.product.split_at_checked(4).unwrap_or_default();
     let tls = instance.tls.clone().unwrap_or_default();
-let uncompressed = || Value::Ints(vec![MQCOMPRESS_NONE; 2]);
+    let uncompressed = || Value::Ints(vec![MQCOMPRESS_NONE; 2]);
     common(host, &instance.channel, status, instance.traffic)
         .set(MQCACH_CONNECTION_NAME, Value::Text(instance.address.ip().to_string()))
         .set(MQIACH_CHANNEL_SUBSTATE, MQCHSSTATE_RECEIVING)

@@ -92,7 +92,9 @@ impl Host for QueueManager {
 
     fn refresh_logins(&self) {}
 
- fn refresh_tls(&self) -> Result<(), String> { Ok(()) }
+    fn refresh_tls(&self) -> Result<(), String> {
+        Ok(())
+    }
 
     fn knows(&self, _: Account, name: &str) -> bool {
         name == "app"

@@ -58,7 +58,7 @@ fn read(
     stanzas::check_root(&root.ini()?)?;
     let diagnostics = diagnostics::read(&ini, queue_manager, warnings)?;
     let security = security::read(&ini, &queue_manager.data_dir(), warnings)?;
-let config = Config { diagnostics, security, ..queue_manager.config_from(&ini)? };
+    let config = Config { diagnostics, security, ..queue_manager.config_from(&ini)? };
     Ok((config, Scripts::read(&ini, &queue_manager.name)?))
 }
 

@@ -10,8 +10,16 @@ use crate::ini::Ini;
 
 const CHANNELS: &str = "Channels";
 
-pub(super) fn read(ini: &Ini, data_dir: &Path, warnings: &mut Vec<String>) -> Result<SecuritySettings> {
-    let mut settings = SecuritySettings { tls: tls::read(ini, warnings)?, logins: logins::read(ini, data_dir)?, ..SecuritySettings::default() };
+pub(super) fn read(
+    ini: &Ini,
+    data_dir: &Path,
+    warnings: &mut Vec<String>,
+) -> Result<SecuritySettings> {
+    let mut settings = SecuritySettings {
+        tls: tls::read(ini, warnings)?,
+        logins: logins::read(ini, data_dir)?,
+        ..SecuritySettings::default()
+    };
     channels(ini, &mut settings).with_context(|| format!("{} is wrong", place(ini, CHANNELS)))?;
     Ok(settings)
 }

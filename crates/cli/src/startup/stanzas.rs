@@ -7,7 +7,7 @@ use crate::ini::{Ini, Stanza};
 
 /// Those that are honoured, and those that only tune or name things that are not here.
 const HARMLESS: [&str; 22] = [
-"AuthToken",
+    "AuthToken",
     "AutoConfig",
     "Broker",
     "Channels",
@@ -19,13 +19,13 @@ const HARMLESS: [&str; 22] = [
     "Filesystem",
     "InstanceData",
     "JWKS",
-"LU62",
+    "LU62",
     "Log",
     "NETBIOS",
     "QMErrorLog",
     "SPX",
     "SSL",
-"Subpool",
+    "Subpool",
     "TCP",
     "TuningParameters",
     "Variables",

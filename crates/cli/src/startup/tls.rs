@@ -19,8 +19,8 @@ const KNOWN: [&str; 13] = [
     "CDPCheckExtensions",
     "CRLFile",
     "HTTPSKeyStore",
-"LDAPKeyStore",
-"MinimumRSAKeySize",
+    "LDAPKeyStore",
+    "MinimumRSAKeySize",
     "OCSPAuthentication",
     "OCSPCheckExtensions",
     "OCSPTimeout",
@@ -33,7 +33,6 @@ const INERT: [(&str, &str); 5] = [
     ("AllowSSLV3", "SSL 3 is always refused"),
     ("AllowTLSV1", "TLS 1.0 is always refused"),
     ("AllowWeakCipherSpec", "broken ciphers are always refused"),
-    
     ("PeerCertChainValidation", "a peer may always send the CAs between itself and the root"),
     ("SSLHTTPProxyName", "OCSP responders are called directly"),
 ];

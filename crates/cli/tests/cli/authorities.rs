@@ -17,7 +17,9 @@ const NOBODY: u32 = 65_534;
 fn rights_are_set_shown_and_dumped() {
     let sandbox = Sandbox::running();
     sandbox.feed("user add ann --group apps", "secret\n").expect(0, "added");
-    for words in ["-t q -n ** -g apps +get +BROWSE", "-n Q -t queue -p ann +allmqi -all +put -passid"] {
+    for words in
+        ["-t q -n ** -g apps +get +BROWSE", "-n Q -t queue -p ann +allmqi -all +put -passid"]
+    {
         sandbox.run(&format!("setmqaut -m QM1 {words}")).expect(0, "completed successfully");
     }
     sandbox.run("dspmqaut -m QM1 -t queue -n Q -p ann").prints(
@@ -40,7 +42,8 @@ fn a_local_login_has_only_its_own_rights() {
     let sandbox = Sandbox::running();
     sandbox.feed("user add ann", "secret\n").expect(0, "added");
     let as_ann = |password: &str| {
-        sandbox.feed("runmqsc -u ann", format!("{password}\r\nDISPLAY QLOCAL(*)\nDELETE QLOCAL(Q)\n"))
+        sandbox
+            .feed("runmqsc -u ann", format!("{password}\r\nDISPLAY QLOCAL(*)\nDELETE QLOCAL(Q)\n"))
     };
     as_ann("guess").expect(20, "2035");
     sandbox.run("explain").expect(0, "is wrong");
@@ -95,7 +98,9 @@ fn another_account_is_known_by_its_socket() {
     other("put Q again").expect(1, "2035");
     other("get Q").expect(0, "hello");
 
-    sandbox.mqsc("ALTER AUTHINFO(SYSTEM.DEFAULT.AUTHINFO.IDPWOS) AUTHTYPE(IDPWOS) CHCKLOCL(REQUIRED)").expect(0, "");
+    sandbox
+        .mqsc("ALTER AUTHINFO(SYSTEM.DEFAULT.AUTHINFO.IDPWOS) AUTHTYPE(IDPWOS) CHCKLOCL(REQUIRED)")
+        .expect(0, "");
     other("get Q").expect(1, "2035");
     sandbox.run("explain").expect(0, "needs a password, by the CHCKLOCL");
 }

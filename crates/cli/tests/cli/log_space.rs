@@ -100,7 +100,8 @@ fn a_large_put_to_a_list_is_logged_once_and_in_chunks() {
     let script = format!("ALTER QMGR {limit}\nDEFINE QLOCAL(A) {limit}\nDEFINE QLOCAL(B) {limit}");
     sandbox.mqsc(&script).expect(0, "AMQ8006I");
     let record = |name: &str| ObjectRecord { object_name: name.into(), ..ObjectRecord::default() };
-    let list = ObjectDescriptor { object_records: ["A", "B"].map(record).into(), ..Default::default() };
+    let list =
+        ObjectDescriptor { object_records: ["A", "B"].map(record).into(), ..Default::default() };
     let text = "x".repeat(4_200_000);
     let (mut connection, _) = sandbox.open("A");
     connection.put1(list, &mut persistent(), PutOptions::empty(), text.clone().into()).unwrap();

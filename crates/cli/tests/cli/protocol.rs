@@ -20,7 +20,8 @@ struct Peer {
 
 impl Peer {
     fn connect(address: SocketAddr) -> Self {
-        let (socket, encoder) = (TcpStream::connect(address).unwrap(), Encoder::new(&Agreed::default()));
+        let (socket, encoder) =
+            (TcpStream::connect(address).unwrap(), Encoder::new(&Agreed::default()));
         socket.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
         let mut peer = Self { socket, encoder, decoder: Decoder::new(), input: Vec::new() };
         let mut proposal = Proposal::new("DEV.APP.SVRCONN".into(), "QM1".into());
@@ -34,7 +35,10 @@ impl Peer {
             if let Verdict::Agreed(_) = verdict {
                 peer.decoder.agree(&agreed);
                 let connect = Connect::new("QM1".into(), "peer".into(), agreed.level);
-                peer.send([Body::UserId(UserId::new("app")), call(0, Verb::Connect(connect.into()))]);
+                peer.send([
+                    Body::UserId(UserId::new("app")),
+                    call(0, Verb::Connect(connect.into())),
+                ]);
                 peer.reply();
                 return peer;
             }
@@ -163,7 +167,8 @@ fn xa_recover_fills_all_the_room_that_it_is_given() {
     peer.xa(XaVerb::Open("QM1".into()), XaFlags::empty());
     // They take more than one segment.
     for number in 0..260u32 {
-        let xid = Xid { format_id: 1, global: number.to_le_bytes().repeat(16), branch: vec![1; 64] };
+        let xid =
+            Xid { format_id: 1, global: number.to_le_bytes().repeat(16), branch: vec![1; 64] };
         let step = |verb| XaVerb::Branch(verb, xid.clone());
         peer.xa(step(BranchVerb::Start), XaFlags::empty());
         peer.send([put(queue, persistent(), PutOptions::SYNCPOINT, Vec::new())]);

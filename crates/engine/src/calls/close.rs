@@ -46,7 +46,8 @@ impl Engine {
         let doomed = self.queue_to_delete(handle, options)?;
         if let Some(queue) = doomed.filter(|_| !handle.created) {
             let name = self.queues[&queue].name;
-self.authorize_deletion(connection, queue).inspect_err(|_| self.report_unauthorized_close(now, connection, &name.text()))?;
+            self.authorize_deletion(connection, queue)
+                .inspect_err(|_| self.report_unauthorized_close(now, connection, &name.text()))?;
         }
         let handle = self.connections[connection.0].handle(hobj)?;
         match handle.target {

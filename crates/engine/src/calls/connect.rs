@@ -19,11 +19,12 @@ impl Engine {
         identity: Identity,
     ) -> Result<ConnectionId, Reason> {
         let identity = Arc::new(identity);
-self.check_connect(name, &identity)
-            .inspect_err(|&reason| {
-self.count_overall(Deed::ConnectFailed);
-if reason == Reason::NOT_AUTHORIZED { self.report_turned_away(now, &identity, MQRQ_CONN_NOT_AUTHORIZED); }
-})?;
+        self.check_connect(name, &identity).inspect_err(|&reason| {
+            self.count_overall(Deed::ConnectFailed);
+            if reason == Reason::NOT_AUTHORIZED {
+                self.report_turned_away(now, &identity, MQRQ_CONN_NOT_AUTHORIZED);
+            }
+        })?;
         let connection = Connection::new(self.new_connection_id(), identity);
         let connection = ConnectionId(self.connections.insert(connection));
         self.count_overall(Deed::Connected(self.connections.len()));
@@ -39,7 +40,7 @@ if reason == Reason::NOT_AUTHORIZED { self.report_turned_away(now, &identity, MQ
         if self.quiescing && !identity.administrator {
             return Err(Reason::Q_MGR_QUIESCING);
         }
-self.demand(identity, MQOT_Q_MGR, "", Rights::of(&[MQAUTH_CONNECT]))
+        self.demand(identity, MQOT_Q_MGR, "", Rights::of(&[MQAUTH_CONNECT]))
     }
 
     /// The id that applications know a connection by.

@@ -126,7 +126,8 @@ impl Engine {
         if let Some(topic) = topic {
             let resumes = existing.is_some()
                 && (request.by_id.is_some() || !request.options.contains(S::ALTER));
-            self.authorize_subscription(connection, request, &topic, resumes).inspect_err(|_| self.report_unauthorized_subscription(now, connection, request))?;
+            self.authorize_subscription(connection, request, &topic, resumes)
+                .inspect_err(|_| self.report_unauthorized_subscription(now, connection, request))?;
         }
         let (id, created) = match existing.map(|object| subscription_id(&object)) {
             Some(id) if request.by_id.is_some() && self.is_anothers(connection, request, &id) => {

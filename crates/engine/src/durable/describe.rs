@@ -50,7 +50,9 @@ impl Record {
     pub fn data(&self) -> Option<&[u8]> {
         match self {
             Self::Put { message, .. } => Some(message.data.front()),
-            Self::PutStaged { message, .. } => Some(&message.data.front()[..]).filter(|it| !it.is_empty()),
+            Self::PutStaged { message, .. } => {
+                Some(&message.data.front()[..]).filter(|it| !it.is_empty())
+            }
             Self::Chunk { bytes, .. } => Some(bytes),
             _ => None,
         }

@@ -78,8 +78,10 @@ pub(super) fn suits(
 ) -> bool {
     criteria.matches(&message.descriptor)
         && selector.is_none_or(|selector| {
-            selector
-                .matches(&Descriptor { backout_count, ..message.descriptor.clone() }, message.data.front())
+            selector.matches(
+                &Descriptor { backout_count, ..message.descriptor.clone() },
+                message.data.front(),
+            )
         })
 }
 

@@ -6,7 +6,7 @@ use mqi::{Id, PutOptions, Reason};
 use smallvec::SmallVec;
 
 use crate::{
-COMMAND_QUEUE,    ConnectionId, Engine, Lsn, Message, Note, Position, QueueId, Record, Time,
+    COMMAND_QUEUE, ConnectionId, Engine, Lsn, Message, Note, Position, QueueId, Record, Time,
     monitoring::{Deed, Size},
     queue::Queue,
     unit::UnitId,
@@ -171,7 +171,7 @@ impl Engine {
                     holder.activity.put(plan.now, depth + 1);
                     if depth == 0 {
                         holder.served_at = plan.now;
-}
+                    }
                     if let Some(sender) =
                         plan.manner.publisher.filter(|_| holder.object.name == COMMAND_QUEUE)
                     {

@@ -157,7 +157,8 @@ impl Engine {
             put_time,
             ..DeadLetterHeader::default()
         };
-        let data = data.with_headers(&mut descriptor, |descriptor, front| header.prepend(descriptor, front));
+        let data = data
+            .with_headers(&mut descriptor, |descriptor, front| header.prepend(descriptor, front));
         plan.aside(|plan| {
             // A copy that failed in its turn would come back here.
             plan.manner.streams = false;

@@ -113,7 +113,12 @@ impl Engine {
         let mut plan = Plan::new(now);
         plan.manner.triggers = false;
         if self
-            .plan_or_dead_letter(&mut plan, (&to, &Name::BLANK), descriptor, trigger.encode().into())
+            .plan_or_dead_letter(
+                &mut plan,
+                (&to, &Name::BLANK),
+                descriptor,
+                trigger.encode().into(),
+            )
             .is_ok()
         {
             self.carry_out(plan, None);

@@ -138,7 +138,7 @@ fn each_refusal_is_reported_only_under_its_own_switch() {
             rig.open_on(app.connection, name, OpenOptions::OUTPUT).unwrap_err();
         }
         rig.engine.connect(rig.now, &mqi::Name::BLANK, engine::Identity::default()).unwrap_err();
-let remote = OpenRequest {
+        let remote = OpenRequest {
             queue_manager: "FAR".into(),
             ..OpenRequest::queue("Q", OpenOptions::OUTPUT)
         };

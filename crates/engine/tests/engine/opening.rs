@@ -18,7 +18,6 @@ fn a_bad_open_gives_its_reason() {
         local("Q"),
         alias("TO.NOTHING", "MISSING"),
         alias("TO.ALIAS", "TO.NOTHING"),
-        
         alias("TO.MODEL", "MODEL"),
         model(MQQDT_TEMPORARY_DYNAMIC),
         Object::new(Kind::RemoteQueue, "REMOTE"),
@@ -40,7 +39,7 @@ fn a_bad_open_gives_its_reason() {
         ("TO.NOTHING", O::OUTPUT, Reason::UNKNOWN_ALIAS_BASE_Q),
         ("TO.ALIAS", O::OUTPUT, Reason::ALIAS_BASE_Q_TYPE_ERROR),
         ("REMOTE", O::BROWSE, Reason::OPTION_NOT_VALID_FOR_TYPE),
-        ] {
+    ] {
         assert_eq!(
             rig.open_on(connection, name, options).err(),
             Some(reason),

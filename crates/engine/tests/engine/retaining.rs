@@ -70,7 +70,8 @@ fn only_a_new_subscription_that_wants_it_is_sent_one_and_it_is_marked() {
     let late = rig.subscribe(&named("S", DURABLE, "a")).unwrap().queue;
     let marked = [early, late].map(|queue| {
         let Message { descriptor, data, .. } = &*rig.take(queue, G::empty()).unwrap().message;
-        properties::get(descriptor, data.front(), "mqps.Ret") == Some(properties::Value::Boolean(true))
+        properties::get(descriptor, data.front(), "mqps.Ret")
+            == Some(properties::Value::Boolean(true))
     });
     assert_eq!(marked, [false, true]);
     rig.abandon(late);

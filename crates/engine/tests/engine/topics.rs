@@ -50,7 +50,9 @@ fn a_character_wildcard_ignores_levels() {
 
 #[test]
 fn a_pattern_that_could_be_slow_to_match_is_refused() {
-    for (scheme, start, part, most) in [(S::WILDCARD_CHAR, "*", "a", 256), (S::empty(), "#", "/a", 32)] {
+    for (scheme, start, part, most) in
+        [(S::WILDCARD_CHAR, "*", "a", 256), (S::empty(), "#", "/a", 32)]
+    {
         let subscribe = |count: usize| {
             let pattern = format!("{}{start}{}", "a/".repeat(300), part.repeat(count));
             Rig::furnished([]).subscribe(&SubscribeRequest::new(MANAGED | scheme, &pattern)).err()

@@ -117,8 +117,9 @@ impl CommandServer {
             return;
         }
         let (host, request) = (Arc::clone(&self.host), Arc::clone(&command));
-        let execute =
-            move || Request::decode(&request.descriptor, &request.data.joined()).execute(&*host, &sender);
+        let execute = move || {
+            Request::decode(&request.descriptor, &request.data.joined()).execute(&*host, &sender)
+        };
         // A task fails only if the queue manager is ending.
         let Ok(answer) = spawn_blocking(execute).await else { return };
         let lsn = self.reactor.hub.call(|engine, _| engine.forced());

@@ -14,7 +14,7 @@ use crate::{
     hub::{self, Hub, Phase},
     listeners::Listeners,
     mailbox::{Event, News},
- security::tls,
+    security::tls,
 };
 
 pub(super) struct Host {
@@ -131,12 +131,7 @@ impl admin::Host for Host {
 
     fn principal(&self, user: &str) -> Result<Principal, String> {
         let passwords = self.hub.call(|engine, _| {
-            engine
-                .object(
-                    Namespace::AuthInfo,
-                    engine.queue_manager().text(MQCA_CONN_AUTH),
-                )
-                .cloned()
+            engine.object(Namespace::AuthInfo, engine.queue_manager().text(MQCA_CONN_AUTH)).cloned()
         });
         self.hub.security.look_up(passwords.as_deref(), user)
     }

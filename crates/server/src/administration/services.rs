@@ -221,7 +221,7 @@ fn expand(text: &str, inserts: &BTreeMap<String, String>) -> String {
 }
 
 fn command(program: &str) -> io::Result<Command> {
-let is_own = is_absent(program, &OWN_COMMANDS);
+    let is_own = is_absent(program, &OWN_COMMANDS);
     let mut command = Command::new(if is_own { env::current_exe()? } else { program.into() });
     if is_own {
         command.arg0(file_name(program));

@@ -9,7 +9,8 @@ use wire::{Put, Verb};
 
 use super::{
     Conversation, Socket,
-    lists::targets, opens::{explain_failure, open_request, put1_options},
+    lists::targets,
+    opens::{explain_failure, open_request, put1_options},
 };
 
 /// How a put names its destination.

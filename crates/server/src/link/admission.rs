@@ -12,7 +12,10 @@ use super::{Caller, Fault, Peer};
 use crate::{
     hub::{Hub, Phase},
     mailbox::Mailbox,
-    security::{self, Denial, tls::{self, Secured}},
+    security::{
+        self, Denial,
+        tls::{self, Secured},
+    },
 };
 
 impl Caller {
@@ -78,8 +81,9 @@ impl Caller {
             None => {
                 self.channel_name = Some(offer.channel.text().into_owned());
                 let tls = self.tls.as_ref().map(Secured::status);
-let status = |channel, started| {
-                    ChannelInstance { tls, ..ChannelInstance::new(channel, address, started, &offer.product.0.text()) }
+                let status = |channel, started| ChannelInstance {
+                    tls,
+                    ..ChannelInstance::new(channel, address, started, &offer.product.0.text())
                 };
                 // Under the lock, so that STOP CHANNEL either finds this socket or has been seen by it.
                 hub.call(|engine, now| {
@@ -97,7 +101,7 @@ let status = |channel, started| {
             conversations_max: channel.int(MQIACH_SHARING_CONVERSATIONS) as u32,
             passwords: match address.ip().is_loopback() || hub.security.settings.clear_passwords {
                 _ if self.tls.is_some() => Passwords::Unprotected,
-true => Passwords::in_clear_from(offer.product),
+                true => Passwords::in_clear_from(offer.product),
                 false => Passwords::Scrambled,
             },
             ..local
@@ -122,7 +126,8 @@ true => Passwords::in_clear_from(offer.product),
             return Err(Fault::Denied(StatusCode::NO_CHANNEL, denial));
         };
         check_channel(channel)?;
-tls::check_channel(channel, self.tls.as_ref()).map_err(|(code, denial)| Fault::Denied(code, denial))?;
+        tls::check_channel(channel, self.tls.as_ref())
+            .map_err(|(code, denial)| Fault::Denied(code, denial))?;
         let instance = hub.instances.add(
             status(Arc::clone(channel)),
             mailbox,

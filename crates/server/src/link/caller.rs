@@ -28,11 +28,11 @@ pub(crate) struct Caller {
     pub(super) channel_name: Option<String>,
     /// Its definition, once the caller has been let on to it.
     pub(super) channel: Option<Arc<Object>>,
-    
+
     pub(super) tls: Option<Secured>,
-/// When its time to connect began.
-pub(super) awaited_since: Instant,
-pub(super) passwords_readable: bool,
+    /// When its time to connect began.
+    pub(super) awaited_since: Instant,
+    pub(super) passwords_readable: bool,
     pub(super) process_and_thread: (i32, i32),
     /// What commands see of it, while it is using a channel.
     pub(super) instance: Option<Arc<Instance>>,
@@ -53,10 +53,10 @@ impl Caller {
             peer,
             channel_name: None,
             channel: None,
-            
+
             tls: None,
-awaited_since: Instant::now(),
-passwords_readable: false,
+            awaited_since: Instant::now(),
+            passwords_readable: false,
             process_and_thread: (0, 0),
             instance: None,
             stranger,
@@ -104,8 +104,12 @@ passwords_readable: false,
             None => Offer::Nothing,
         };
         let description = format!("{}, claiming to be {claimed:?}{with}", self.place());
-        let (channel, certificate) = (self.channel.clone(), self.tls.as_ref().and_then(Secured::certificate));
-        (Attempt { peer: self.peer, channel, claimed, offer, certificate }, Visitor { description, ..self.visitor() })
+        let (channel, certificate) =
+            (self.channel.clone(), self.tls.as_ref().and_then(Secured::certificate));
+        (
+            Attempt { peer: self.peer, channel, claimed, offer, certificate },
+            Visitor { description, ..self.visitor() },
+        )
     }
 
     pub(crate) fn identity(
@@ -122,7 +126,8 @@ passwords_readable: false,
             application_type: connect.application_type,
             accounting_token: connect.accounting_token,
             process_and_thread: self.process_and_thread,
-            options: connect.options, ..self.visitor().identity
+            options: connect.options,
+            ..self.visitor().identity
         }
     }
 
@@ -137,16 +142,16 @@ passwords_readable: false,
     }
 
     pub(crate) fn visitor(&self) -> Visitor {
-    let identity = Identity {
-        principal: Principal { user: self.claimed_user(), groups: Vec::new() },
-        channel: self.channel_name.clone().unwrap_or_default(),
-        address: self.peer.address().map(|address| address.to_string()).unwrap_or_default(),
-        ..Identity::default()
-    };
-    Visitor { identity, description: self.place() }
-}
+        let identity = Identity {
+            principal: Principal { user: self.claimed_user(), groups: Vec::new() },
+            channel: self.channel_name.clone().unwrap_or_default(),
+            address: self.peer.address().map(|address| address.to_string()).unwrap_or_default(),
+            ..Identity::default()
+        };
+        Visitor { identity, description: self.place() }
+    }
 
-/// Where it is, with no port, so that it reads the same each time that it tries.
+    /// Where it is, with no port, so that it reads the same each time that it tries.
     pub(crate) fn place(&self) -> String {
         match self.peer {
             Peer::Tcp(address) => format!("{}{}", address.ip(), self.on_channel()),

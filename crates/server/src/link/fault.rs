@@ -25,9 +25,11 @@ pub(crate) enum Fault {
     ChannelStopped,
     #[error("an administrator stopped it. Its uncommitted work was backed out")]
     ConnectionStopped,
-    #[error("REFRESH SECURITY TYPE(SSL) ends every TLS connection. Any uncommitted work was backed out")]
-KeysChanged,
-#[error("the queue manager is ending")]
+    #[error(
+        "REFRESH SECURITY TYPE(SSL) ends every TLS connection. Any uncommitted work was backed out"
+    )]
+    KeysChanged,
+    #[error("the queue manager is ending")]
     Ending,
     #[error(transparent)]
     Refused(#[from] Refusal),

@@ -18,7 +18,6 @@ pub(super) const FLUSH_TIMEOUT: Duration = Duration::from_secs(2);
 const CLIENTS_TURN: Duration = Duration::from_millis(500);
 
 pub(super) struct Liveness {
-    
     heard_at: Instant,
     /// The first and the last heartbeat asked for since then.
     asked: Option<(Instant, Instant)>,
@@ -26,7 +25,7 @@ pub(super) struct Liveness {
 
 impl Liveness {
     pub(super) fn new(now: Instant) -> Self {
-        Self {  heard_at: now, asked: None }
+        Self { heard_at: now, asked: None }
     }
 
     pub(super) fn heard(&mut self, now: Instant) {

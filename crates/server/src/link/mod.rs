@@ -85,7 +85,7 @@ impl Link {
 
     fn receive(&mut self, bytes: &[u8]) -> Result<(), Fault> {
         self.liveness.heard(self.socket.now);
-self.socket.outbox.release();
+        self.socket.outbox.release();
         self.traffic.buffers_received += 1;
         self.traffic.bytes_received += bytes.len() as u64;
         if let Some(total) = &mut self.stranger_bytes {
@@ -215,8 +215,8 @@ self.socket.outbox.release();
                 self.socket.outbox.send_now(&Frame { flags: Flags::empty(), ..frame });
             }
             Action::KEY_RESET => self.on_key_reset(),
-Action::KEY_RESET_DONE => self.on_key_reset_done(),
-Action::END_CONVERSATION => {
+            Action::KEY_RESET_DONE => self.on_key_reset_done(),
+            Action::END_CONVERSATION => {
                 self.decoder.forget(wire::Conversation::Shared(id));
                 if let Some(mut conversation) = self.conversations.remove(&id) {
                     conversation.abandon(&mut self.socket);
@@ -247,8 +247,8 @@ Action::END_CONVERSATION => {
             }
             Event::Phase(phase) => self.on_phase(phase),
             Event::StopChannel { force } => self.on_stop_channel(force),
-// A client that can reconnect is left to.
-Event::KeysChanged => self.close(Fault::KeysChanged),
+            // A client that can reconnect is left to.
+            Event::KeysChanged => self.close(Fault::KeysChanged),
         }
     }
 
@@ -300,7 +300,11 @@ Event::KeysChanged => self.close(Fault::KeysChanged),
 
     fn log_end(&self, fault: &Fault) {
         if let Fault::Denied(_, denial) = fault {
-            return self.socket.reactor.hub.turn_away(&self.socket.caller.visitor(), denial.clone());
+            return self
+                .socket
+                .reactor
+                .hub
+                .turn_away(&self.socket.caller.visitor(), denial.clone());
         }
         let line = format_args!("The connection from {} was ended: {fault}.", self.socket.caller);
         self.socket.reactor.hub.log.write(fault.message_id(), line);

@@ -30,8 +30,8 @@ pub(crate) struct Outbox {
     /// Calls that get no reply are not read on until this is durable.
     pause: Lsn,
     /// While the peer renews its TLS keys, how much more of the buffer may leave.
- allowance: Option<usize>,
- /// The frames that conversations have read and cannot yet handle.
+    allowance: Option<usize>,
+    /// The frames that conversations have read and cannot yet handle.
     pub(crate) backlog: usize,
     /// Whether the socket refused the last write.
     pub(super) blocked: bool,
@@ -57,7 +57,7 @@ impl Outbox {
             durable: Lsn::default(),
             pause: Lsn::default(),
             allowance: None,
-backlog: 0,
+            backlog: 0,
             blocked: false,
         }
     }
@@ -106,9 +106,9 @@ backlog: 0,
     /// The bytes to write next.
     pub(super) fn ready(&mut self) -> &[u8] {
         if let Some(bytes) = self.allowance {
- return &self.buffer[self.sent..][..bytes];
-}
-let mut progress = self.sent == 0;
+            return &self.buffer[self.sent..][..bytes];
+        }
+        let mut progress = self.sent == 0;
         while progress && self.buffer.len() < BUFFER_BYTES {
             progress = false;
             for lane in &mut self.lanes {
@@ -121,7 +121,7 @@ let mut progress = self.sent == 0;
 
     pub(super) fn written(&mut self, bytes: usize) {
         self.sent += bytes;
-self.allowance = self.allowance.map(|allowed| allowed - bytes);
+        self.allowance = self.allowance.map(|allowed| allowed - bytes);
         if self.sent == self.buffer.len() {
             self.sent = 0;
             self.buffer.clear();

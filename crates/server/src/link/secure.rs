@@ -28,7 +28,6 @@ pub(crate) async fn serve_tcp(socket: TcpStream, mut caller: Caller, reactor: Re
         let who = caller.place();
         match tls::accept(&reactor.hub, socket, &who).await {
             Ok((mut stream, secured)) => {
-                
                 (caller.tls, caller.awaited_since) = (Some(secured), Instant::now());
                 serve(&mut stream, caller, reactor).await;
                 _ = timeout(FAREWELL_TIMEOUT, stream.shutdown()).await;

@@ -16,7 +16,8 @@ use objects::Object;
 use tokio::runtime::Handle;
 
 pub(crate) use self::{
-    events::Visitor, login::{Admitted, Attempt, Certificate, Offer, log_in},
+    events::Visitor,
+    login::{Admitted, Attempt, Certificate, Offer, log_in},
     refusals::{Denial, Refusals},
     remedies::{blocked_address, other_case},
     strangers::Stranger,
@@ -32,15 +33,15 @@ pub struct SecuritySettings {
     pub channels_max: Option<usize>,
     /// Whose tokens, and which LDAP servers, are trusted.
     pub logins: ::login::Settings,
-/// The `SSL` stanza.
-pub tls: tls::TlsSettings,
+    /// The `SSL` stanza.
+    pub tls: tls::TlsSettings,
 }
 
 pub(crate) struct Security {
     pub(crate) settings: SecuritySettings,
     pub(crate) directory: Directory,
     pub(crate) tls: tls::Tls,
-pub(crate) refusals: Refusals,
+    pub(crate) refusals: Refusals,
     pub(crate) strangers: strangers::Strangers,
     /// Logins have threads of their own, so that a slow one holds up no socket and no disk read.
     pub(crate) runtime: OnceLock<Handle>,
@@ -56,7 +57,7 @@ impl Security {
             settings: config.security.clone(),
             directory: Directory::new(data_dir, config.security.logins.clone()),
             tls: tls::Tls::new(config.security.tls.clone(), data_dir.clone()),
-refusals: Refusals::default(),
+            refusals: Refusals::default(),
             strangers: Default::default(),
             runtime: OnceLock::new(),
             owner: User::from_uid(Uid::from_raw(owner)).ok().flatten().map(|owner| owner.name),

@@ -28,7 +28,12 @@ impl Engine {
         self.report_unauthorized(now, sender, MQRQ_CMD_NOT_AUTHORIZED, fields);
     }
 
-    pub(crate) fn report_unauthorized_subscription(&mut self, now: Time, connection: ConnectionId, asked: &SubscribeRequest) {
+    pub(crate) fn report_unauthorized_subscription(
+        &mut self,
+        now: Time,
+        connection: ConnectionId,
+        asked: &SubscribeRequest,
+    ) {
         let fields = (Fields::default().int(MQIACF_SUB_OPTIONS, asked.options.bits()))
             .name(MQCA_TOPIC_NAME, &asked.topic_object.text())
             .text(MQCA_TOPIC_STRING, &asked.topic_string);
@@ -36,13 +41,24 @@ impl Engine {
         self.report_unauthorized(now, &caller, MQRQ_SUB_NOT_AUTHORIZED, fields);
     }
 
-    pub(crate) fn report_unauthorized_close(&mut self, now: Time, connection: ConnectionId, queue: &str) {
+    pub(crate) fn report_unauthorized_close(
+        &mut self,
+        now: Time,
+        connection: ConnectionId,
+        queue: &str,
+    ) {
         let caller = self.connections[connection.0].identity.clone();
         let fields = Fields::default().name(MQCA_Q_NAME, queue);
         self.report_unauthorized(now, &caller, MQRQ_CLOSE_NOT_AUTHORIZED, fields);
     }
 
-    fn report_unauthorized(&mut self, now: Time, caller: &Identity, qualifier: i32, subject: Fields) {
+    fn report_unauthorized(
+        &mut self,
+        now: Time,
+        caller: &Identity,
+        qualifier: i32,
+        subject: Fields,
+    ) {
         let fields = (Fields::default().int(MQIACF_REASON_QUALIFIER, qualifier))
             .padded(MQCACF_USER_IDENTIFIER, &caller.principal.user, MQ_USER_ID_LENGTH)
             .and(subject)

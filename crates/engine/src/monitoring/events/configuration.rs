@@ -33,9 +33,11 @@ impl Author {
     }
 
     /// The user is the one that was checked, whatever the message says.
-pub fn sent_by(self, user: &str) -> Self { Self { user: user.to_owned(), ..self } }
+    pub fn sent_by(self, user: &str) -> Self {
+        Self { user: user.to_owned(), ..self }
+    }
 
-fn fields(&self, queue_manager: &str) -> Fields {
+    fn fields(&self, queue_manager: &str) -> Fields {
         let fields =
             (Fields::default().padded(MQCACF_EVENT_USER_ID, &self.user, MQ_USER_ID_LENGTH))
                 .int(MQIACF_EVENT_ORIGIN, self.origin)

@@ -62,19 +62,23 @@ fn check_cipher(channel: &Object, session: Option<&Session>) -> Result<(), Denia
     let demand = |cipher| alter(channel, "SSLCIPH", cipher);
     match (channel.text(MQCACH_SSL_CIPHER_SPEC), session) {
         ("", None) if channel.text(MQCACH_SSL_PEER_NAME).is_empty() => Ok(()),
-        ("", None) => {
-            Err(Denial::new("AMQ9635E", "the channel has an SSLPEER, but no SSLCIPH to turn TLS on")
+        ("", None) => Err(Denial::new(
+            "AMQ9635E",
+            "the channel has an SSLPEER, but no SSLCIPH to turn TLS on",
+        )
+        .advise(demand("ANY_TLS12_OR_HIGHER"))),
+        ("", Some(_)) => {
+            Err(Denial::new("AMQ9635E", "it used TLS, and the channel has no SSLCIPH")
                 .advise(demand("ANY_TLS12_OR_HIGHER")))
         }
-        ("", Some(_)) => Err(Denial::new("AMQ9635E", "it used TLS, and the channel has no SSLCIPH")
-            .advise(demand("ANY_TLS12_OR_HIGHER"))),
         (name, session) => {
             let ciphers: Ciphers = name.parse().map_err(|error| Denial::new("AMQ9635E", error))?;
             let in_java = match ciphers.specs() {
                 [only] => only.standard_name(),
                 _ => format!("*{}", name.trim_start_matches("ANY_").replace('_', "")),
             };
-            let advice = format!("Give the client that CipherSpec: in Java, the cipher suite {in_java}.");
+            let advice =
+                format!("Give the client that CipherSpec: in Java, the cipher suite {in_java}.");
             let Some(Session { cipher, .. }) = session else {
                 let cause = format_args!("it did not use TLS, and the channel has SSLCIPH({name})");
                 return Err(Denial::new("AMQ9639E", cause).advise(advice));
@@ -92,7 +96,8 @@ fn check_cipher(channel: &Object, session: Option<&Session>) -> Result<(), Denia
 }
 
 fn check_label(channel: &Object, session: &Session) -> Result<(), Denial> {
-    let (wanted, shown) = (channel.text(MQCA_CERT_LABEL), session.label.as_deref().unwrap_or_default());
+    let (wanted, shown) =
+        (channel.text(MQCA_CERT_LABEL), session.label.as_deref().unwrap_or_default());
     if wanted.is_empty() || wanted.eq_ignore_ascii_case(shown) {
         return Ok(());
     }
@@ -129,8 +134,10 @@ fn check_peer(channel: &Object, peer: Option<&Peer>) -> Result<(), Denial> {
     if pattern.matches(&PeerName::of_certificate(&full_name(peer))) {
         return Ok(());
     }
-    let cause =
-        format_args!("its certificate is '{}', and the channel has SSLPEER('{wanted}')", peer.subject);
+    let cause = format_args!(
+        "its certificate is '{}', and the channel has SSLPEER('{wanted}')",
+        peer.subject
+    );
     Err(Denial::new("AMQ9636E", cause).advise(
         "Give the client a certificate that matches, or widen SSLPEER. For several names, clear it \
          and set a CHLAUTH rule of TYPE(SSLPEERMAP) for each.",

@@ -32,7 +32,8 @@ pub(super) async fn acceptor(hub: &Arc<Hub>, source: Source) -> Result<Acceptor,
         _ = keys.update(&hub, &source, false);
         keys.acceptor.clone().expect("the first update sets it")
     });
-    look.await.map_err(|error| Denial::new("AMQ9620E", format_args!("no thread could start: {error}")))?
+    look.await
+        .map_err(|error| Denial::new("AMQ9620E", format_args!("no thread could start: {error}")))?
 }
 
 /// Reads the store again, and forgets what is known of revocation. This blocks.
@@ -62,7 +63,8 @@ impl Keys {
         match (&loaded, self.reloader.store()) {
             (Ok(true), Some(store)) => {
                 let (path, labels) = (&source.path, store.labels().collect::<Vec<_>>());
-                let line = format_args!("The key store {path:?} was read. Its labels are {labels:?}.");
+                let line =
+                    format_args!("The key store {path:?} was read. Its labels are {labels:?}.");
                 hub.log.write("AMQ9714I", line);
                 let made = Acceptor::new(Arc::clone(store), &hub.security.tls.settings.ciphers);
                 self.acceptor = Some(made.map_err(|error| refusals::of_store(&error)));

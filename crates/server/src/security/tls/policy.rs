@@ -67,10 +67,14 @@ fn responders(engine: &Engine) -> Result<Vec<String>, Denial> {
         return Ok(Vec::new());
     }
     let stopped = |fault: String, remedy: &str| {
-        Denial::new(UNHONOURED, format_args!("SSLCRLNL {fault}, so nobody may use TLS")).advise(remedy)
+        Denial::new(UNHONOURED, format_args!("SSLCRLNL {fault}, so nobody may use TLS"))
+            .advise(remedy)
     };
     let names = engine.object(Namespace::Namelist, list).ok_or_else(|| {
-        stopped(format!("names the namelist '{list}', which does not exist"), "DEFINE NAMELIST makes it.")
+        stopped(
+            format!("names the namelist '{list}', which does not exist"),
+            "DEFINE NAMELIST makes it.",
+        )
     })?;
     let url = |name: &String| match engine.object(Namespace::AuthInfo, name) {
         Some(found) if found.int(MQIA_AUTH_INFO_TYPE) == MQAIT_OCSP => {
