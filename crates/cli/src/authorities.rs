@@ -4,7 +4,7 @@ use admin::{Query, Row, Subject, mqsc::quote};
 use anyhow::{Context, Result, bail, ensure};
 use clap::CommandFactory;
 use mqi::consts::*;
-use objects::{Attribute, Kind, Namespace, Value};
+use objects::{Attribute, Kind, Value};
 
 use crate::{
     command_client::CommandClient,
@@ -147,10 +147,7 @@ pub(crate) fn display(root: &Root, selection: &Selection) -> Result<()> {
     };
     let mut client = selection.connect(root, "dspmqaut")?;
     let object = selection.profile.clone().unwrap_or_else(|| client.queue_manager.clone());
-    let mut query = Query::new(
-        Subject::Status(admin::Inquiry::named("ENTAUTH").expect("there is one")),
-        &object,
-    )?;
+    let mut query = Query::new(records("ENTAUTH"), &object)?;
     let entity_type = if selection.groups.is_empty() { MQZAET_PRINCIPAL } else { MQZAET_GROUP };
     query.selectors.extend([
         (MQCACF_ENTITY_NAME, entity.as_str().into()),
@@ -167,7 +164,7 @@ pub(crate) fn dump(root: &Root, arguments: &DumpArguments) -> Result<()> {
     let selection = &arguments.selection;
     let mut client = selection.connect(root, "dmpmqaut")?;
     let profile = selection.profile.as_deref();
-    let mut query = Query::new(Subject::objects(Namespace::Authority), profile.unwrap_or("**"))?;
+    let mut query = Query::new(records("AUTHREC"), profile.unwrap_or("**"))?;
     let options = match profile {
         None => MQAUTHOPT_NAME_AS_WILDCARD,
         Some(_) if arguments.exact => MQAUTHOPT_NAME_EXPLICIT,
@@ -206,6 +203,10 @@ pub(crate) fn dump(root: &Root, arguments: &DumpArguments) -> Result<()> {
     let all = if all.is_empty() { "No matching authority records." } else { &all };
     all.lines().for_each(|line| say(format_args!("{line}")));
     client.disconnect()
+}
+
+fn records(keyword: &str) -> Subject {
+    Subject::Status(admin::Inquiry::named(keyword).expect("the table of inquiries has it"))
 }
 
 impl Selection {

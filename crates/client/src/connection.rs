@@ -263,7 +263,7 @@ impl Connection {
         link.tell(Flags::WHOLE, Body::UserId(UserId::new(&user))).await?;
 
         if let Some(Login(credentials)) = login {
-            link.tell(Flags::WHOLE, Body::Credentials(credentials.clone())).await?;
+            link.present(credentials.clone()).await?;
         }
 
         let connect = Connect::new(wanted, Chars::new(application_name), link.agreed().level);

@@ -76,6 +76,15 @@ impl Link {
         }
     }
 
+    /// Sends the credentials for the MQCONN that follows, whose reply has the verdict on them.
+    pub(crate) async fn present(&mut self, credentials: wire::Credentials) -> Result<(), Cause> {
+        self.tell(Flags::WHOLE, Body::Credentials(credentials)).await?;
+        match self.receive().await?.body {
+            Body::Status(None) => Ok(()),
+            body => Err(Cause::OutOfTurn(body.kind())),
+        }
+    }
+
     /// Sends something and expects no answer.
     pub(crate) async fn tell(&mut self, flags: Flags, body: Body) -> Result<(), Cause> {
         self.send(&Frame { conversation: Conversation::Plain, request_id: 0, flags, body }).await

@@ -23,7 +23,7 @@ fn run(queue_manager: &QueueManager, commands: &[&str]) {
 fn take(queue_manager: &QueueManager, queue: &str) -> Vec<(Id, Message)> {
     let mut taken = Vec::new();
     queue_manager.lock(&mut |engine, now| {
-        let connection = engine.connect(now, &Name::BLANK, Identity::default()).unwrap();
+        let connection = engine.connect(now, &Name::BLANK, Identity::privileged()).unwrap();
         let input = OpenRequest::queue(queue, OpenOptions::INPUT_AS_Q_DEF);
         let hobj = engine.open(now, connection, &input).unwrap().hobj;
         let request = GetRequest::new(GetOptions::empty());

@@ -125,7 +125,7 @@ fn any_valid_name_is_one_folder_inside_the_root() {
         sandbox.run(&format!("dltmqm {name}")).expect(0, "deleted");
     }
     assert_eq!(sandbox.list(""), ["data"]);
-    assert_eq!(sandbox.list("data"), ["log", "mqs.ini", "mqs.lock", "qmgrs"]);
+    assert_eq!(sandbox.list("data"), ["log", "mqs.ini", "mqs.lock", "qmgrs", "sockets"]);
 }
 
 #[test]

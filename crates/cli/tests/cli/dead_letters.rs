@@ -115,11 +115,18 @@ fn the_first_rule_that_matches_and_succeeds_decides() {
     let (sandbox, mut application) = with_letters([
         full("retried", "Q"),
         full("forwarded", "SHUT"),
-        changed("returned", |of| (of.msg_type, of.reply_to_q) = (1, "Q".into())),
+        changed("returned", |of| {
+            (of.msg_type, of.reply_to_q, of.user_identifier) = (1, "Q".into(), "ann".into());
+        }),
+        changed("forged", |of| {
+            (of.msg_type, of.reply_to_q, of.user_identifier) = (1, "Q".into(), "o'b".into());
+        }),
         changed("discarded", |of| of.persistence = 0),
         changed("ignored", |of| of.user_identifier = "o'b".into()),
         text("bare"),
     ]);
+    sandbox.run("setmqaut -t q -n Q -p ann +put +setall").expect(0, "completed");
+    sandbox.run("setmqaut -t qmgr -p ann +setall").expect(0, "completed");
     let rules = "* Control\ninputq(' ') inputqm(QM1), retryint(0) wait(no)\n\n\
         REASON (MQRC_Q_FULL) ACTION(RETRY) RETRY(3)\n\
         MSGTYPE(MQMT_REQUEST) REPLYQ(?*) FORMAT(MQSTR) +\n  ACTION(FWD) FWDQ(&REPLYQ) FWDQM(&REPLYQM) HEADER(NO) PUTAUT(CTX)\n\
@@ -128,10 +135,10 @@ fn the_first_rule_that_matches_and_succeeds_decides() {
         ACTION(FWD) FWDQ(OTHER)\n";
     sandbox
         .feed("runmqdlq", rules)
-        .expect(0, "4 removed, 2 left")
+        .expect(0, "4 removed, 3 left")
         .expect(0, "attempt 3 of the rule on line 4");
     sandbox.run("browse Q").prints("retried\nreturned\n");
-    sandbox.run("browse DLQ").prints("ignored\nbare\n");
+    sandbox.run("browse DLQ").prints("forged\nignored\nbare\n");
     assert_eq!(application.browse("OTHER")[0].1, full("forwarded", "SHUT").1);
 }
 

@@ -77,7 +77,7 @@ fn repeats_are_counted_when_the_interval_or_the_queue_manager_ends() {
     eventually(|| count(&sandbox, "BRIEF01.LOG", "Repeats of AMQ9519E suppressed") > 0);
     assert_eq!(count(&sandbox, "BRIEF01.LOG", "AMQ8003I"), 0);
     dev.interrupt();
-    assert_eq!(count(&sandbox, "AMQERR01.LOG", "AMQ9519E: The"), 5);
+    assert_eq!(count(&sandbox, "AMQERR01.LOG", "AMQ9519E: Refused"), 5);
     assert_eq!(count(&sandbox, "AMQERR01.LOG", "Repeats of AMQ9519E suppressed: 15."), 1);
     assert_eq!(count(&sandbox, "AMQERR01.LOG", "AMQ9001I"), 0);
 }

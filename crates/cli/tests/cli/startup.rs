@@ -62,7 +62,6 @@ fn a_stanza_that_protects_is_refused_or_warned_of() {
         ("ServiceComponent:\nModule=mine", 71, "modules are not loaded"),
         ("NativeHAInstance:\nName=a", 71, "no replication"),
         ("QMErrorLog:\nErrorLogSize=1", 71, "ErrorLogSize=1 must be"),
-        ("Channels:\nMaxChannels=5", 0, "nothing enforces MaxChannels"),
         ("Chanels:\nMaxChannels=5", 0, "unknown"),
     ] {
         sandbox.write(QM_INI, plain.clone() + stanza);

@@ -174,7 +174,7 @@ fn an_application_chooses_accounting_only_if_acctcono_lets_it() {
     for (setting, expected) in [(MQMON_ENABLED, 2), (MQMON_DISABLED, 0)] {
         let mut rig = rig_with(&[(MQIA_ACCOUNTING_CONN_OVERRIDE, setting)], [local("Q")]);
         let options = MQCNO_ACCOUNTING_MQI_ENABLED | MQCNO_ACCOUNTING_Q_ENABLED;
-        let identity = Identity { options, ..Identity::default() };
+        let identity = Identity { options, ..Identity::privileged() };
         let connection = rig.engine.connect(rig.now, &Name::BLANK, identity).unwrap();
         rig.open_on(connection, "Q", EVERYTHING).unwrap();
         rig.engine.disconnect(rig.now, connection);
