@@ -20,6 +20,8 @@ pub(crate) const MANAGED: i32 = -5;
 pub const CHANNEL_STOPPED: i32 = -6;
 /// On a dynamic queue: the user who made it.
 pub(crate) const CREATOR: i32 = -7;
+/// On a subscription: the whole name of its user, of which SUBUSER holds 12 characters.
+pub(crate) const SUBSCRIBER: i32 = -8;
 
 /// A subscription's topic string, after that of its topic object.
 pub fn full_topic(subscription: &Object) -> &str {

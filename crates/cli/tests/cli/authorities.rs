@@ -63,6 +63,24 @@ fn a_local_login_has_only_its_own_rights() {
 }
 
 #[test]
+fn the_remedy_for_a_topic_reaches_no_other_topic() {
+    let sandbox = Sandbox::running();
+    sandbox.feed("user add ann", "secret\n").expect(0, "added");
+    sandbox.run("setmqaut -t qmgr -p ann +connect").expect(0, "completed");
+    sandbox.feed("runmqsc", "DEFINE TOPIC(NEWS) TOPICSTR('news')").expect(0, "created");
+    let login = client::Login::new("ann", "secret").unwrap();
+    let folder = sandbox.path("data/qmgrs/QM1");
+    let mut ann =
+        client::blocking::Connection::connect_locally_as(&folder, "tests", &login).unwrap();
+    for (topic, name) in
+        [("sport", "SPORT"), ("News", "NEW.TOPIC.1"), ("system/base/topic", "NEW.TOPIC.1")]
+    {
+        ann.subscribe(topic).unwrap_err();
+        sandbox.run("explain").expect(0, &format!("DEFINE TOPIC('{name}') TOPICSTR('{topic}')"));
+    }
+}
+
+#[test]
 fn other_accounts_can_read_no_file() {
     fn check(path: &Path) {
         let found = fs::symlink_metadata(path).unwrap();

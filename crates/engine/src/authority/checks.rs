@@ -13,6 +13,12 @@ use crate::{
 };
 
 const PUT: Rights = Rights::of(&[MQAUTH_OUTPUT]);
+/// With the right to change it, a queue could be made to stream to any other, or to run a program.
+const CREATORS: Rights = Rights::EVERY.without(MQAUTH_CHANGE);
+
+/// IBM's clients browse this for message protection policies, of which there are none. They take its
+/// absence to mean that, but fail the application's call if they are refused.
+const POLICY_QUEUE: &str = "SYSTEM.PROTECTION.POLICY.QUEUE";
 
 /// Who is asking: a connection, perhaps on behalf of another user.
 struct Asker<'a> {
@@ -27,13 +33,14 @@ impl Asker<'_> {
 }
 
 impl Engine {
-    /// What somebody may do to an object. Whoever made a dynamic queue may do anything to it.
+    /// What somebody may do to an object. Whoever made a dynamic queue may do anything but alter it.
     pub fn rights(&self, who: &Principal, object_type: i32, name: &str) -> Rights {
         let creator = || Some(self.object(Namespace::Queue, name)?.text(private::CREATOR));
         let is_creator =
             || object_type == MQOT_Q && !who.user.is_empty() && creator() == Some(&who.user);
         match object_type {
-            _ if who.is_privileged() || is_creator() => Rights::EVERY,
+            _ if who.is_privileged() => Rights::EVERY,
+            _ if is_creator() => CREATORS | self.authorities.of(who, object_type, name),
             MQOT_Q_MGR if name != profile::CLASS => {
                 self.authorities.of(who, object_type, profile::SELF)
             }
@@ -118,6 +125,11 @@ impl Engine {
                 };
                 if self.queues[&id].object.kind == Kind::ModelQueue {
                     wanted = wanted | Rights::of(&[MQAUTH_DISPLAY]);
+                } else if name == POLICY_QUEUE
+                    && options.contains(OpenOptions::BROWSE)
+                    && !(wanted - self.rights(asker.who(), MQOT_Q, &name)).is_empty()
+                {
+                    return Err(Reason::UNKNOWN_OBJECT_NAME);
                 }
                 self.demand_of(&asker, MQOT_Q, &name, wanted)?;
                 if let Some(topic) =
@@ -185,7 +197,11 @@ impl Engine {
 
     /// Whether the reports that a put asks for may go to its reply queue. If any could, a sender could
     /// write to every queue. One that passes on a request keeps its verdict.
-    pub(crate) fn may_have_reports(&self, connection: ConnectionId, request: &PutRequest) -> bool {
+    pub(crate) fn may_have_reports(
+        &mut self,
+        connection: ConnectionId,
+        request: &PutRequest,
+    ) -> bool {
         let Descriptor { report, reply_to_q, reply_to_q_mgr, .. } = *request.descriptor;
         let caller = &self.connections[connection.0];
         let has = |options| request.options.intersects(options);
@@ -203,7 +219,8 @@ impl Engine {
                     && saved.report & Report::ALL != 0
                     && saved.report & Report::BARRED == 0
             });
-        is_passed_on || self.may_put(&caller.identity.principal, &reply_to_q.text())
+        let caller = Arc::clone(&caller.identity);
+        is_passed_on || self.demand_put(&caller, &reply_to_q.text()).is_ok()
     }
 
     /// Refuses a caller who could not put on a queue, or publish through it if it is a topic's alias.
@@ -213,15 +230,6 @@ impl Engine {
         topic.map_or(Ok(()), |topic| {
             self.demand_on_topic(caller, &topic, Rights::of(&[MQAUTH_PUBLISH]))
         })
-    }
-
-    /// The same question, with no refusal.
-    fn may_put(&self, who: &Principal, queue: &str) -> bool {
-        let topic = self.catalog.queue(queue).and_then(|id| self.topic_behind(id));
-        (PUT - self.rights(who, MQOT_Q, queue)).is_empty()
-            && topic.is_none_or(|topic| {
-                (Rights::of(&[MQAUTH_PUBLISH]) - self.topic_rights(who, &topic)).is_empty()
-            })
     }
 
     /// `None` if there is nothing to check.

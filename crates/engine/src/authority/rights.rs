@@ -51,6 +51,10 @@ impl Rights {
         }
     }
 
+    pub(crate) const fn without(self, right: i32) -> Self {
+        Self(self.0 & !Self::of(&[right]).0)
+    }
+
     /// Whether there are none.
     pub fn is_empty(self) -> bool {
         self == Self::NONE

@@ -87,6 +87,15 @@ pub struct Subscribed {
     pub managed: Option<Opened>,
 }
 
+/// A subscriber needs no right to its managed queue, so it may only receive from it.
+const BEYOND_RECEIVING: OpenOptions = OpenOptions::OUTPUT
+    .union(OpenOptions::SET)
+    .union(OpenOptions::PASS_IDENTITY_CONTEXT)
+    .union(OpenOptions::PASS_ALL_CONTEXT)
+    .union(OpenOptions::SET_IDENTITY_CONTEXT)
+    .union(OpenOptions::SET_ALL_CONTEXT)
+    .union(OpenOptions::ALTERNATE_USER_AUTHORITY);
+
 impl Engine {
     /// MQSUB.
     pub fn subscribe(
@@ -306,7 +315,9 @@ impl Engine {
             MQIACF_REQUEST_ONLY,
             if on_request { MQRU_PUBLISH_ON_REQUEST } else { MQRU_PUBLISH_ALL },
         );
-        object.set(MQCACF_SUB_USER_ID, &*self.subscriber(connection, request).text());
+        let user = self.subscriber(connection, request);
+        object.set(MQCACF_SUB_USER_ID, &*Chars::<12>::new(user).text());
+        object.set(private::SUBSCRIBER, user);
         object.set(MQCACF_SUB_USER_DATA, request.user_data.as_str());
         object.set(MQIACF_PUB_PRIORITY, request.priority);
         object.set(MQIACF_EXPIRY, request.expiry);
@@ -314,15 +325,22 @@ impl Engine {
     }
 
     fn is_anothers(&self, connection: ConnectionId, request: &SubscribeRequest, id: &Id) -> bool {
-        let found = self.subscription(id);
+        let (found, user) = (self.subscription(id), self.subscriber(connection, request));
+        // An administrator who has set SUBUSER has given only the short name.
+        let whole = Some(found.object.text(private::SUBSCRIBER))
+            .filter(|&whole| !whole.is_empty() && Chars::new(whole) == found.user);
         found.object.int(MQIACF_VARIABLE_USER_ID) == MQVU_FIXED_USER
-            && found.user != self.subscriber(connection, request)
+            && whole.map_or(found.user != Chars::new(user), |whole| whole != user)
     }
 
-    fn subscriber(&self, connection: ConnectionId, request: &SubscribeRequest) -> Chars<12> {
+    fn subscriber<'a>(
+        &'a self,
+        connection: ConnectionId,
+        request: &'a SubscribeRequest,
+    ) -> &'a str {
         match request.options.contains(S::ALTERNATE_USER_AUTHORITY) {
-            true => Chars::new(&request.alternate.user),
-            false => self.connections[connection.0].user,
+            true => &request.alternate.user,
+            false => &self.connections[connection.0].identity.principal.user,
         }
     }
 
@@ -335,8 +353,8 @@ impl Engine {
     ) -> Result<Subscribed, Reason> {
         let found = self.subscription(&id);
         let object = Arc::clone(&found.object);
-        let queue =
-            found.managed.then(|| OpenRequest::queue(&found.queue.text(), request.open_options));
+        let options = request.open_options - BEYOND_RECEIVING;
+        let queue = found.managed.then(|| OpenRequest::queue(&found.queue.text(), options));
         let managed = queue.map(|queue| self.open_allowed(now, connection, &queue)).transpose()?;
         let counted = request.by_id.is_none();
         if counted {

@@ -96,7 +96,10 @@ impl Engine {
         let to = (&original.reply_to_q, &original.reply_to_q_mgr);
         _ = plan.aside(|plan| match asks(Report::BARRED) {
             true if report.report & MQRO_DISCARD_MSG != 0 => Ok(()),
-            true => self.plan_dead_letter(plan, to, Reason::NOT_AUTHORIZED, report, data),
+            // Without the sender's data, which a replay of dead letters would deliver.
+            true => {
+                self.plan_dead_letter(plan, to, Reason::NOT_AUTHORIZED, report, Data::default())
+            }
             false => self.plan_or_dead_letter(plan, to, report, data),
         });
     }

@@ -1,6 +1,7 @@
 //! The engine's tests, on virtual time and a disk in memory.
 
 mod attributes;
+mod authority;
 mod browsing;
 mod context;
 mod delaying;

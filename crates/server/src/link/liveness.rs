@@ -39,6 +39,14 @@ fn patience(interval: Duration) -> Duration {
 }
 
 impl Link {
+    pub(super) fn check_login_deadline(&mut self) -> Result<(), Fault> {
+        let deadline = self.socket.caller.awaited_since + CONNECT_TIMEOUT;
+        if self.stranger_bytes.is_some() && self.is_due(deadline) {
+            return Err(Fault::NeverConnected(CONNECT_TIMEOUT));
+        }
+        Ok(())
+    }
+
     /// Does what is due, and sets the alarm for what is not.
     ///
     /// No traffic moves the alarm, since that would cost more than it ringing for nothing. So it is
@@ -52,10 +60,8 @@ impl Link {
         // A login has time limits of its own.
         if self.conversations.values().any(Conversation::is_logging_in) {
             self.socket.wake_by(now + CLIENTS_TURN);
-        } else if self.stranger_bytes.is_some()
-            && self.is_due(self.socket.caller.awaited_since + CONNECT_TIMEOUT)
-        {
-            return Err(Fault::NeverConnected(CONNECT_TIMEOUT));
+        } else {
+            self.check_login_deadline()?;
         }
         let Liveness { heard_at, asked, .. } = self.liveness;
         let stalled = self.is_mid_transmission() || self.socket.outbox.is_blocked();

@@ -25,7 +25,7 @@ pub(crate) use outbox::Outbox;
 pub(crate) use pump::serve;
 pub(crate) use secure::serve_tcp;
 
-use self::liveness::Liveness;
+use self::{liveness::Liveness, secure::Resets};
 use crate::{
     conversation::{Conversation, Socket},
     hub::{self, Phase},
@@ -50,6 +50,7 @@ struct Link {
     conversations: BTreeMap<u32, Conversation>,
     /// What it has sent while it has never connected; `None` once it has.
     stranger_bytes: Option<usize>,
+    unannounced_resets: Resets,
     liveness: Liveness,
     traffic: Traffic,
     /// Set once nothing more will be read: the time by which the outbox must be empty.
@@ -77,6 +78,7 @@ impl Link {
             partial: Vec::new(),
             conversations: BTreeMap::new(),
             stranger_bytes: Some(0),
+            unannounced_resets: Resets::Never,
             liveness: Liveness::new(now),
             traffic: Traffic::default(),
             closing: None,
@@ -94,6 +96,7 @@ impl Link {
                 return Err(Fault::TooMuchBeforeConnecting(STRANGER_BYTES_MAX));
             }
         }
+        self.expect_key_reset();
         self.consume(bytes)
     }
 
@@ -190,6 +193,9 @@ impl Link {
             }
             self.socket.ccsid = agreed.form.charset.ccsid().into();
             self.socket.java = agreed.peer.is_java();
+            if !agreed.is_shared() && offer.key_reset_count > 0 {
+                self.unannounced_resets = Resets::AfterLogin;
+            }
             self.agreed = Some(agreed);
             self.start_conversation(wire::Conversation::FIRST.id());
             // The heartbeat interval is now known.
@@ -238,12 +244,17 @@ impl Link {
         match event {
             Event::Conversation(id, News::Stop) => self.on_stop_connection(id),
             Event::Conversation(id, news) => {
+                let was_refused = matches!(news, News::LoggedIn(None));
                 if let Some(conversation) = self.conversations.get_mut(&id)
                     && let Err(fault) = conversation.on_news(news, &mut self.socket)
                 {
                     self.close(fault);
                 }
                 self.trust_if_connected();
+                // A login suspends the deadline, so one after another must not.
+                if was_refused && let Err(fault) = self.check_login_deadline() {
+                    self.close(fault);
+                }
             }
             Event::Phase(phase) => self.on_phase(phase),
             Event::StopChannel { force } => self.on_stop_channel(force),

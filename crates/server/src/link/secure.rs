@@ -15,6 +15,14 @@ use crate::{hub, reactor::Reactor, security::tls};
 /// For the alert that ends TLS to leave.
 const FAREWELL_TIMEOUT: Duration = Duration::from_millis(100);
 
+/// Whether a client may renegotiate without asking.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Resets {
+    Never,
+    AfterLogin,
+    Allowed,
+}
+
 /// Serves a socket with TLS or without, as its first byte says.
 pub(crate) async fn serve_tcp(socket: TcpStream, mut caller: Caller, reactor: Reactor) {
     let mut first = [0];
@@ -39,6 +47,19 @@ pub(crate) async fn serve_tcp(socket: TcpStream, mut caller: Caller, reactor: Re
 }
 
 impl Link {
+    /// On an unshared socket, a client with a reset count renegotiates with no notice. It may do so
+    /// once between any two reads, from when it has logged in.
+    pub(super) fn expect_key_reset(&mut self) {
+        if self.unannounced_resets == Resets::Never || self.stranger_bytes.is_some() {
+            return;
+        }
+        let Some(secured) = &self.socket.caller.tls else { return };
+        let before = std::mem::replace(&mut self.unannounced_resets, Resets::Allowed);
+        if secured.renegotiation.allow_one() && before == Resets::Allowed {
+            self.on_key_reset_done();
+        }
+    }
+
     /// The client is about to renegotiate, or under TLS 1.3 to update its keys. It is sent nothing
     /// more until it speaks again.
     pub(super) fn on_key_reset(&mut self) {

@@ -50,11 +50,7 @@ impl Hub {
                 topic.split('/').take_while(|level| !matches!(*level, "#" | "+")).collect();
             let (name, root) = (root.join(".").to_ascii_uppercase(), root.join("/"));
             if !root.is_empty() {
-                profile = if is_valid_name(&name, MQ_TOPIC_NAME_LENGTH as usize) {
-                    name
-                } else {
-                    "NEW.TOPIC".into()
-                };
+                profile = self.call(|engine, _| unused_topic_name(engine, name));
                 denial = denial.advise(format_args!(
                     "DEFINE TOPIC({}) TOPICSTR({})",
                     quote(&profile),
@@ -92,6 +88,17 @@ pub(crate) fn other_case(engine: &Engine, namespace: Namespace, name: &str) -> O
         Denial::new(if namespace == Namespace::Channel { "AMQ9519E" } else { "AMQ8147E" }, cause)
             .advise(advice),
     )
+}
+
+/// `wanted`, unless a right on that name might reach another topic than the one that it is for.
+fn unused_topic_name(engine: &Engine, wanted: String) -> String {
+    let is_fit = |name: &String| {
+        is_valid_name(name, MQ_TOPIC_NAME_LENGTH as usize)
+            && !name.starts_with("SYSTEM.")
+            && engine.object(Namespace::Topic, name).is_none()
+    };
+    let others = (1..).map(|number| format!("NEW.TOPIC.{number}"));
+    [wanted].into_iter().chain(others).find(is_fit).expect("the numbers do not end")
 }
 
 pub(crate) fn blocked_address(rule: &Object) -> Denial {

@@ -84,9 +84,9 @@ impl Acceptor {
 }
 
 impl Renegotiation {
-    /// Allows one renegotiation.
-    pub fn allow_one(&self) {
-        self.0.lock().may_renegotiate = true;
+    /// Allows one renegotiation. Returns false if one was allowed already, and has not happened.
+    pub fn allow_one(&self) -> bool {
+        !std::mem::replace(&mut self.0.lock().may_renegotiate, true)
     }
 }
 

@@ -56,7 +56,8 @@ final class DefaultsTest {
             Gate admin = new Gate(server, ADMIN_CHANNEL);
             admin.assertRefused("admin", null, "a password is required");
             admin.assertRefused("admin", "passw0rd", "is not in the password file");
-            admin.assertRefused("admin", "", "a password is required");
+            // With an empty password the client sends no user either, and claims its own account.
+            admin.assertRefused("admin", "", "USERSRC(NOACCESS)");
             String remote = server.mqsc(
                     "DISPLAY CHLAUTH(DEV.APP.SVRCONN) MATCH(RUNCHECK) ADDRESS('192.0.2.7') CLNTUSER('app')");
             assertTrue(remote.contains("USERSRC(NOACCESS)"), remote);

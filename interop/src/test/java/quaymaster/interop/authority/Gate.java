@@ -64,7 +64,7 @@ record Gate(Server server, String channel) {
         server.mqsc(commands.toArray(String[]::new));
     }
 
-    private List<String> latestRefusal() throws Exception {
+    List<String> latestRefusal() throws Exception {
         String[] paragraphs = server.command("explain").split("\n\n");
         return Stream.of(paragraphs[paragraphs.length - 1].split("\n")).map(String::strip).toList();
     }

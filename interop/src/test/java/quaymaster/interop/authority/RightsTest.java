@@ -3,26 +3,32 @@ package quaymaster.interop.authority;
 import static com.ibm.mq.constants.CMQC.MQRC_NOT_AUTHORIZED;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.fail;
 import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 
+import com.ibm.mq.MQException;
+import com.ibm.mq.MQGetMessageOptions;
 import com.ibm.mq.MQMessage;
+import com.ibm.mq.MQQueue;
 import com.ibm.mq.MQQueueManager;
 import com.ibm.mq.constants.CMQC;
 import com.ibm.mq.constants.CMQCFC;
-import com.ibm.mq.headers.pcf.PCFException;
 import com.ibm.mq.headers.pcf.PCFMessage;
-import com.ibm.mq.headers.pcf.PCFMessageAgent;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import javax.jms.Connection;
+import javax.jms.JMSContext;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
+import quaymaster.interop.fixture.Await;
 import quaymaster.interop.fixture.Endpoint;
 import quaymaster.interop.fixture.Handle;
 import quaymaster.interop.fixture.Reasons;
@@ -34,6 +40,7 @@ import quaymaster.interop.fixture.Server;
  * Each right against each call. A call succeeds with only the rights in its row, and fails when one of them is
  * missing although every other right is held.
  */
+@Execution(ExecutionMode.SAME_THREAD)
 final class RightsTest {
     private static final String CHANNEL = "RIGHTS";
     private static final String USER = "PRINCIPAL('ann')";
@@ -134,15 +141,29 @@ final class RightsTest {
             commands.add(change(parts[0], "AUTHRMV(%s)".formatted(WITH_GREATER.getOrDefault(parts[1], parts[1]))));
             server.mqsc(commands.toArray(String[]::new));
             Exception refusal = assertThrows(Exception.class, () -> make(call), "It succeeded without " + need);
-            int reason = refusal instanceof PCFException failed ? failed.reasonCode : Reasons.of(refusal);
-            assertEquals(MQRC_NOT_AUTHORIZED, reason, () -> "Without " + need + ": " + refusal);
+            assertEquals(MQRC_NOT_AUTHORIZED, Reasons.of(refusal), () -> "Without " + need + ": " + refusal);
         }
         grantOnly(needs);
-        make(call);
+        try {
+            make(call);
+        } catch (Exception refusal) {
+            fail(String.join(" ", new Gate(server, CHANNEL).latestRefusal()), refusal);
+        }
     }
 
     @Test
-    void jmsSendsWithOnlyPutAndReceivesWithOnlyGet() throws Exception {
+    void aMessageMovesWithOnlyPutAndThenOnlyGet() throws Exception {
+        grantOnly(List.of("queue:PUT"));
+        server.mqsc("CLEAR QLOCAL(Q.A)");
+        make(manager -> manager.accessQueue("Q.A", CMQC.MQOO_OUTPUT).put(Handle.message("order")));
+        grantOnly(List.of("queue:GET"));
+        MQMessage got = new MQMessage();
+        make(manager -> manager.accessQueue("Q.A", CMQC.MQOO_INPUT_SHARED).get(got));
+        assertEquals("order", got.readStringOfByteLength(got.getDataLength()));
+    }
+
+    @Test
+    void jmsSendsWithoutGetAndReceivesWithoutPut() throws Exception {
         Endpoint endpoint = new Endpoint(server.endpoint().port(), CHANNEL);
         grantOnly(List.of("queue:PUT"));
         server.mqsc("CLEAR QLOCAL(Q.A)");
@@ -150,8 +171,12 @@ final class RightsTest {
             Sender.open(connection, "Q.A").persistent("order");
             Reasons.assertFails(MQRC_NOT_AUTHORIZED, () -> Receiver.open(connection, 1, "Q.A"));
         }
-        // The JMS client asks a queue for its backout threshold, with any queue manager.
-        grantOnly(List.of("queue:GET", "queue:INQ"));
+        // This sends by MQPUT1, before which the client looks for a protection policy.
+        try (JMSContext context = endpoint.connectionFactory().createContext()) {
+            context.createProducer().send(context.createQueue("Q.A"), "another");
+        }
+        // A JMS consumer opens its queue to get, browse and inquire, with any queue manager.
+        grantOnly(List.of("queue:GET", "queue:BROWSE", "queue:INQ"));
         try (Connection connection = endpoint.connectionFactory().createConnection()) {
             connection.start();
             assertEquals("order", Receiver.open(connection, 1, "Q.A").receive());
@@ -197,13 +222,33 @@ final class RightsTest {
     private static Call pcf(int code) {
         PCFMessage command = new PCFMessage(code);
         command.addParameter(CMQC.MQCA_Q_NAME, "Q.A");
-        return manager -> new PCFMessageAgent(manager).send(command);
+        return manager -> send(manager, command);
     }
 
     private static Arguments mqsc(String text, String needs) {
         PCFMessage command = new PCFMessage(CMQCFC.MQCMD_ESCAPE);
         command.addParameter(CMQCFC.MQIACF_ESCAPE_TYPE, CMQCFC.MQET_MQSC);
         command.addParameter(CMQCFC.MQCACF_ESCAPE_TEXT, text);
-        return row(text, needs, manager -> new PCFMessageAgent(manager).send(command));
+        return row(text, needs, manager -> send(manager, command));
+    }
+
+    /** Sends a command by hand, since IBM's agent needs a right of its own: DSP on the queue manager. */
+    private static void send(MQQueueManager manager, PCFMessage command) throws Exception {
+        MQQueue replies = manager.accessQueue("SYSTEM.DEFAULT.MODEL.QUEUE", CMQC.MQOO_INPUT_EXCLUSIVE);
+        MQMessage request = new MQMessage();
+        request.format = CMQC.MQFMT_ADMIN;
+        request.messageType = CMQC.MQMT_REQUEST;
+        request.replyToQueueName = replies.getName();
+        command.write(request);
+        manager.put("SYSTEM.ADMIN.COMMAND.QUEUE", request);
+        MQGetMessageOptions options = new MQGetMessageOptions();
+        options.options = CMQC.MQGMO_WAIT;
+        options.waitInterval = (int) Await.PATIENCE.toMillis();
+        MQMessage message = new MQMessage();
+        replies.get(message, options);
+        PCFMessage reply = new PCFMessage(message);
+        if (reply.getCompCode() == CMQC.MQCC_FAILED) {
+            throw new MQException(reply.getCompCode(), reply.getReason(), command);
+        }
     }
 }

@@ -56,7 +56,7 @@ final class RawPeer implements AutoCloseable {
     void negotiate() throws IOException {
         byte[] offer = ByteBuffer.allocate(240)
                 .put("ID  ".getBytes(US_ASCII))
-                .put(4, (byte) 17) // protocol level
+                .put(4, (byte) 12) // a protocol level that needs no counter-offer
                 .put(5, (byte) 0x26) // the capabilities of a client
                 .putInt(12, TRANSMISSION_SIZE)
                 .putInt(16, 4 << 20) // message size

@@ -72,7 +72,7 @@ final class Site implements AutoCloseable {
         for (String entity : entities) {
             server.mqsc(
                     "SET AUTHREC OBJTYPE(QMGR) %s AUTHADD(CONNECT,INQ)".formatted(entity),
-                    "SET AUTHREC OBJTYPE(QUEUE) PROFILE(%s) %s AUTHADD(PUT,GET,INQ)".formatted(QUEUE, entity));
+                    "SET AUTHREC OBJTYPE(QUEUE) PROFILE(%s) %s AUTHADD(ALLMQI)".formatted(QUEUE, entity));
         }
     }
 

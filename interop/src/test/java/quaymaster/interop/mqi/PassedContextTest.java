@@ -80,6 +80,7 @@ final class PassedContextTest extends InteropTest {
 
     @Test
     void alternateUserOfAnOpenOrAPut1IsTheMessagesUser() throws Exception {
+        server.mqsc("SET AUTHREC OBJTYPE(QUEUE) PROFILE(%s) PRINCIPAL('bob','carol') AUTHADD(PUT)".formatted(queue));
         MQQueueManager manager = client.connect();
         manager.accessQueue(queue, MQOO_OUTPUT | MQOO_ALTERNATE_USER_AUTHORITY, null, null, "bob").put(message("a"));
         manager.put(queue, null, message("b"), putOptions(MQPMO_ALTERNATE_USER_AUTHORITY), "carol");
