@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, fs, path::Path, sync::Arc};
 
-use client::Get;
+use client::{Get, Login, blocking::Connection};
 use engine::{Note, Record};
 use mqi::{GetOptions, Id};
 use store::{Disk, Entry, LogSettings};
@@ -44,10 +44,18 @@ fn expect_definitions(sandbox: &Sandbox) {
         ("SUB(SUB)", "DESTCORL(0102030405060708090A0B0C0D0E0F101112131415161718)"),
         ("PROCESS(PROCESS)", "APPLICID(/bin/true)"),
         ("NAMELIST(NAMES)", "NAMCOUNT(2)"),
+        ("AUTHINFO(LOGINS)", "FAILDLAY(3)"),
+        ("CHLAUTH(FILL)", "MCAUSER(app)"),
     ] {
         sandbox.mqsc(&format!("DISPLAY {object} ALL")).expect(0, value);
     }
     sandbox.mqsc("DISPLAY QLOCAL(DELETED)").expect(10, "AMQ8147E");
+}
+
+/// Her right to connect is her group's.
+fn expect_user(sandbox: &Sandbox) {
+    let (folder, login) = (sandbox.path("data/qmgrs/QM1"), Login::new("ann", "secret").unwrap());
+    Connection::connect_locally_as(&folder, "tests", &login).unwrap().disconnect().unwrap();
 }
 
 fn expect_messages(sandbox: &Sandbox) {
@@ -117,6 +125,7 @@ fn every_stored_queue_manager_opens_with_all_that_it_held() {
         sandbox.run("verify QM1").expect(0, "No damage");
         sandbox.run("strmqm QM1").expect(0, "started");
         expect_definitions(&sandbox);
+        expect_user(&sandbox);
         expect_messages(&sandbox);
         expect_delays(&sandbox);
 

@@ -27,6 +27,7 @@ fill() {
 }
 
 quaymaster crtmqm -lf 1024 -lp 8 QM1 >/dev/null
+echo secret | quaymaster user add ann --group staff >/dev/null
 touch console
 # An orderly end takes a checkpoint, so all of this is in the checkpoint and the pages.
 fill PAGED --mqsc "$here/objects.mqsc"
