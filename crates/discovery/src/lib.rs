@@ -1,0 +1,22 @@
+//! How a client finds its queue manager.
+//!
+//! An [`Environment`] and the `mqclient.ini` that it leads to make a [`Configuration`]. [`find`]
+//! then gives the [`Channel`]s to try for a queue manager's name, from `MQSERVER` or from a
+//! channel table.
+
+mod address;
+mod channel;
+mod configuration;
+mod environment;
+mod error;
+mod load;
+mod search;
+
+pub use address::{Address, AddressError, LocalAddress};
+pub use channel::{Affinity, Channel, Reconnect, RevocationSource};
+pub use configuration::{
+    Configuration, Delay, OutboundSni, PasswordProtection, RevocationChecks, Secret, Tcp, Tls,
+};
+pub use environment::Environment;
+pub use error::Error;
+pub use search::{Found, Location, find};
