@@ -10,7 +10,6 @@ mod dev;
 mod dmpmqcfg;
 mod dmpmqmsg;
 mod explain;
-mod ini;
 mod installation;
 mod messages;
 mod mqserver;

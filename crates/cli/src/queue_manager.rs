@@ -8,11 +8,12 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 use client::{Login, Target, blocking::Connection};
+use ini::Ini;
 use mqi::Reason;
 use server::{Config, State};
 use store::{Layout, LogSettings};
 
-use crate::{ini::Ini, refusal::Refusal};
+use crate::refusal::Refusal;
 
 /// The unit of `LogFilePages`.
 pub(crate) const LOG_PAGE_BYTES: u64 = 4096;

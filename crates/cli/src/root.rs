@@ -9,10 +9,10 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail};
+use ini::{Ini, Stanza};
 use objects::{Namespace, is_valid_name};
 
 use crate::{
-    ini::{Ini, Stanza},
     queue_manager::{QueueManager, SOCKETS, Transition},
     refusal::Refusal,
 };
@@ -151,7 +151,7 @@ impl Registry<'_> {
     /// Records what is about to be done, so that it can be finished after an interruption.
     pub(crate) fn begin(&mut self, subject: &QueueManager, transition: Transition) -> Result<()> {
         self.stanza(subject).set("State", transition.word());
-        self.ini.save()
+        Ok(self.ini.save()?)
     }
 
     /// Records that a queue manager is ready for use.
@@ -160,7 +160,7 @@ impl Registry<'_> {
         if default {
             self.ini.find_or_add(DEFAULT, |_| true).set("Name", &subject.name);
         }
-        self.ini.save()
+        Ok(self.ini.save()?)
     }
 
     /// Records that nothing of a queue manager is left.
@@ -168,7 +168,7 @@ impl Registry<'_> {
         for name in [QUEUE_MANAGER, DEFAULT] {
             self.ini.remove(name, |stanza| is_for(stanza, &subject.name));
         }
-        self.ini.save()
+        Ok(self.ini.save()?)
     }
 
     /// The queue manager's stanza, brought up to date.

@@ -3,7 +3,6 @@
 use std::{fmt, net::Ipv6Addr, ops::RangeInclusive, str::FromStr};
 
 const HOST_BYTES_MAX: usize = 255;
-const LIST_ADDRESSES_MAX: usize = 256;
 
 /// Where a queue manager listens: `host`, `host(port)` or `host:port`.
 ///
@@ -36,6 +35,7 @@ pub struct AddressError {
 impl Address {
     /// The port of an address that names none.
     pub const DEFAULT_PORT: u16 = 1414;
+    pub(crate) const LIST_MAX: usize = 256;
 
     /// Reads addresses with commas between them.
     pub fn list(text: &str) -> Result<Vec<Self>, AddressError> {
@@ -47,7 +47,7 @@ impl Address {
         let items = || text.split(',').filter(|item| !item.trim().is_empty());
         match items().count() {
             0 => Err(AddressError::new(text, "write host(port), such as localhost(1414)")),
-            1..=LIST_ADDRESSES_MAX => items().map(|item| Self::with_port(item, port)).collect(),
+            1..=Self::LIST_MAX => items().map(|item| Self::with_port(item, port)).collect(),
             _ => Err(AddressError::new(text, "a list may hold 256 addresses at most")),
         }
     }

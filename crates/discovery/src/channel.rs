@@ -98,7 +98,21 @@ impl Default for Channel {
     }
 }
 
+impl Reconnect {
+    /// As `mqclient.ini` and JSON tables spell them.
+    pub(crate) const WORDS: [(&str, Self); 5] = [
+        ("no", Self::No),
+        ("yes", Self::Yes),
+        ("qmgr", Self::QueueManager),
+        ("queueManager", Self::QueueManager),
+        ("disabled", Self::Disabled),
+    ];
+}
+
 impl Channel {
+    pub(crate) const MESSAGE_BYTES_MAX: u32 = 100 << 20;
+    pub(crate) const WEIGHT_MAX: u8 = 99;
+
     /// Refuses a channel that asks for protection that this client cannot give.
     pub fn check(&self) -> Result<(), crate::Error> {
         if self.unsupported.is_empty() {

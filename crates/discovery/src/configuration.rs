@@ -35,8 +35,7 @@ pub struct Configuration {
     pub tls: Tls,
     /// The `TCP` stanza.
     pub tcp: Tcp,
-    /// What it asks of every channel that protects and cannot be honoured. [`crate::find`] adds
-    /// these to each channel's own, and so must a program that defines a channel itself.
+    /// What it asks of every channel that protects and cannot be honoured.
     pub unsupported: Vec<String>,
     /// The machine's name, which decides the preferred channel of a group.
     pub host_name: String,
@@ -63,6 +62,8 @@ pub struct Tls {
     pub ocsp_timeout: Duration,
     /// `ClientRevocationChecks`: what to do with a channel's [`Channel::revocation`].
     pub revocation_checks: RevocationChecks,
+    /// What it asks of channels with a cipher that protects and cannot be honoured.
+    pub unsupported: Vec<String>,
 }
 
 /// The `TCP` stanza.
@@ -134,6 +135,24 @@ impl Configuration {
     pub fn load(environment: &Environment) -> Result<Self, Error> {
         crate::load::load(environment)
     }
+
+    /// Gives a channel what it leaves to the configuration, and what cannot be honoured there.
+    ///
+    /// [`crate::find`] does so. A program that defines a channel itself must too.
+    pub fn complete(&self, channel: &mut Channel) {
+        let of_tls = self.tls.unsupported.iter().filter(|_| channel.cipher.is_some());
+        for wish in self.unsupported.iter().chain(of_tls) {
+            if !channel.unsupported.contains(wish) {
+                channel.unsupported.push(wish.clone());
+            }
+        }
+        if channel.certificate_label.is_none() {
+            channel.certificate_label.clone_from(&self.tls.certificate_label);
+        }
+        if channel.local_addresses.is_empty() {
+            channel.local_addresses.clone_from(&self.local_addresses);
+        }
+    }
 }
 
 impl Default for Configuration {
@@ -173,6 +192,7 @@ impl Default for Tls {
             cdp_extensions: false,
             ocsp_timeout: tls::RevocationSettings::default().timeout,
             revocation_checks: RevocationChecks::default(),
+            unsupported: Vec::new(),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Why no channel was found.
 
-use std::io;
+use std::{io, path::PathBuf};
 
 use mqi::Reason;
 
@@ -71,7 +71,7 @@ pub enum Error {
     /// A channel asks for protection that cannot be given.
     #[error(
         "the channel {channel} asks for {wants}, which this client does not support; \
-         remove that from the client's definition, and protect the channel with TLS"
+         remove that from the client's settings"
     )]
     Unsupported {
         /// Its name.
@@ -79,6 +79,23 @@ pub enum Error {
         /// What it asks for.
         wants: String,
     },
+}
+
+impl From<ini::Error> for Error {
+    fn from(error: ini::Error) -> Self {
+        let name = |path: PathBuf| path.display().to_string();
+        match error {
+            ini::Error::Line(path, line, cause) => {
+                Self::Line { file: name(path), line, cause: cause.to_owned() }
+            }
+            ini::Error::Read(path, cause) | ini::Error::Write(path, cause) => {
+                Self::Unreadable { file: name(path), cause }
+            }
+            ini::Error::Number(path, setting) => {
+                Self::Unreadable { file: name(path), cause: io::Error::other(setting) }
+            }
+        }
+    }
 }
 
 impl Error {

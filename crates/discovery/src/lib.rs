@@ -10,7 +10,10 @@ mod configuration;
 mod environment;
 mod error;
 mod load;
+mod location;
 mod search;
+mod spelling;
+mod table;
 
 pub use address::{Address, AddressError, LocalAddress};
 pub use channel::{Affinity, Channel, Reconnect, RevocationSource};
@@ -19,4 +22,5 @@ pub use configuration::{
 };
 pub use environment::Environment;
 pub use error::Error;
-pub use search::{Found, Location, find};
+pub use location::Location;
+pub use search::{Found, find};

@@ -19,8 +19,8 @@ pub use aside::aside;
 pub use certificate::Peer;
 
 pub use handshake::{Acceptor, Connector, Failure, Renegotiation, Session, Stream};
-pub use objects::{CipherError, CipherSpec, Ciphers, Protocol};
-pub use revocation::{Revocation, RevocationError, RevocationSettings, Strictness};
+pub use objects::{CipherError, CipherSpec, Ciphers, PeerName, Protocol};
+pub use revocation::{Revocation, RevocationError, RevocationSettings, Strictness, download};
 pub use store::{KeyStore, Reloader, Source, StoreError};
 
 /// The first byte that a TLS client sends.

@@ -10,6 +10,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail};
+use ini::Ini;
 use mqi::consts::*;
 use objects::{Kind, Object, Value};
 use server::Config;
@@ -18,7 +19,6 @@ use store::LogSettings;
 pub(crate) use super::creation_flags::Arguments;
 use super::{creation_flags::LogArguments, dltmqm};
 use crate::{
-    ini::Ini,
     queue_manager::{LOG_OWNER_LINK, LOG_PAGE_BYTES, QueueManager, Transition},
     refusal::Refusal,
     root::{self, Registry, Root},

@@ -11,10 +11,10 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail};
+use ini::Ini;
 use store::Layout;
 
 use crate::{
-    ini::Ini,
     queue_manager::{LOG_OWNER_LINK, QueueManager, Transition},
     refusal::Refusal,
     root::{Registry, Root},

@@ -128,7 +128,7 @@ fn define_objects(queue_manager: &QueueManager, client: &mut CommandClient) -> R
         }
     }
     ini.find_or_add(STANZA, |_| true).set(COMMANDS_RUN, statements.len());
-    ini.save()
+    Ok(ini.save()?)
 }
 
 /// Counts the commands that fail. They do not stop the start, because a DEFINE without REPLACE

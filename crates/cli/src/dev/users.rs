@@ -81,7 +81,7 @@ pub(super) fn admit_app(queue_manager: &QueueManager, client: &mut CommandClient
         }
     }
     ini.find_or_add(STANZA, |_| true).set(APP_ENTERS, way.name);
-    ini.save()
+    Ok(ini.save()?)
 }
 
 #[cfg(test)]

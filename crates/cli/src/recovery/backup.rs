@@ -6,6 +6,7 @@
 use std::path::{self, Path, PathBuf};
 
 use anyhow::{Context, Result};
+use ini::Ini;
 use login::PasswordFile;
 use server::{Config, maintenance};
 use store::{Layout, LogSettings};
@@ -13,7 +14,6 @@ use store::{Layout, LogSettings};
 use super::{verify::expect_intact, with_bar};
 use crate::{
     control::crtmqm,
-    ini::Ini,
     queue_manager::QueueManager,
     root::{self, Root},
     terminal::say,

@@ -11,9 +11,10 @@ use admin::{
     mqsc::{Entry, Script},
 };
 use anyhow::{Context, Result};
+use ini::Ini;
 
 use super::replace_inserts;
-use crate::{command_client::CommandClient, ini::Ini, queue_manager::QueueManager};
+use crate::{command_client::CommandClient, queue_manager::QueueManager};
 
 pub(crate) const STANZA: &str = "AutoConfig";
 pub(crate) const INI_KEY: &str = "IniConfig";

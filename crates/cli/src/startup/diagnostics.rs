@@ -3,10 +3,11 @@
 use std::{ops::RangeInclusive, path::PathBuf, time::Duration};
 
 use anyhow::{Context, Result, bail, ensure};
+use ini::Ini;
 use server::{Diagnostics, LogFiles, LogFormat};
 
 use super::{Settings, items, number, place, replace_inserts};
-use crate::{ini::Ini, queue_manager::QueueManager};
+use crate::queue_manager::QueueManager;
 
 const ERROR_LOG: &str = "QMErrorLog";
 const SERVICE: &str = "DiagnosticMessages";

@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use ini::{Ini, Stanza};
 use login::{Issuer, KeySource, Settings};
 
 use super::place;
-use crate::ini::{Ini, Stanza};
 
 /// PEM needs no password, so `KeyStorePwdFile` has no effect.
 const AUTH_TOKEN_KEYS: [&str; 4] = ["KeyStore", "KeyStorePwdFile", "CertLabel", "SecretFile"];

@@ -10,10 +10,11 @@ mod tls;
 use std::{fmt::Display, ops::RangeInclusive, str::FromStr};
 
 use anyhow::{Context, Result};
+use ini::Ini;
 use server::{Config, Server};
 
 use self::auto_config::Scripts;
-use crate::{ini::Ini, queue_manager::QueueManager, root::Root};
+use crate::{queue_manager::QueueManager, root::Root};
 
 /// The id of a warning about `qm.ini` or a script, in the error log.
 const WARNING: &str = "AMQ5776W";

@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
+use ini::Ini;
 use server::SecuritySettings;
 
 use super::{logins, number, place, tls};
-use crate::ini::Ini;
 
 const CHANNELS: &str = "Channels";
 

@@ -1,9 +1,9 @@
 //! What becomes of each of IBM's stanzas. One that protects something is never silently ignored.
 
 use anyhow::{Result, bail};
+use ini::{Ini, Stanza};
 
 use super::place;
-use crate::ini::{Ini, Stanza};
 
 /// Those that are honoured, and those that only tune or name things that are not here.
 const HARMLESS: [&str; 22] = [

@@ -3,11 +3,11 @@
 use std::{path::PathBuf, time::Duration};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use ini::Ini;
 use server::TlsSettings;
 use tls::{Ciphers, Protocol};
 
 use super::{Settings, items, number, place};
-use crate::ini::Ini;
 
 const STANZA: &str = "SSL";
 

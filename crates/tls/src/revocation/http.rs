@@ -17,6 +17,18 @@ use tokio::net::TcpStream;
 
 use crate::aside;
 
+/// Gets an `http:` URL, with Basic authentication if there is a `user:password`.
+///
+/// The error continues a sentence about the server.
+pub async fn download(
+    url: &str,
+    login: Option<&[u8]>,
+    bytes_max: usize,
+    timeout: Duration,
+) -> Result<Bytes, String> {
+    ask(url, login, None, bytes_max, timeout).await
+}
+
 /// Gets a URL, or posts an OCSP request to it. The error continues a sentence about the server.
 pub(super) async fn fetch(
     url: &str,
@@ -24,9 +36,19 @@ pub(super) async fn fetch(
     bytes_max: usize,
     timeout: Duration,
 ) -> Result<Bytes, String> {
+    ask(url, None, ocsp_request, bytes_max, timeout).await
+}
+
+async fn ask(
+    url: &str,
+    login: Option<&[u8]>,
+    ocsp_request: Option<Vec<u8>>,
+    bytes_max: usize,
+    timeout: Duration,
+) -> Result<Bytes, String> {
     let url = (url.parse::<Uri>().ok().filter(|url| url.scheme_str() == Some("http")))
         .ok_or("is not at an http:// address")?;
-    match tokio::time::timeout(timeout, exchange(&url, ocsp_request, bytes_max)).await {
+    match tokio::time::timeout(timeout, exchange(&url, login, ocsp_request, bytes_max)).await {
         Ok(Ok(body)) => Ok(body),
         Ok(Err(error)) if error.is::<LengthLimitError>() => {
             Err(format!("sent more than {bytes_max} bytes"))
@@ -47,6 +69,7 @@ pub(super) fn shown(url: &str) -> String {
 
 async fn exchange(
     url: &Uri,
+    login: Option<&[u8]>,
     ocsp_request: Option<Vec<u8>>,
     bytes_max: usize,
 ) -> Result<Bytes, Box<dyn Error + Send + Sync>> {
@@ -58,10 +81,13 @@ async fn exchange(
     };
     let socket = TcpStream::connect(&addresses[..]).await?;
     let target = url.path_and_query().map_or("/", |target| target.as_str());
-    let request = match ocsp_request {
+    let mut request = match ocsp_request {
         Some(_) => Request::post(target).header(header::CONTENT_TYPE, "application/ocsp-request"),
         None => Request::get(target),
     };
+    if let Some(login) = login.map(openssl::base64::encode_block) {
+        request = request.header(header::AUTHORIZATION, format!("Basic {login}"));
+    }
     let authority = url.port().map_or_else(|| host.to_owned(), |port| format!("{host}:{port}"));
     let request = (request.header(header::HOST, authority).header(header::CONNECTION, "close"))
         .body(Full::new(Bytes::from(ocsp_request.unwrap_or_default())))?;

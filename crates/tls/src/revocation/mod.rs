@@ -13,6 +13,7 @@ use std::{path::PathBuf, str::FromStr, sync::Arc, time::Duration};
 use jiff::{SignedDuration, Timestamp};
 use openssl::x509::X509;
 
+pub use self::http::download;
 use self::{cache::Cache, crl::List};
 use crate::{Peer, aside, certificate::subject, store::Stamp};
 
