@@ -1,51 +1,45 @@
-//! A connection to a queue manager, and the calls on it.
+//! A connection to a queue manager, and the calls that mirror the MQI's.
 
 use std::{
-    env, fmt,
+    fmt,
     path::Path,
     sync::atomic::{AtomicU64, Ordering},
-    time::Duration,
 };
 
 use bytes::Bytes;
 use mqi::{
-    Chars, CloseOptions, Completion, Descriptor, ObjectDescriptor, OpenOptions, PutMessageOptions,
-    PutOptions, Reason, SubscribeOptions, SubscriptionDescriptor, VariableString, consts::*,
-};
-use wire::{
-    Attributes, Body, Call, Close, Connect, Flags, Open, Put, Reply, Subscribe, UserId, Verb,
+    CloseOptions, Descriptor, GetOptions, ObjectDescriptor, OpenOptions, PutMessageOptions,
+    PutOptions, Reason, Status, consts::*,
 };
 
 use crate::{
-    Error, Get, Login, Message, Queue, Target, Values,
-    error::{Cause, Failure},
-    link::{Link, within},
+    Details, Error, Get, Login, Message, Queue, Settings, Target, Values,
+    error::Failure,
+    raw::{self, AsyncConnection, Attributes, Handle},
+    settings::field,
 };
-
-/// For all of connecting, from finding the host to the answer to MQCONN.
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// No character attribute of a queue is wider than this.
 const ATTRIBUTE_BYTES_MAX: usize = 256;
 
 /// A connection to a queue manager, with its own unit of work.
 ///
-/// Dropping it without [`disconnect`](Self::disconnect) backs out what is not committed. So does
-/// dropping the future of a call before it is done, which ends the connection: nobody could know
-/// what the call had achieved.
+/// Dropping it without [`disconnect`](Self::disconnect) backs out what is not committed. Dropping
+/// the future of a call before it is done counts as a break in the connection, since nobody could
+/// know what the call had achieved. [`receive`](Self::receive) and the streams are the exceptions.
 pub struct Connection {
-    /// Absent during a call, so that one that breaks or is abandoned takes the socket with it.
-    link: Option<Box<Link>>,
+    pub(crate) raw: AsyncConnection,
     /// Tells this connection's queues from those of others, whose handles may be the same.
-    serial: u64,
+    pub(crate) serial: u64,
     queue_manager: String,
-    message_bytes_max: usize,
+    converts: bool,
+    has_old_structures: bool,
 }
 
 impl Connection {
     /// Connects. The queue manager shows `application_name` and records it in messages.
     pub async fn connect(target: &Target, application_name: &str) -> Result<Self, Error> {
-        Self::connect_with(target, application_name, None).await
+        Settings::from(target).application_name(application_name).connect().await
     }
 
     /// Connects through the Unix socket in `folder`, as a user other than this process's.
@@ -54,37 +48,49 @@ impl Connection {
         application_name: &str,
         login: &Login,
     ) -> Result<Self, Error> {
-        let target = Target::Local { data_dir: folder.into() };
-        Self::connect_with(&target, application_name, Some(login)).await
-    }
-
-    async fn connect_with(
-        target: &Target,
-        application_name: &str,
-        login: Option<&Login>,
-    ) -> Result<Self, Error> {
-        within(Some(CONNECT_TIMEOUT), Self::establish(target, application_name, login))
+        Settings::local(folder)
+            .application_name(application_name)
+            .login(login.clone())
+            .connect()
             .await
-            .unwrap_or_else(|cause| Err(Failure::caused(Reason::Q_MGR_NOT_AVAILABLE, cause)))
-            .map_err(|failure| failure.of("MQCONN", target))
     }
 
-    /// The name of the queue manager.
+    pub(crate) async fn establish(settings: &Settings) -> Result<Self, Error> {
+        static SERIALS: AtomicU64 = AtomicU64::new(0);
+
+        let raw = AsyncConnection::connect(settings).await?;
+        Ok(Self {
+            serial: SERIALS.fetch_add(1, Ordering::Relaxed),
+            queue_manager: raw.details().queue_manager,
+            converts: settings.converts,
+            has_old_structures: settings.has_old_structures,
+            raw,
+        })
+    }
+
+    /// The queue manager that was reached first. [`details`](Self::details) follows reconnections.
     pub fn queue_manager(&self) -> &str {
         &self.queue_manager
     }
 
     /// The most data that the channel carries in one message.
     pub fn message_bytes_max(&self) -> usize {
-        self.message_bytes_max
+        self.details().message_bytes_max
+    }
+
+    /// Where the connection is now, and on what terms.
+    pub fn details(&self) -> Details {
+        self.raw.details()
+    }
+
+    /// The same connection, with every field of every MQI call.
+    pub fn raw(&self) -> &AsyncConnection {
+        &self.raw
     }
 
     /// Opens a queue. Opening a model queue makes a new one.
     pub async fn open(&mut self, name: &str, options: OpenOptions) -> Result<Queue, Error> {
-        let object_name = field(name, Reason::OBJECT_NAME_ERROR);
-        let object_name = object_name.map_err(|failure| failure.of("MQOPEN", name))?;
-        self.open_object(ObjectDescriptor { object_name, ..ObjectDescriptor::default() }, options)
-            .await
+        self.open_object(queue_named(name, "MQOPEN")?, options).await
     }
 
     /// Opens any object: a queue with a selector or at another queue manager, a topic, or the
@@ -94,46 +100,23 @@ impl Connection {
         object: ObjectDescriptor,
         options: OpenOptions,
     ) -> Result<Queue, Error> {
-        let topic = object.object_string.text().unwrap_or_default();
-        let wanted = format!("{}{topic}", object.object_name);
-        let object = ObjectDescriptor { version: MQOD_VERSION_4, ..object };
-        let opened = async {
-            let reply = self.call(0, Verb::Open(Box::new(Open::new(object, options)))).await?;
-            let Verb::Open(open) = reply.verb else { return Err(unexpected(&reply)) };
-            let name = open.object.object_name.to_string();
-            let resolved_name = open.object.resolved_q_name.to_string();
-            Ok(Queue { connection: self.serial, handle: reply.handle, name, resolved_name })
-        };
-        opened.await.map_err(|failure| failure.of("MQOPEN", &wanted))
+        let mut object = self.versioned(object);
+        let handle = self.raw.open(&mut object, options).await?.handle;
+        let (name, resolved_name) = (raw::name_of(&object), object.resolved_q_name.to_string());
+        Ok(Queue { connection: self.serial, handle, subscription: None, name, resolved_name })
     }
 
-    /// Subscribes to a topic string for as long as the connection lasts, and returns the queue on
-    /// which the publications arrive.
-    pub async fn subscribe(&mut self, topic: &str) -> Result<Queue, Error> {
-        let descriptor = SubscriptionDescriptor {
-            options: SubscribeOptions::CREATE | SubscribeOptions::MANAGED,
-            object_string: VariableString::new(topic),
-            ..SubscriptionDescriptor::default()
-        };
-        let subscribe = Verb::Subscribe(Box::new(Subscribe { descriptor, ..Subscribe::default() }));
-        let reply = self.call(MQHO_NONE, subscribe).await;
-        let handle = reply.map_err(|failure| failure.of("MQSUB", topic))?.handle;
-        Ok(Queue {
-            connection: self.serial,
-            handle,
-            name: topic.into(),
-            resolved_name: String::new(),
-        })
+    /// Closes a queue. For a subscription's queue, `options` are those for the subscription.
+    pub async fn close(&mut self, queue: Queue, mut options: CloseOptions) -> Result<(), Error> {
+        let handle = self.handle(&queue, "MQCLOSE")?;
+        if let Some(subscription) = queue.subscription {
+            self.raw.close(subscription, std::mem::take(&mut options)).await?;
+        }
+        self.raw.close(handle, options).await.map(drop)
     }
 
-    /// Closes a queue.
-    pub async fn close(&mut self, queue: Queue, options: CloseOptions) -> Result<(), Error> {
-        let close = Verb::Close(Close { options, message_index: 0 });
-        let reply = self.call_on(&queue, close).await;
-        reply.map(drop).map_err(|failure| failure.of("MQCLOSE", queue.name()))
-    }
-
-    /// Puts a message, and fills in the ids and the context of `descriptor`.
+    /// Puts a message, and fills in the ids and the context of `descriptor`. It waits for the
+    /// outcome, whatever the queue's DEFPRESP, unless `options` have `ASYNC_RESPONSE`.
     pub async fn put(
         &mut self,
         queue: &Queue,
@@ -141,14 +124,10 @@ impl Connection {
         options: PutOptions,
         data: Bytes,
     ) -> Result<(), Error> {
-        let put = async {
-            let put = self.prepare_put(descriptor, options, data)?;
-            let reply = self.call_on(queue, Verb::Put(put)).await?;
-            let Verb::Put(put) = reply.verb else { return Err(unexpected(&reply)) };
-            *descriptor = put.descriptor;
-            Ok(())
-        };
-        put.await.map_err(|failure| failure.of("MQPUT", queue.name()))
+        let mut put = self.put_call(descriptor, options, data);
+        self.raw.put(self.handle(queue, "MQPUT")?, &mut put).await?;
+        *descriptor = put.descriptor;
+        Ok(())
     }
 
     /// Opens an object, puts one message and closes it again, in one call.
@@ -159,56 +138,34 @@ impl Connection {
         options: PutOptions,
         data: Bytes,
     ) -> Result<(), Error> {
-        let name = object.object_name.to_string();
-        let object = Box::new(ObjectDescriptor { version: MQOD_VERSION_4, ..object });
-        let put = async {
-            let put = self.prepare_put(descriptor, options, data)?;
-            let reply = self.call(0, Verb::Put1(object, put)).await?;
-            let Verb::Put1(_, put) = reply.verb else { return Err(unexpected(&reply)) };
-            *descriptor = put.descriptor;
-            Ok(())
-        };
-        put.await.map_err(|failure| failure.of("MQPUT1", &name))
+        let mut put = self.put_call(descriptor, options, data);
+        self.raw.put1(&mut self.versioned(object), &mut put).await?;
+        *descriptor = put.descriptor;
+        Ok(())
     }
 
     /// Gets a message of any size that the channel carries, or `None` if there is none.
     pub async fn get(&mut self, queue: &Queue, get: &Get) -> Result<Option<Message>, Error> {
-        let got = async {
-            // The buffer is only a limit: nothing is reserved until data arrives.
-            let call = Verb::Get(get.to_call(self.message_bytes_max));
-            let reply = self.call_on(queue, call).await?;
-            let warning = match reply.status.reason {
-                Reason::NONE => None,
-                // Only a warning to the MQI, but the message is still on the queue.
-                reason @ Reason::TRUNCATED_MSG_FAILED => return Err(reason.into()),
-                reason => Some(reason),
-            };
-            let Verb::Get(get) = reply.verb else { return Err(unexpected(&reply)) };
-            let token = get.options.msg_token;
-            Ok(Message { descriptor: get.descriptor, data: get.data, token, warning })
-        };
-        match got.await {
-            Ok(message) => Ok(Some(message)),
-            Err(failure) if failure.reason() == Reason::NO_MSG_AVAILABLE => Ok(None),
-            Err(failure) => Err(failure.of("MQGET", queue.name())),
+        let mut call = self.get_call(get);
+        match self.raw.get(self.handle(queue, "MQGET")?, &mut call).await {
+            Ok(status) => message(queue, call, status).map(Some),
+            Err(error) if error.reason() == Reason::NO_MSG_AVAILABLE => Ok(None),
+            Err(error) => Err(error),
         }
     }
 
     /// Reads attributes of a queue. `selectors` are `MQIA_*` and `MQCA_*` constants.
     pub async fn inquire(&mut self, queue: &Queue, selectors: &[i32]) -> Result<Values, Error> {
         let integer_room = selectors.iter().filter(|&&selector| selector <= MQIA_LAST).count();
-        let question = Attributes {
+        let mut attributes = Attributes {
             selectors: selectors.to_vec(),
             integer_room,
             character_room: (selectors.len() - integer_room) * ATTRIBUTE_BYTES_MAX,
             ..Attributes::default()
         };
-        let answer = async {
-            let reply = self.call_on(queue, Verb::Inquire(question)).await.and_then(unwarned)?;
-            let Verb::Inquire(answer) = reply.verb else { return Err(unexpected(&reply)) };
-            Ok(Values { integers: answer.integers, characters: answer.characters })
-        };
-        answer.await.map_err(|failure| failure.of("MQINQ", queue.name()))
+        let status = self.raw.inquire(self.handle(queue, "MQINQ")?, &mut attributes).await?;
+        unwarned(status, "MQINQ", queue.name())?;
+        Ok(Values { integers: attributes.integers, characters: attributes.characters })
     }
 
     /// Changes attributes of a queue.
@@ -221,124 +178,92 @@ impl Connection {
         let Values { integers, characters } = values;
         let selectors = selectors.to_vec();
         let change = Attributes { selectors, integers, characters, ..Attributes::default() };
-        let reply = self.call_on(queue, Verb::Set(change)).await;
-        reply.map(drop).map_err(|failure| failure.of("MQSET", queue.name()))
+        self.raw.set(self.handle(queue, "MQSET")?, &change).await.map(drop)
     }
 
     /// Commits the unit of work.
     pub async fn commit(&mut self) -> Result<(), Error> {
-        self.end_unit("MQCMIT", Verb::Commit).await
+        unwarned(self.raw.commit().await?, "MQCMIT", &self.queue_manager)
     }
 
     /// Backs out the unit of work.
     pub async fn backout(&mut self) -> Result<(), Error> {
-        self.end_unit("MQBACK", Verb::Backout).await
+        unwarned(self.raw.backout().await?, "MQBACK", &self.queue_manager)
     }
 
     /// Commits the unit of work, closes every queue and ends the connection.
-    pub async fn disconnect(mut self) -> Result<(), Error> {
-        self.end_unit("MQDISC", Verb::Disconnect).await?;
-        if let Some(link) = &mut self.link {
-            // Only a courtesy: the queue manager may have closed the socket already.
-            let _ = link.tell(Flags::WHOLE | Flags::CLOSE_CHANNEL, Body::Status(None)).await;
-        }
-        Ok(())
+    pub async fn disconnect(self) -> Result<(), Error> {
+        unwarned(self.raw.disconnect().await?, "MQDISC", &self.queue_manager)
     }
 
-    async fn establish(
-        target: &Target,
-        application_name: &str,
-        login: Option<&Login>,
-    ) -> Result<Self, Failure> {
-        static SERIALS: AtomicU64 = AtomicU64::new(0);
-
-        let (channel, wanted) = target.names();
-        let channel = field(channel, Reason::UNKNOWN_CHANNEL_NAME)?;
-        let wanted = field(wanted, Reason::Q_MGR_NAME_ERROR)?;
-        let mut link = Box::new(Link::new(target.open().await?));
-        let queue_manager = link.negotiate(channel, wanted).await?.to_string();
-
-        // Only a claim. Through the Unix socket the queue manager asks the kernel instead.
-        let user = env::var("USER").or_else(|_| env::var("LOGNAME")).unwrap_or_default();
-        link.tell(Flags::WHOLE, Body::UserId(UserId::new(&user))).await?;
-
-        if let Some(Login(credentials)) = login {
-            link.present(credentials.clone()).await?;
-        }
-
-        let connect = Connect::new(wanted, Chars::new(application_name), link.agreed().level);
-        let mut connection = Self {
-            serial: SERIALS.fetch_add(1, Ordering::Relaxed),
-            queue_manager,
-            message_bytes_max: link.agreed().message_bytes,
-            link: Some(link),
-        };
-        connection.call(0, Verb::Connect(Box::new(connect))).await?;
-        Ok(connection)
-    }
-
-    /// Here a warning is a failure: it is how a commit that was backed out may be reported.
-    async fn end_unit(&mut self, call: &'static str, verb: Verb) -> Result<(), Error> {
-        let reply = self.call(0, verb).await.and_then(unwarned);
-        reply.map(drop).map_err(|failure| failure.of(call, &self.queue_manager))
-    }
-
-    fn prepare_put(
-        &self,
-        descriptor: &Descriptor,
-        options: PutOptions,
-        data: Bytes,
-    ) -> Result<Put, Failure> {
-        if data.len() > self.message_bytes_max {
-            return Err(Reason::DATA_LENGTH_ERROR.into());
-        }
-        // Such a put gets no reply, and there is no call here to learn its outcome later.
-        if options.contains(PutOptions::ASYNC_RESPONSE) {
-            return Err(Reason::OPTIONS_ERROR.into());
-        }
-        let options = PutMessageOptions { options, ..PutMessageOptions::default() };
-        Ok(Put::new(descriptor.clone(), options, data))
-    }
-
-    async fn call_on(&mut self, queue: &Queue, verb: Verb) -> Result<Reply, Failure> {
+    pub(crate) fn handle(&self, queue: &Queue, call: &'static str) -> Result<Handle, Error> {
         if queue.connection != self.serial {
-            return Err(Reason::HOBJ_ERROR.into());
+            let cause = "another connection opened it";
+            return Err(Failure::because(Reason::HOBJ_ERROR, cause).of(call, queue.name()));
         }
-        self.call(queue.handle, verb).await
+        Ok(queue.handle)
     }
 
-    /// Makes a call that must succeed, if only with a warning.
-    async fn call(&mut self, handle: i32, verb: Verb) -> Result<Reply, Failure> {
-        let mut link = self.link.take().ok_or(Cause::Unusable)?;
-        let reply = link.call(Call { handle, verb }).await?;
-        self.link = Some(link);
-        match reply.status.completion {
-            Completion::Ok | Completion::Warning => Ok(reply),
-            Completion::Failed => Err(reply.status.reason.into()),
+    pub(crate) fn get_call(&self, get: &Get) -> raw::Get {
+        let mut call = get.to_call(self.has_old_structures);
+        if self.converts {
+            call.options.options |= GetOptions::CONVERT;
         }
+        call
+    }
+
+    fn put_call(&self, descriptor: &Descriptor, mut options: PutOptions, data: Bytes) -> raw::Put {
+        if !options.contains(PutOptions::ASYNC_RESPONSE) {
+            options |= PutOptions::SYNC_RESPONSE;
+        }
+        let is_grouped = descriptor.msg_flags != MQMF_NONE
+            || !descriptor.group_id.is_none()
+            || options.contains(PutOptions::LOGICAL_ORDER);
+        let options = PutMessageOptions { options, ..PutMessageOptions::default() };
+        let mut put = raw::Put::new(descriptor.clone(), options, data);
+        if self.has_old_structures && !is_grouped {
+            put.descriptor_version = MQMD_VERSION_1;
+        }
+        put
+    }
+
+    fn versioned(&self, object: ObjectDescriptor) -> ObjectDescriptor {
+        let has_strings =
+            object.object_type == MQOT_TOPIC || !object.selection_string.bytes.is_empty();
+        let version = match self.has_old_structures && !has_strings {
+            true if object.object_records.is_empty() => MQOD_VERSION_1,
+            true => MQOD_VERSION_2,
+            false => MQOD_VERSION_4,
+        };
+        ObjectDescriptor { version, ..object }
     }
 }
 
 impl fmt::Debug for Connection {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        (formatter.debug_struct("Connection"))
-            .field("queue_manager", &self.queue_manager)
-            .finish_non_exhaustive()
+        self.raw.fmt(formatter)
     }
 }
 
-/// A name that was cut to fit could be that of something else.
-fn field<const N: usize>(name: &str, too_long: Reason) -> Result<Chars<N>, Failure> {
-    if name.chars().count() <= N { Ok(Chars::new(name)) } else { Err(too_long.into()) }
+pub(crate) fn queue_named(name: &str, call: &'static str) -> Result<ObjectDescriptor, Error> {
+    let object_name = field(name, Reason::OBJECT_NAME_ERROR).map_err(|it| it.of(call, name))?;
+    Ok(ObjectDescriptor { object_name, ..ObjectDescriptor::default() })
 }
 
-fn unwarned(reply: Reply) -> Result<Reply, Failure> {
-    match reply.status.completion {
-        Completion::Ok => Ok(reply),
-        Completion::Warning | Completion::Failed => Err(reply.status.reason.into()),
+pub(crate) fn message(queue: &Queue, call: raw::Get, status: Status) -> Result<Message, Error> {
+    // Only a warning to the MQI, but the message is still on the queue.
+    if status.reason == Reason::TRUNCATED_MSG_FAILED {
+        let cause = format_args!(
+            "the message has {} bytes, which is more than the channel carries. Raise MAXMSGL at \
+             both of its ends",
+            call.message_length
+        );
+        return Err(Failure::because(status.reason, cause).of("MQGET", queue.name()));
     }
+    Ok(Message::new(call, status))
 }
 
-fn unexpected(reply: &Reply) -> Failure {
-    Failure::caused(Reason::UNEXPECTED_ERROR, Cause::OutOfTurn(reply.verb.kind()))
+/// Here a warning is a failure: it is how a commit that was backed out may be reported.
+fn unwarned(status: Status, call: &'static str, object: &str) -> Result<(), Error> {
+    if status == Status::OK { Ok(()) } else { Err(Failure::from(status.reason).of(call, object)) }
 }

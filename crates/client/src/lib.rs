@@ -23,17 +23,40 @@
 //! # Ok::<(), client::Error>(())
 //! ```
 
-mod arguments;
 pub mod blocking;
 mod connection;
+mod details;
 mod error;
+mod event;
+mod get;
 mod link;
 pub mod local;
 mod login;
+mod message;
+mod queue;
+pub mod raw;
+mod retry;
+mod route;
+mod runtime;
+mod session;
+mod settings;
 mod target;
+mod topics;
+mod wait;
 
-pub use arguments::{Get, Message, Queue, Values, Wait};
 pub use connection::Connection;
+pub use details::Details;
+pub use discovery::{self, OutboundSni, PasswordProtection, RevocationChecks};
 pub use error::Error;
+pub use event::Event;
+pub use get::Get;
 pub use login::Login;
+pub use message::Message;
+pub use mqi;
+pub use queue::{Queue, Values};
+pub use retry::Retry;
+pub use settings::{Reconnect, Settings};
 pub use target::Target;
+pub use tls::Strictness;
+pub use topics::Subscription;
+pub use wait::Wait;
