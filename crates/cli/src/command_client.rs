@@ -31,10 +31,14 @@ pub(crate) struct CommandClient {
 
 impl CommandClient {
     pub(crate) fn connect(queue_manager: &QueueManager, application: &str) -> Result<Self> {
-        let mut connection = queue_manager.connect(application)?;
+        Self::over(queue_manager.connect(application)?)
+    }
+
+    pub(crate) fn over(mut connection: Connection) -> Result<Self> {
         let commands = connection.open(COMMAND_QUEUE, OpenOptions::OUTPUT)?;
         let replies = connection.open(REPLY_MODEL_QUEUE, OpenOptions::INPUT_EXCLUSIVE)?;
-        Ok(Self { queue_manager: queue_manager.name.clone(), connection, commands, replies })
+        let queue_manager = connection.queue_manager().to_owned();
+        Ok(Self { queue_manager, connection, commands, replies })
     }
 
     /// Runs one MQSC command. An error means that no more can be run, not that this one failed.

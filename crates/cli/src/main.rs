@@ -1,8 +1,10 @@
 //! The `quaymaster` program: it reads a command line, and knows no rule of queuing.
 
+mod access;
 mod arguments;
 mod authorities;
 mod certificates;
+mod client_channel;
 mod command_client;
 mod control;
 mod dead_letters;
@@ -12,7 +14,6 @@ mod dmpmqmsg;
 mod explain;
 mod installation;
 mod messages;
-mod mqserver;
 mod queue_manager;
 mod recovery;
 mod refusal;

@@ -102,7 +102,9 @@ impl Error {
     /// What MQCONN reports for it.
     pub fn reason(&self) -> Reason {
         match self {
-            Self::Nowhere | Self::NoChannel { .. } => Reason::Q_MGR_NAME_ERROR,
+            Self::Nowhere | Self::NoChannel { .. } | Self::Variable { name: "MQSERVER", .. } => {
+                Reason::Q_MGR_NAME_ERROR
+            }
             Self::Url { .. } => Reason::CCDT_URL_ERROR,
             Self::Unsupported { .. } => Reason::CHANNEL_CONFIG_ERROR,
             Self::Variable { .. } => Reason::ENVIRONMENT_ERROR,

@@ -15,7 +15,7 @@ use super::{
     rules::{self, Order, Table},
 };
 use crate::{
-    mqserver,
+    access::Access,
     root::Root,
     terminal::{report, say},
 };
@@ -32,9 +32,8 @@ pub(crate) struct Arguments {
     /// The queue manager [default: the table's INPUTQM, or else the default one]
     #[arg(value_name = "QMGR")]
     queue_manager: Option<String>,
-    /// Connect as a client, to where MQSERVER says
-    #[arg(short = 'c')]
-    client: bool,
+    #[command(flatten)]
+    access: Access,
 }
 
 /// How far a letter has come through the table.
@@ -54,14 +53,13 @@ struct Handler<'a> {
 }
 
 pub(crate) fn run(root: &Root, arguments: &Arguments) -> Result<()> {
+    let login = arguments.access.login()?;
     let table = rules::parse(io::stdin().lock())?;
     let given = |name: &Option<String>| name.clone().filter(|name| !name.trim().is_empty());
     let queue = given(&arguments.queue).or(table.control.queue.clone());
     let queue_manager = given(&arguments.queue_manager).or(table.control.queue_manager.clone());
-    let connection = match arguments.client {
-        true => mqserver::connect(queue_manager.as_deref(), APPLICATION)?,
-        false => root.choose(queue_manager.as_deref())?.connect(APPLICATION)?,
-    };
+    let connection =
+        arguments.access.connect_as(login, root, queue_manager.as_deref(), APPLICATION)?;
     let office = Office::open(connection, queue.as_deref(), true)?;
     say(format_args!("AMQ8708I: Dead-letter handler started on INPUTQ({}).", office.name()));
     let mut handler =

@@ -36,9 +36,8 @@ pub(crate) struct Arguments {
     /// a adds to the file. b has no effect
     #[arg(short = 'a', value_parser = ["a", "b", "ab", "ba"])]
     mode: Vec<String>,
-    /// Connect as a client, to where MQSERVER says
-    #[arg(short = 'c')]
-    pub(super) client: bool,
+    #[command(flatten)]
+    pub(super) access: crate::access::Access,
     /// The context to keep: A or a all, I or i identity, d default, n none
     #[arg(short = 'C', default_value = "A", value_parser = ["A", "a", "I", "i", "d", "n"])]
     context: String,

@@ -76,6 +76,7 @@ impl<'a> Transfer<'a> {
     fn open(root: &Root, arguments: &'a Arguments) -> Result<Self> {
         let style = Style::parse(&arguments.display.concat()).map_err(anyhow::Error::msg)?;
         let (origin, target) = arguments.ends()?;
+        let login = arguments.access.login()?;
         let mut heading =
             format!("* Written by Quaymaster's dmpmqmsg at {:.0}\n", jiff::Timestamp::now());
         let source = match origin {
@@ -86,7 +87,8 @@ impl<'a> Transfer<'a> {
             Origin::Queue { .. } => None,
         };
         let uses_queues = source.is_none() || !arguments.outputs.is_empty();
-        let queues = uses_queues.then(|| Queues::open(root, arguments, origin)).transpose()?;
+        let queues =
+            uses_queues.then(|| Queues::open(root, arguments, origin, login)).transpose()?;
         if let (Some(queues), Origin::Queue { name, .. }) = (&queues, origin) {
             heading += &format!("* Qmgr  = {}\n* Queue = {name}\n", queues.queue_manager());
         }

@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use client::{Get, Queue, blocking::Connection};
+use client::{Get, Login, Queue, blocking::Connection};
 use mqi::{GetOptions, OpenOptions, PutOptions, Token};
 
 use super::{Arguments, Item, arguments::Origin};
-use crate::{mqserver, root::Root};
+use crate::root::Root;
 
 const APPLICATION: &str = "dmpmqmsg";
 
@@ -26,12 +26,14 @@ pub(super) struct Queues {
 }
 
 impl Queues {
-    pub(super) fn open(root: &Root, arguments: &Arguments, origin: Origin) -> Result<Self> {
+    pub(super) fn open(
+        root: &Root,
+        arguments: &Arguments,
+        origin: Origin,
+        login: Option<Login>,
+    ) -> Result<Self> {
         let name = arguments.queue_manager()?;
-        let mut connection = match arguments.client {
-            true => mqserver::connect(name, APPLICATION)?,
-            false => root.choose(name)?.connect(APPLICATION)?,
-        };
+        let mut connection = arguments.access.connect_as(login, root, name, APPLICATION)?;
         let mut open =
             |name, options| connection.open(name, options | OpenOptions::FAIL_IF_QUIESCING);
         let (input, removes) = match origin {

@@ -13,7 +13,7 @@ use client::{Queue, blocking::Connection};
 use mqi::{ObjectDescriptor, OpenOptions, Reason, VariableString};
 use objects::{Namespace, is_valid_name};
 
-use crate::root::Root;
+use crate::{access::Access, root::Root};
 
 /// The queue that a command uses.
 #[derive(clap::Args)]
@@ -24,6 +24,8 @@ struct Destination {
     /// The queue manager [default: the default one, or the only one]
     #[arg(short = 'm', value_name = "QMGR")]
     queue_manager: Option<String>,
+    #[command(flatten)]
+    access: Access,
 }
 
 pub(crate) fn queue_name(name: &str) -> Result<String, &'static str> {
@@ -53,8 +55,8 @@ impl Destination {
             selection_string: selector.map(VariableString::new).unwrap_or_default(),
             ..ObjectDescriptor::default()
         };
-        let queue_manager = root.choose(self.queue_manager.as_deref())?;
-        let mut connection = queue_manager.connect(&format!("quaymaster {verb}"))?;
+        let (name, application) = (self.queue_manager.as_deref(), format!("quaymaster {verb}"));
+        let mut connection = self.access.connect(root, name, &application)?;
         let queue = connection.open_object(object, options | OpenOptions::FAIL_IF_QUIESCING);
         Ok((connection, queue.map_err(|error| self.explain(error))?))
     }

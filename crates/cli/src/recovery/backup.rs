@@ -87,7 +87,7 @@ pub(crate) fn back_up(root: &Root, arguments: &BackupArguments) -> Result<()> {
         (label.add(STANZA).set("Name", name))
             .set("Time", format_args!("{time:.0}"))
             .set("LogRecords", records);
-        label.save()
+        anyhow::Ok(label.save()?)
     };
     write()
         .with_context(|| format!("the backup failed, and {} can be deleted", folder.display()))?;

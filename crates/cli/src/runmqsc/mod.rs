@@ -20,6 +20,7 @@ use client::Login;
 
 use self::prompt::Prompt;
 use crate::{
+    access::Access,
     command_client::CommandClient,
     refusal::{self, Convention},
     root::Root,
@@ -42,9 +43,8 @@ pub(crate) struct Arguments {
     /// Read the commands from a file, and not from standard input
     #[arg(short = 'f')]
     file: Option<PathBuf>,
-    /// Connect as this user. The password is asked for, or is the first line of standard input
-    #[arg(short = 'u')]
-    user: Option<String>,
+    #[command(flatten)]
+    access: Access,
 }
 
 /// The report on a script, with the counts for its closing lines.
@@ -84,7 +84,7 @@ pub(crate) fn run(root: &Root, arguments: &Arguments) -> Result<ExitCode> {
 fn session(root: &Root, arguments: &Arguments, report: &mut Report<impl Write>) -> Result<()> {
     let is_typed =
         arguments.file.is_none() && io::stdin().is_terminal() && io::stdout().is_terminal();
-    let login = arguments.user.as_deref().map(ask_login).transpose()?;
+    let login = arguments.access.login()?;
     let mut input: Box<dyn BufRead> = match &arguments.file {
         Some(path) => Box::new(BufReader::new(
             File::open(path).with_context(|| format!("cannot read {}", path.display()))?,
@@ -96,13 +96,11 @@ fn session(root: &Root, arguments: &Arguments, report: &mut Report<impl Write>) 
         let check = |text: &str| Ok(mqsc::parse(text).err().into_iter().map(Reply::from).collect());
         return report.follow(input, check);
     }
-    let mut queue_manager = root.choose(arguments.name.as_deref())?;
-    queue_manager.login = login;
-    report.line(&format!("Starting MQSC for queue manager {}.\n\n", queue_manager.name))?;
-    let client = Rc::new(RefCell::new(CommandClient::connect(&queue_manager, "runmqsc")?));
+    let (client, history_folder) = connect(root, arguments, login, report)?;
+    let client = Rc::new(RefCell::new(client));
     if is_typed {
         report.line("HELP lists the commands, Tab completes a word and END leaves.")?;
-        let prompt = Prompt::open(&queue_manager, &client)?;
+        let prompt = Prompt::open(&history_folder, &client)?;
         (input, report.prompt, report.echo) =
             (Box::new(BufReader::new(prompt.clone())), Some(prompt), false);
     }
@@ -111,15 +109,24 @@ fn session(root: &Root, arguments: &Arguments, report: &mut Report<impl Write>) 
     Rc::into_inner(client).map_or(Ok(()), |client| client.into_inner().disconnect())
 }
 
-fn ask_login(user: &str) -> Result<Login> {
-    let mut line = String::new();
-    if io::stdin().is_terminal() {
-        line = rpassword::prompt_password("Enter password: ")?;
-    } else {
-        io::stdin().read_line(&mut line).context("cannot read the password")?;
+/// Also gives the folder for the history of typed commands.
+fn connect(
+    root: &Root,
+    arguments: &Arguments,
+    login: Option<Login>,
+    report: &mut Report<impl Write>,
+) -> Result<(CommandClient, PathBuf)> {
+    let name = arguments.name.as_deref();
+    let mut announce = |name| report.line(&format!("Starting MQSC for queue manager {name}.\n\n"));
+    if arguments.access.client {
+        let connection = arguments.access.connect_as(login, root, name, "runmqsc")?;
+        announce(connection.queue_manager().to_owned())?;
+        return Ok((CommandClient::over(connection)?, root.path().to_owned()));
     }
-    let password = line.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']);
-    Login::new(user, password).context("a user and a password must be Latin-1, and not empty")
+    let mut queue_manager = root.choose(name)?;
+    queue_manager.login = login;
+    announce(queue_manager.name.clone())?;
+    Ok((CommandClient::connect(&queue_manager, "runmqsc")?, queue_manager.data_dir()))
 }
 
 impl<W: Write> Report<W> {

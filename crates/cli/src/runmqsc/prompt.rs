@@ -5,7 +5,7 @@ use std::{
     collections::VecDeque,
     env,
     io::{self, Read},
-    path::PathBuf,
+    path::{Path, PathBuf},
     rc::Rc,
 };
 
@@ -20,7 +20,7 @@ use rustyline::{
     highlight::Highlighter, hint::Hinter, history::FileHistory, validate::Validator,
 };
 
-use crate::{command_client::CommandClient, queue_manager::QueueManager, terminal::say};
+use crate::{command_client::CommandClient, terminal::say};
 
 const HISTORY_FILE: &str = "runmqsc.history";
 const HISTORY_COMMANDS: usize = 1000;
@@ -41,21 +41,18 @@ struct Session {
 struct Completions(Rc<RefCell<CommandClient>>);
 
 impl Prompt {
-    pub(super) fn open(
-        queue_manager: &QueueManager,
-        client: &Rc<RefCell<CommandClient>>,
-    ) -> Result<Self> {
+    pub(super) fn open(history_folder: &Path, client: &Rc<RefCell<CommandClient>>) -> Result<Self> {
         let config = Config::builder().completion_type(CompletionType::List);
         let editor = config
             .max_history_size(HISTORY_COMMANDS)
             .and_then(|config| Editor::with_config(config.build()));
         let mut editor = editor.context("cannot use the terminal")?;
         editor.set_helper(Some(Completions(Rc::clone(client))));
-        let history = queue_manager.data_dir().join(HISTORY_FILE);
+        let history = history_folder.join(HISTORY_FILE);
         // There is none the first time.
         _ = editor.load_history(&history);
         let prompt = env::var("MQPROMPT").unwrap_or_else(|_| "+QMNAME+> ".into());
-        let prompt = prompt.replace("+QMNAME+", &queue_manager.name);
+        let prompt = prompt.replace("+QMNAME+", &client.borrow().queue_manager);
         let session =
             Session { editor, prompt, history, unread: VecDeque::new(), is_continued: false };
         Ok(Self(Rc::new(RefCell::new(session))))

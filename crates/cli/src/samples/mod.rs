@@ -6,6 +6,7 @@
 mod dump;
 
 use std::{
+    env,
     io::{self, IsTerminal, Write},
     process::ExitCode,
     time::Duration,
@@ -19,12 +20,12 @@ use mqi::{
 };
 
 use crate::{
+    access::Access,
     messages::{
         body::{Body, TEXT, UTF_8},
         put::read_line,
         queue_name,
     },
-    mqserver,
     refusal::{self, Refusal},
     root::Root,
     terminal::{Printable, report, say},
@@ -82,11 +83,9 @@ pub(crate) fn run(
     let is_dump = matches!(program, Program::Browse);
     say(format_args!("{title} {}", if is_dump { "starts here" } else { "start" }));
     let name = arguments.queue_manager.as_deref().filter(|name| !name.trim().is_empty());
-    let connected = match way {
-        Way::Local => root.choose(name).and_then(|chosen| chosen.connect(application)),
-        Way::Client => mqserver::connect(name, application),
-    };
-    let mut sample = match connected {
+    let user = env::var("MQSAMP_USER_ID").ok().filter(|user| !user.is_empty());
+    let access = Access { client: matches!(way, Way::Client), user };
+    let mut sample = match access.connect(root, name, application) {
         Ok(connection) => Sample { connection, arguments },
         Err(error) => return Ok(unconnected(&error)),
     };

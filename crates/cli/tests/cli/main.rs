@@ -20,6 +20,7 @@ mod log_space;
 mod messages;
 mod prompt;
 mod protocol;
+mod remote;
 mod runmqsc;
 mod samples;
 mod sandbox;

@@ -70,6 +70,12 @@ impl Sandbox {
     pub(crate) fn program(&self, program: impl AsRef<Path>) -> Command {
         let mut command = Command::new(program.as_ref());
         command.current_dir(self.0.path()).env("QUAYMASTER_DATA", self.path("data"));
+        // Nothing of the developer's may lead a client to a real queue manager.
+        for name in ["MQSERVER", "MQCCDTURL", "MQCHLLIB", "MQCHLTAB", "MQCLNTCF", "MQSAMP_USER_ID"]
+        {
+            command.env_remove(name);
+        }
+        command.env("HOME", self.0.path()).env("MQ_OVERRIDE_DATA_PATH", self.path("data"));
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }
@@ -115,7 +121,12 @@ impl Sandbox {
 
     /// Starts `dev` on a free port, and waits until it listens.
     pub(crate) fn dev(&self, arguments: &[&str]) -> Dev {
-        let child = self.command("dev --listen 127.0.0.1:0").args(arguments).spawn().unwrap();
+        self.dev_with(arguments, &[])
+    }
+
+    pub(crate) fn dev_with(&self, arguments: &[&str], variables: &[(&str, &str)]) -> Dev {
+        let mut command = self.command("dev --listen 127.0.0.1:0");
+        let child = command.args(arguments).envs(variables.iter().copied()).spawn().unwrap();
         let mut dev = Dev { child, address: ([127, 0, 0, 1], 0).into() };
         let stdout = BufReader::new(dev.child.stdout.as_mut().unwrap());
         let address = (stdout.lines().map(Result::unwrap))
