@@ -6,6 +6,7 @@ pub(crate) mod decode;
 pub(crate) mod details;
 pub(crate) mod get;
 mod output;
+mod property;
 pub(crate) mod put;
 
 use anyhow::{Result, anyhow};

@@ -10,11 +10,14 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use mqi::{Descriptor, Format, MESSAGE_BYTES_MAX, OpenOptions, PutOptions, consts::*};
+use bytes::Bytes;
+use client::{Outgoing, Property};
+use mqi::{Descriptor, Format, MESSAGE_BYTES_MAX, OpenOptions, PutOptions, Reason, consts::*};
 
 use super::{
     Destination,
     body::{TEXT, UTF_8},
+    property,
 };
 use crate::{root::Root, terminal::report};
 
@@ -36,6 +39,12 @@ pub(crate) struct Arguments {
     /// From 0 to 9, which is got first [default: the queue's]
     #[arg(long, value_parser = clap::value_parser!(i32).range(0..=9))]
     priority: Option<i32>,
+    /// Set a property, such as colour=red or size:int=3. May be repeated
+    #[arg(long, value_name = "NAME[:TYPE]=VALUE", value_parser = property::parse)]
+    property: Vec<(String, Property)>,
+    /// Convert the text to this character set [default: UTF-8]
+    #[arg(long, value_parser = clap::value_parser!(u16).range(1..))]
+    ccsid: Option<u16>,
 }
 
 pub(crate) fn run(root: &Root, arguments: &Arguments) -> Result<()> {
@@ -43,9 +52,7 @@ pub(crate) fn run(root: &Root, arguments: &Arguments) -> Result<()> {
     let (mut connection, queue) = destination.open(root, "put", OpenOptions::OUTPUT)?;
     let mut put = |data: Vec<u8>| {
         ensure!(data.len() <= MESSAGE_BYTES_MAX, "it is longer than {MESSAGE_BYTES_MAX} bytes");
-        let mut descriptor = descriptor(arguments, &data);
-        let options = PutOptions::NO_SYNCPOINT | PutOptions::FAIL_IF_QUIESCING;
-        let result = connection.put(&queue, &mut descriptor, options, data.into());
+        let result = connection.send(&queue, &outgoing(arguments, data)?);
         result.map_err(|error| destination.explain(error))
     };
     let mut count = 0_u64;
@@ -61,15 +68,37 @@ pub(crate) fn run(root: &Root, arguments: &Arguments) -> Result<()> {
     Ok(connection.disconnect()?)
 }
 
-fn descriptor(arguments: &Arguments, data: &[u8]) -> Descriptor {
-    let is_text = str::from_utf8(data).is_ok() && !data.contains(&0);
-    Descriptor {
+fn outgoing(arguments: &Arguments, data: Vec<u8>) -> Result<Outgoing> {
+    let is_text = str::from_utf8(&data).is_ok() && !data.contains(&0);
+    let mut descriptor = Descriptor {
         format: if is_text { TEXT } else { Format::BLANK },
         ccsid: UTF_8,
         persistence: if arguments.non_persistent { MQPER_NOT_PERSISTENT } else { MQPER_PERSISTENT },
         priority: arguments.priority.unwrap_or(MQPRI_PRIORITY_AS_Q_DEF),
         ..Descriptor::default()
+    };
+    let mut body = Bytes::from(data);
+    if let Some(ccsid) = arguments.ccsid {
+        ensure!(is_text, "--ccsid converts UTF-8 text, which this is not");
+        body = encode(&mut descriptor, body, ccsid.into())?;
     }
+    let mut message = Outgoing::bytes(body).with(PutOptions::NO_SYNCPOINT);
+    message.descriptor = descriptor;
+    let properties = arguments.property.iter();
+    Ok(properties.fold(message, |message, (name, value)| message.property(name, value.clone())))
+}
+
+/// Converts text exactly or not at all.
+fn encode(descriptor: &mut Descriptor, text: Bytes, ccsid: i32) -> Result<Bytes> {
+    let convert = |descriptor: &mut Descriptor, data, ccsid| {
+        let (data, reason) = mqi::convert(descriptor, data, ccsid, MQENC_NATIVE, usize::MAX, false);
+        ensure!(reason == Reason::NONE, "it cannot be converted to CCSID {ccsid}: reason {reason}");
+        Ok(data)
+    };
+    let encoded = convert(descriptor, text.clone(), ccsid)?;
+    let is_exact = convert(&mut descriptor.clone(), encoded.clone(), UTF_8)? == text;
+    ensure!(is_exact, "CCSID {ccsid} lacks one of its characters");
+    Ok(encoded)
 }
 
 fn messages(arguments: &Arguments) -> Box<dyn Iterator<Item = Result<Vec<u8>>> + '_> {

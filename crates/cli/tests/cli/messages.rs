@@ -64,3 +64,21 @@ fn refusals_give_the_reason_code_and_a_remedy() {
     sandbox.run("get Q").expect(1, "QM1 is not running");
     Sandbox::new().run("get Q").expect(1, "quaymaster dev");
 }
+
+#[test]
+fn put_sets_properties_and_converts_text() {
+    let sandbox = Sandbox::running();
+    sandbox.run("put Q --property colour=a=b --property size:int=3 one").expect(0, "");
+    let mut browse = sandbox.command("browse Q --selector");
+    Ran::of(browse.arg("colour = 'a=b' AND size > 2")).prints("one\n");
+    sandbox.run("get Q").prints("one\n");
+    sandbox.run("put Q --ccsid 819 --ccsid 1140 5€").expect(0, "");
+    sandbox.run("browse Q --json").expect(0, "\"CodedCharSetId\":1140,\"Length\":2");
+    sandbox.run("get Q").prints("5€\n");
+
+    sandbox.run("put Q --property size:byte=300 x").expect(2, "cannot hold");
+    sandbox.run("put Q --property 1st=a x").expect(1, "cannot name a property");
+    sandbox.run("put Q --ccsid 819 5€").expect(1, "CCSID 819");
+    sandbox.run("put Q --ccsid 9999 x").expect(1, "CCSID 9999");
+    sandbox.run("get Q").expect(3, "no messages");
+}
