@@ -3,6 +3,7 @@
 //! A put only [`check`]s their structure. They are parsed when something asks to [`get`] one, and
 //! rewritten only by a getter's [`View`] or by [`with_folder`].
 
+mod attributed;
 mod markup;
 mod rewrite;
 mod rfh2;
@@ -18,6 +19,7 @@ use crate::{
 };
 use rfh2::Rfh2;
 
+pub use attributed::{Attributed, for_each};
 pub use rewrite::with_folder;
 pub use value::{Value, bytes_from_hex};
 pub use view::View;
