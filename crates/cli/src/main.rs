@@ -33,6 +33,7 @@ use refusal::Refusal;
 use root::Root;
 
 fn main() -> ExitCode {
+    abort_on_panic();
     let Arguments { data, command } = match Arguments::read(std::env::args_os().collect()) {
         Ok(arguments) => arguments,
         Err(code) => return code,
@@ -47,6 +48,16 @@ fn main() -> ExitCode {
         }
         convention.failure(refusal)
     })
+}
+
+/// A panic on any thread may have left durable state half changed, so the process ends at once and
+/// recovery runs. The profile cannot be relied on for that: the C library shares it, and unwinds.
+fn abort_on_panic() {
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        report(panic);
+        std::process::abort();
+    }));
 }
 
 fn run(command: Command, root: &Root) -> anyhow::Result<ExitCode> {
