@@ -16,11 +16,14 @@ use crate::{
     Details, Error, Get, Login, Message, Queue, Settings, Target, Values,
     error::Failure,
     raw::{self, AsyncConnection, Attributes, Handle},
+    session::{BROWSING, Chore},
     settings::field,
 };
 
 /// No character attribute of a queue is wider than this.
 const ATTRIBUTE_BYTES_MAX: usize = 256;
+
+static SERIALS: AtomicU64 = AtomicU64::new(0);
 
 /// A connection to a queue manager, with its own unit of work.
 ///
@@ -32,8 +35,12 @@ pub struct Connection {
     /// Tells this connection's queues from those of others, whose handles may be the same.
     pub(crate) serial: u64,
     queue_manager: String,
+    pub(crate) ccsid: i32,
     converts: bool,
-    has_old_structures: bool,
+    pub(crate) has_old_structures: bool,
+    /// Puts and gets that do not say otherwise are under syncpoint.
+    pub(crate) is_in_transaction: bool,
+    pub(crate) is_xa_open: bool,
 }
 
 impl Connection {
@@ -56,16 +63,25 @@ impl Connection {
     }
 
     pub(crate) async fn establish(settings: &Settings) -> Result<Self, Error> {
-        static SERIALS: AtomicU64 = AtomicU64::new(0);
-
         let raw = AsyncConnection::connect(settings).await?;
         Ok(Self {
             serial: SERIALS.fetch_add(1, Ordering::Relaxed),
             queue_manager: raw.details().queue_manager,
+            ccsid: raw.details().ccsid,
             converts: settings.converts,
             has_old_structures: settings.has_old_structures,
+            is_in_transaction: false,
+            is_xa_open: false,
             raw,
         })
+    }
+
+    /// Makes it like a new connection.
+    pub(crate) fn reset(&mut self) {
+        self.serial = SERIALS.fetch_add(1, Ordering::Relaxed);
+        self.is_in_transaction = false;
+        self.raw.defer(Chore::Backout);
+        self.raw.defer(Chore::CloseAll);
     }
 
     /// The queue manager that was reached first. [`details`](Self::details) follows reconnections.
@@ -209,12 +225,22 @@ impl Connection {
         if self.converts {
             call.options.options |= GetOptions::CONVERT;
         }
+        let outside = GetOptions::NO_SYNCPOINT
+            | GetOptions::SYNCPOINT_IF_PERSISTENT
+            | GetOptions::UNLOCK
+            | BROWSING;
+        if self.is_in_transaction && !get.options.intersects(outside) {
+            call.options.options |= GetOptions::SYNCPOINT;
+        }
         call
     }
 
     fn put_call(&self, descriptor: &Descriptor, mut options: PutOptions, data: Bytes) -> raw::Put {
         if !options.contains(PutOptions::ASYNC_RESPONSE) {
             options |= PutOptions::SYNC_RESPONSE;
+        }
+        if self.is_in_transaction && !options.contains(PutOptions::NO_SYNCPOINT) {
+            options |= PutOptions::SYNCPOINT;
         }
         let is_grouped = descriptor.msg_flags != MQMF_NONE
             || !descriptor.group_id.is_none()

@@ -1,24 +1,31 @@
 //! The client for programs that are not asynchronous.
 //!
-//! One thread reads the sockets of all blocking connections, and answers their heartbeats.
+//! One thread serves all the blocking connections that have work between calls: heartbeats,
+//! reconnection or events. A local connection with no listener for events needs none.
+
+mod pool;
+mod scopes;
 
 use std::path::Path;
 
 use bytes::Bytes;
-use mqi::{CloseOptions, Descriptor, ObjectDescriptor, OpenOptions, PutOptions, Reason};
-use tokio::runtime::Handle;
+use mqi::{CloseOptions, Descriptor, Id, ObjectDescriptor, OpenOptions, PutOptions, Xid, pcf};
 
+pub use self::{
+    pool::{Pool, Pooled},
+    scopes::{Branch, Messages, Transaction},
+};
 use crate::{
-    Details, Error, Get, Login, Message, Queue, Settings, Subscription, Target, Values,
-    error::Failure,
-    runtime::{background, blocking_calls},
+    Details, Error, Get, Login, Message, Outgoing, Queue, Settings, Subscription, Target, Values,
+    Vote, Wait,
+    runtime::{Runner, blocking_calls},
 };
 
 /// A [`crate::Connection`] whose calls block. It must not be used from asynchronous code.
 #[derive(Debug)]
 pub struct Connection {
     inner: crate::Connection,
-    runtime: Handle,
+    runtime: Runner,
 }
 
 impl Connection {
@@ -40,7 +47,7 @@ impl Connection {
     }
 
     pub(crate) fn establish(settings: &Settings) -> Result<Self, Error> {
-        let runtime = runtime(settings)?;
+        let runtime = Runner::of(settings)?;
         Ok(Self { inner: runtime.block_on(settings.connect())?, runtime })
     }
 
@@ -79,14 +86,31 @@ impl Connection {
         fn set(&mut self, queue: &Queue, selectors: &[i32], values: Values) -> Result<(), Error>;
         fn commit(&mut self) -> Result<(), Error>;
         fn backout(&mut self) -> Result<(), Error>;
+        fn send(&mut self, queue: &Queue, message: &Outgoing) -> Result<Id, Error>;
+        fn send_to(&mut self, queue: &str, message: &Outgoing) -> Result<Id, Error>;
+        fn send_group(&mut self, queue: &Queue, messages: &[Outgoing]) -> Result<Id, Error>;
+        fn publish(&mut self, topic: &str, message: &Outgoing) -> Result<(), Error>;
+        fn reply(&mut self, request: &Message, reply: Outgoing) -> Result<Id, Error>;
+        fn confirm(&mut self) -> Result<(), Error>;
+        fn receive_group(&mut self, queue: &Queue, wait: Wait) -> Result<Vec<Message>, Error>;
+        fn command(&mut self, command: &pcf::Message) -> Result<Vec<pcf::Message>, Error>;
+        fn mqsc(&mut self, command: &str) -> Result<String, Error>;
+        fn xa_prepare(&mut self, xid: &Xid) -> Result<Vote, Error>;
+        fn xa_commit(&mut self, xid: &Xid) -> Result<(), Error>;
+        fn xa_commit_one_phase(&mut self, xid: &Xid) -> Result<(), Error>;
+        fn xa_rollback(&mut self, xid: &Xid) -> Result<(), Error>;
+        fn xa_forget(&mut self, xid: &Xid) -> Result<(), Error>;
+        fn xa_recover(&mut self) -> Result<Vec<Xid>, Error>;
+    }
+
+    /// See [`crate::Connection::receive`].
+    pub fn receive(&mut self, queue: &Queue, get: &Get) -> Result<Option<Message>, Error> {
+        // A call that blocks cannot be abandoned, so it needs none of the care that that takes.
+        self.get(queue, &self.inner.for_receiving(get))
     }
 
     /// See [`crate::Connection::disconnect`].
     pub fn disconnect(self) -> Result<(), Error> {
         self.runtime.block_on(self.inner.disconnect())
     }
-}
-
-pub(crate) fn runtime(settings: &Settings) -> Result<Handle, Error> {
-    background().map_err(|it| Failure::caused(Reason::RESOURCE_PROBLEM, it).of("MQCONN", settings))
 }

@@ -19,8 +19,11 @@ pub(crate) struct Conversation {
     condition: watch::Receiver<Condition>,
 }
 
+/// A hold on a conversation for one who does not have it.
+pub(crate) struct Line(Arc<Link>, u32);
+
 /// Ends a conversation whose call is abandoned: nobody could know what the call had achieved.
-pub(crate) struct Underway(Option<(Arc<Link>, u32)>);
+pub(crate) struct Underway(Option<Line>);
 
 impl Conversation {
     pub(super) fn new(
@@ -58,7 +61,11 @@ impl Conversation {
     }
 
     pub(crate) fn underway(&self) -> Underway {
-        Underway(Some((Arc::clone(&self.link), self.id)))
+        Underway(Some(self.line()))
+    }
+
+    pub(crate) fn line(&self) -> Line {
+        Line(Arc::clone(&self.link), self.id)
     }
 
     pub(crate) fn end(&self, cause: Cause) {
@@ -144,6 +151,16 @@ impl Drop for Conversation {
     }
 }
 
+impl Line {
+    pub(crate) fn is_open(&self) -> bool {
+        self.0.state.lock().members.contains_key(&self.1)
+    }
+
+    pub(crate) fn hang_up(&self) {
+        self.0.end(self.1, Cause::Closed);
+    }
+}
+
 impl Underway {
     pub(crate) fn finish(mut self) {
         self.0 = None;
@@ -152,7 +169,7 @@ impl Underway {
 
 impl Drop for Underway {
     fn drop(&mut self) {
-        if let Some((link, id)) = &self.0 {
+        if let Some(Line(link, id)) = &self.0 {
             link.end(*id, Cause::Abandoned);
         }
     }

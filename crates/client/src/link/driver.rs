@@ -17,8 +17,7 @@ use wire::{Action, Body, Flags, Frame, SocketAction};
 use super::{BATCH_BYTES, Condition, Link, State};
 use crate::error::Cause;
 
-/// A peer is dead after twice the heartbeat interval, or after the interval and this if that is less.
-const GRACE_MAX: Duration = Duration::from_secs(60);
+const MINUTE: Duration = Duration::from_secs(60);
 
 pub(super) struct Driver {
     link: Arc<Link>,
@@ -148,8 +147,8 @@ impl Link {
         if let Some(limit) = state.close_by {
             return if limit <= now { Err(Cause::Closed) } else { Ok(limit) };
         }
-        let Some(interval) = self.agreed.heartbeat else { return Ok(now + 60 * GRACE_MAX) };
-        let grace = interval.min(GRACE_MAX);
+        let Some(interval) = self.agreed.heartbeat else { return Ok(now + 60 * MINUTE) };
+        let grace = grace(interval);
         let dead_at = match state.asked_at {
             Some(asked_at) if self.agreed.is_shared() => asked_at + grace,
             // On a plain socket only the queue manager asks, and only during a call.
@@ -163,5 +162,21 @@ impl Link {
             }
         };
         if dead_at <= now { Err(Cause::Silent(interval + grace)) } else { Ok(dead_at) }
+    }
+}
+
+/// How much silence, beyond the heartbeat interval, shows that a peer is dead.
+fn grace(interval: Duration) -> Duration {
+    interval.min(MINUTE)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_peer_is_dead_after_twice_a_short_interval_or_a_minute_more_than_a_long_one() {
+        let intervals = [5, 59, 60, 300].map(Duration::from_secs);
+        assert_eq!(intervals.map(|it| (it + grace(it)).as_secs()), [10, 118, 120, 360]);
     }
 }

@@ -23,6 +23,11 @@ pub(super) struct Negotiated {
     pub(super) answer: Box<InitialData>,
 }
 
+/// IBM's Java client declares this encoding whichever byte order it writes in.
+pub(super) fn encoder(agreed: &Agreed) -> Encoder {
+    Encoder::new(agreed).with_encoding(Form { order: ByteOrder::Big, ..agreed.form }.encoding())
+}
+
 pub(super) async fn negotiate(
     mut socket: Box<dyn Socket>,
     route: &Route,
@@ -42,7 +47,7 @@ pub(super) async fn negotiate(
     let (mut decoder, mut input) = (Decoder::new(), Vec::new());
     loop {
         let mut output = Vec::new();
-        Encoder::new(&terms).encode(&proposal.frame(), &mut output);
+        encoder(&terms).encode(&proposal.frame(), &mut output);
         socket.write_all(&output).await.map_err(Cause::from)?;
         let frame = receive(socket.as_mut(), &mut decoder, &mut input).await?;
         let answer = match frame.body {

@@ -27,7 +27,11 @@ use tokio::{
 };
 use wire::{Action, Agreed, Body, Decoder, Flags, Frame, SocketAction};
 
-pub(crate) use self::{conversation::Conversation, dial::Privacy, sharing::converse};
+pub(crate) use self::{
+    conversation::{Conversation, Line},
+    dial::Privacy,
+    sharing::converse,
+};
 use self::{handshake::Negotiated, output::Output};
 use crate::error::Cause;
 

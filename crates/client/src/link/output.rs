@@ -9,7 +9,7 @@ use std::{
 
 use wire::{Agreed, Encoder, Frame, Outgoing};
 
-use super::{BATCH_BYTES, Socket};
+use super::{BATCH_BYTES, Socket, handshake::encoder};
 
 pub(super) struct Output {
     encoder: Encoder,
@@ -22,7 +22,7 @@ pub(super) struct Output {
 
 impl Output {
     pub(super) fn new(agreed: &Agreed) -> Self {
-        let encoder = Encoder::new(agreed);
+        let encoder = encoder(agreed);
         Self { encoder, frames: VecDeque::new(), begun: None, buffer: Vec::new(), written: 0 }
     }
 

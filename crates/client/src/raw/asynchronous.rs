@@ -15,7 +15,7 @@ use super::{
 use crate::{
     Details, Error, Settings, Wait,
     error::Failure,
-    session::{Session, Shared, supervise},
+    session::{Chore, Session, Shared, supervise},
 };
 
 /// A connection to a queue manager, with its own unit of work.
@@ -172,13 +172,18 @@ impl AsyncConnection {
         outcome.map_err(|failure| self.blame("MQDISC", failure))
     }
 
-    pub(crate) fn back_out_soon(&self) {
-        self.shared.back_out_soon();
+    pub(crate) fn defer(&self, chore: Chore) {
+        self.shared.defer(chore);
+    }
+
+    /// A failure is left for the next call to report.
+    pub(crate) async fn do_chores(&self) {
+        _ = self.session.lock().await.ready().await;
     }
 
     /// Whether the connection works, as far as is known.
     pub(crate) fn is_sound(&self) -> bool {
-        self.session.try_lock().map_or(true, |session| session.is_sound())
+        self.shared.line.lock().is_open()
     }
 
     pub(crate) fn blame(&self, call: &'static str, failure: Failure) -> Error {
@@ -188,7 +193,10 @@ impl AsyncConnection {
 
 impl Drop for AsyncConnection {
     fn drop(&mut self) {
+        self.shared.closing.interrupt();
         self.supervisor.abort();
+        // The supervisor may still have the session for a moment.
+        self.shared.line.lock().hang_up();
     }
 }
 

@@ -9,19 +9,22 @@ use super::{
     Arrival, AsyncConnection, Attributes, Get, Handle, Interrupter, Opened, Put, Subscribed,
     XaCall, XaReply,
 };
-use crate::{Details, Error, Settings, Wait, runtime::blocking_calls};
+use crate::{
+    Details, Error, Settings, Wait,
+    runtime::{Runner, blocking_calls},
+};
 
 /// An [`AsyncConnection`] whose calls block. It must not be used from asynchronous code.
 #[derive(Debug)]
 pub struct Connection {
     inner: AsyncConnection,
-    runtime: tokio::runtime::Handle,
+    runtime: Runner,
 }
 
 impl Connection {
     /// See [`AsyncConnection::connect`].
     pub fn connect(settings: &Settings) -> Result<Self, Error> {
-        let runtime = crate::blocking::runtime(settings)?;
+        let runtime = Runner::of(settings)?;
         Ok(Self { inner: runtime.block_on(AsyncConnection::connect(settings))?, runtime })
     }
 

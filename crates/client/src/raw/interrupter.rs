@@ -25,6 +25,10 @@ impl Interrupter {
         self.0.send_replace(false)
     }
 
+    pub(crate) fn is_raised(&self) -> bool {
+        *self.0.borrow()
+    }
+
     pub(crate) async fn raised(&self) {
         _ = self.0.subscribe().wait_for(|&is_raised| is_raised).await.is_ok();
     }

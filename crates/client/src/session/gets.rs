@@ -19,7 +19,7 @@ use crate::{
 
 /// A plain TCP socket has no way to withdraw a get, so there a long wait is made of short ones.
 const SLICE: Duration = Duration::from_millis(200);
-const BROWSING: GetOptions = GetOptions::BROWSE_FIRST
+pub(crate) const BROWSING: GetOptions = GetOptions::BROWSE_FIRST
     .union(GetOptions::BROWSE_NEXT)
     .union(GetOptions::BROWSE_MSG_UNDER_CURSOR);
 

@@ -6,9 +6,13 @@ use mqi::{
     Completion, Name, ObjectDescriptor, OpenOptions, Reason, SubscribeOptions,
     SubscriptionDescriptor, consts::*,
 };
-use wire::{Call, Open, OpenDefaults, Reply, Subscribe, Verb};
+use wire::{Call, Open, OpenDefaults, Protection, Reply, Subscribe, Verb};
 
 use crate::{error::Failure, link::Conversation, raw::Handle};
+
+/// The first level of the protocol at which an open asks for the queue's protection policy.
+const POLICY_LEVEL: u8 = 12;
+const POLICY_BYTES_MAX: usize = 10_240;
 
 #[derive(Default)]
 pub(super) struct Handles {
@@ -70,6 +74,15 @@ impl Handles {
         self.open.remove(&handle);
     }
 
+    /// Forgets them all, and returns each with the queue manager's number for it, latest first.
+    pub(super) fn take_all(&mut self) -> Vec<(Handle, i32)> {
+        std::mem::take(&mut self.open)
+            .into_iter()
+            .rev()
+            .map(|(handle, entry)| (handle, entry.remote))
+            .collect()
+    }
+
     /// Opens everything again. Nothing changes here unless all of it succeeds.
     pub(super) async fn restore(&mut self, on: &mut Conversation) -> Result<(), Failure> {
         let mut remotes = BTreeMap::new();
@@ -100,17 +113,16 @@ impl Handles {
 impl Opening {
     /// A dynamic queue that is gone is made again under its old name, so that replies find it.
     async fn repeat(&self, on: &mut Conversation) -> Result<i32, Failure> {
-        let open = |object| Verb::Open(Box::new(Open::new(object, self.options)));
         let mut object = self.object.clone();
         if let Some(made) = self.made {
             let same = ObjectDescriptor { object_name: made, ..object.clone() };
-            match succeed(on, 0, open(same)).await {
+            match succeed(on, 0, open_call(same, self.options, on)).await {
                 Err(failure) if failure.reason == Reason::UNKNOWN_OBJECT_NAME => {}
                 outcome => return outcome.map(|reply| reply.handle),
             }
             object.dynamic_q_name = made;
         }
-        succeed(on, 0, open(object)).await.map(|reply| reply.handle)
+        succeed(on, 0, open_call(object, self.options, on)).await.map(|reply| reply.handle)
     }
 }
 
@@ -139,6 +151,18 @@ impl Subscribing {
             _ => Err(Reason::UNEXPECTED_ERROR.into()),
         }
     }
+}
+
+/// An MQOPEN as IBM's Java client makes it.
+pub(super) fn open_call(object: ObjectDescriptor, options: OpenOptions, on: &Conversation) -> Verb {
+    let mut open = Open::new(object, options);
+    (open.defaults.read_ahead, open.defaults.property_control) = (0, 0);
+    if on.link.agreed.level >= POLICY_LEVEL {
+        open.extension_version = 2;
+        open.protection =
+            Some(Protection { policy_room: POLICY_BYTES_MAX, ..Protection::default() });
+    }
+    Verb::Open(Box::new(open))
 }
 
 async fn succeed(on: &mut Conversation, handle: i32, verb: Verb) -> Result<Reply, Failure> {

@@ -1,5 +1,6 @@
 //! One MQI connection, over however many sockets it takes in its life.
 
+mod chores;
 mod connect;
 mod gets;
 mod handles;
@@ -10,13 +11,7 @@ mod requests;
 mod supervisor;
 mod units;
 
-use std::{
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering},
-    },
-    time::Duration,
-};
+use std::{collections::VecDeque, sync::Arc, time::Duration};
 
 use mqi::{Completion, Reason, Status};
 use parking_lot::Mutex;
@@ -26,15 +21,15 @@ use tokio::{
 };
 use wire::{Call, Reply, Verb};
 
-pub(crate) use self::supervisor::supervise;
+pub(crate) use self::{chores::Chore, gets::BROWSING, supervisor::supervise};
 use self::{
-    connect::Connected, gets::Held, handles::Handles, puts::AsyncPuts, recovery::Outage,
-    requests::Requests, units::Unit,
+    chores::Errands, connect::Connected, gets::Held, handles::Handles, puts::AsyncPuts,
+    recovery::Outage, requests::Requests, units::Unit,
 };
 use crate::{
     Details, Settings,
     error::{Cause, Failure},
-    link::{Condition, Conversation},
+    link::{Condition, Conversation, Line},
     raw::{Handle, Interrupter},
 };
 
@@ -58,14 +53,17 @@ pub(crate) struct Session {
     /// Which of several handles is tried first for a message.
     turn: usize,
     async_puts: AsyncPuts,
+    errands: Errands,
 }
 
 /// What can be reached while a call has the session.
 pub(crate) struct Shared {
     pub(crate) details: Mutex<Details>,
-    /// The application is disconnecting, so an attempt to reconnect is to stop.
+    /// The application is done with the connection, so an attempt to reconnect is to stop.
     pub(crate) closing: Interrupter,
-    is_backout_due: AtomicBool,
+    /// That of the present conversation.
+    pub(crate) line: Mutex<Line>,
+    chores: Mutex<VecDeque<Chore>>,
     attention: Notify,
 }
 
@@ -83,7 +81,8 @@ impl Session {
         let shared = Arc::new(Shared {
             details: Mutex::new(details),
             closing: Interrupter::new(),
-            is_backout_due: AtomicBool::new(false),
+            line: Mutex::new(conversation.line()),
+            chores: Mutex::default(),
             attention: Notify::new(),
         });
         let session = Self {
@@ -99,24 +98,22 @@ impl Session {
             held: Vec::new(),
             turn: 0,
             async_puts: AsyncPuts::default(),
+            errands: Errands::default(),
         };
         Ok((session, shared))
     }
 
     /// Clears up after a break, an abandoned wait or a dropped transaction. Every call begins here.
-    async fn ready(&mut self) -> Result<(), Failure> {
+    pub(crate) async fn ready(&mut self) -> Result<(), Failure> {
         loop {
             self.recover().await?;
-            if self.settle().await.is_err() {
+            if self.settle().await.is_err()
+                || self.errands.run(&mut self.conversation).await.is_err()
+            {
                 continue;
             }
-            if self.shared.is_backout_due.swap(false, Ordering::AcqRel) {
-                let had_work = self.forget_unit();
-                if had_work && self.once(0, Verb::Backout).await.is_err() {
-                    continue;
-                }
-            }
-            return Ok(());
+            let Some(chore) = self.shared.chores.lock().pop_front() else { return Ok(()) };
+            self.take_up(chore);
         }
     }
 
@@ -182,14 +179,6 @@ impl Session {
             return Err(Failure::because(Reason::RECONNECT_INCOMPATIBLE, cause));
         }
         Ok(())
-    }
-}
-
-impl Shared {
-    /// Has the unit of work backed out soon, and in any case before the next call.
-    pub(crate) fn back_out_soon(&self) {
-        self.is_backout_due.store(true, Ordering::Release);
-        self.attention.notify_one();
     }
 }
 

@@ -4,11 +4,11 @@ use mqi::{
     CloseOptions, ObjectDescriptor, OpenOptions, Reason, Status, SubscribeOptions,
     SubscriptionDescriptor, SubscriptionRequestOptions, consts::*,
 };
-use wire::{Attributes, Close, Open, OpenDefaults, Subscribe, SubscriptionRequest, Verb};
+use wire::{Attributes, Close, OpenDefaults, Subscribe, SubscriptionRequest, Verb};
 
 use super::{
     Session, checked,
-    handles::{Entry, Opening, Origin, Subscribing},
+    handles::{Entry, Opening, Origin, Subscribing, open_call},
 };
 use crate::{
     error::Failure,
@@ -31,7 +31,7 @@ impl Session {
             options |= OpenOptions::ALTERNATE_USER_AUTHORITY;
         }
         let asked = object.clone();
-        let call = Verb::Open(Box::new(Open::new(asked.clone(), options)));
+        let call = open_call(asked.clone(), options, &self.conversation);
         let reply = self.repeatable(None, call).await?;
         let mut defaults = OpenDefaults::default();
         if let Verb::Open(open) = reply.verb {

@@ -9,7 +9,6 @@ use wire::{Body, Flags, Frame, Notice, Notification};
 use super::{
     Session,
     connect::{Connected, Round},
-    requests::Requests,
     units::Unit,
 };
 use crate::{
@@ -45,7 +44,7 @@ impl Session {
     }
 
     /// Whether it is connected, as far as is known.
-    pub(crate) fn is_sound(&self) -> bool {
+    pub(super) fn is_sound(&self) -> bool {
         self.lost.is_none() && self.conversation.ending().is_none()
     }
 
@@ -55,8 +54,14 @@ impl Session {
             return Err(failure.clone());
         }
         let Some(cause) = self.conversation.ending() else { return Ok(()) };
+        let closing = self.shared.closing.clone();
         let outcome = match self.will_reconnect(&cause) {
-            true => Box::pin(self.reconnect(cause)).await,
+            true => tokio::select! {
+                biased;
+                () = closing.raised() => return Err(Reason::HCONN_ERROR.into()),
+                outcome = Box::pin(self.reconnect(cause)) => outcome,
+            },
+            false if closing.is_raised() => return Err(cause.into()),
             false => Err(cause.into()),
         };
         if let Err(failure) = &outcome {
@@ -92,7 +97,7 @@ impl Session {
     async fn begin_outage(&mut self, cause: Cause) {
         // The conversation has ended, so this only collects what had already arrived.
         _ = self.settle().await;
-        self.requests = Requests::default();
+        (self.requests, self.errands) = Default::default();
         self.held.retain(|held| !held.in_unit);
         self.async_puts.on_break();
         if self.unit == Unit::Open {
@@ -124,6 +129,7 @@ impl Session {
             let news = Notification { handle: -1, code: Notice::RECONNECTION_COMPLETE, value: 0 };
             conversation.tell(Frame::ONE_WAY, Flags::WHOLE, Body::Notification(news));
         }
+        *self.shared.line.lock() = conversation.line();
         self.conversation = conversation;
         *self.shared.details.lock() = details;
         Ok(())

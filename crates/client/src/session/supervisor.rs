@@ -13,12 +13,7 @@ pub(crate) async fn supervise(session: Weak<Mutex<Session>>, shared: Arc<Shared>
         let (mut watcher, listener) = {
             let Some(session) = session.upgrade() else { return };
             let mut session = session.lock().await;
-            let is_sound = tokio::select! {
-                biased;
-                () = shared.closing.raised() => false,
-                outcome = session.recover() => outcome.is_ok(),
-            };
-            if !is_sound || session.ready().await.is_err() {
+            if session.ready().await.is_err() {
                 return;
             }
             (session.conversation.watcher(), session.settings.listener.clone())

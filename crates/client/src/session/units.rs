@@ -1,7 +1,7 @@
 //! Units of work, local and global, and the end of the connection.
 
 use mqi::{Completion, Reason, Status};
-use wire::{Body, Flags, Verb, XaCall, XaReply, XaVerb};
+use wire::{Body, BranchVerb, Flags, Verb, XaCall, XaFlags, XaReply, XaResult, XaVerb};
 
 use super::{Break, Session, checked};
 use crate::error::{Cause, Failure};
@@ -12,6 +12,8 @@ pub(super) enum Unit {
     Open,
     /// A break has backed out its start, so nothing may be added to it.
     Failed,
+    /// A transaction within it was dropped.
+    Spoilt,
 }
 
 fn backed_out() -> Failure {
@@ -34,7 +36,8 @@ impl Session {
     /// Returns whether the queue manager has anything to back out.
     pub(super) fn forget_unit(&mut self) -> bool {
         let holds_work = self.held.extract_if(.., |held| held.in_unit).count() > 0;
-        std::mem::replace(&mut self.unit, Unit::None) == Unit::Open || holds_work
+        matches!(std::mem::replace(&mut self.unit, Unit::None), Unit::Open | Unit::Spoilt)
+            || holds_work
     }
 
     /// Whether the application has work to commit or back out.
@@ -59,7 +62,7 @@ impl Session {
     /// Backs out a unit that has lost its start, or that has a message which nobody has seen.
     async fn check_commit(&mut self) -> Result<(), Failure> {
         let unit = self.unit;
-        if unit != Unit::Failed && !self.held.iter().any(|held| held.in_unit) {
+        if matches!(unit, Unit::None | Unit::Open) && !self.held.iter().any(|held| held.in_unit) {
             return Ok(());
         }
         if self.forget_unit() {
@@ -68,6 +71,10 @@ impl Session {
         match unit {
             Unit::None => Ok(()),
             Unit::Failed => Err(backed_out()),
+            Unit::Spoilt => Err(Failure::because(
+                Reason::BACKED_OUT,
+                "a transaction within it was not committed",
+            )),
             Unit::Open => {
                 let cause = "it held a message that came for an abandoned wait, and was never seen";
                 Err(Failure::because(Reason::BACKED_OUT, cause))
@@ -115,18 +122,23 @@ impl Session {
     }
 
     /// Only a transaction manager can settle a branch after a break, so XA turns reconnection off.
-    pub(crate) async fn xa(&mut self, call: XaCall) -> Result<XaReply, Failure> {
+    pub(crate) async fn xa(&mut self, mut call: XaCall) -> Result<XaReply, Failure> {
         self.ready().await?;
         self.stop_reconnecting();
-        let (kind, is_step) = (call.verb.kind(), matches!(call.verb, XaVerb::Branch(..)));
-        if is_step && self.held.iter().any(|held| held.in_unit) {
-            self.conversation.end(Cause::Abandoned);
-            return Err(Cause::Abandoned.into());
+        let kind = call.verb.kind();
+        let is_end = matches!(call.verb, XaVerb::Branch(BranchVerb::End, _));
+        let is_unsound =
+            is_end && (self.unit == Unit::Spoilt || self.held.iter().any(|held| held.in_unit));
+        if is_unsound {
+            call.flags = XaFlags::FAIL;
         }
         match self.conversation.exchange(Body::XaCall(call)).await {
-            Ok(Body::XaReply(reply)) if reply.call == kind => {
-                if is_step {
-                    self.unit = Unit::None;
+            Ok(Body::XaReply(mut reply)) if reply.call == kind => {
+                if is_end {
+                    self.forget_unit();
+                }
+                if is_unsound && reply.result == XaResult::OK {
+                    reply.result = XaResult::ROLLED_BACK;
                 }
                 Ok(reply)
             }

@@ -1,6 +1,7 @@
 //! The client against a scripted server, which can misbehave as a real one will not.
 
 mod peer;
+mod shared;
 
 use std::{error::Error as _, time::Duration};
 
@@ -114,7 +115,12 @@ fn what_cannot_be_sent_faithfully_is_not_sent() {
                     peer::MESSAGE_BYTES_MAX + 1,
                     Reason::DATA_LENGTH_ERROR,
                 ),
-                (&queue, PutOptions::ASYNC_RESPONSE, 1, Reason::OPTIONS_ERROR),
+                (
+                    &queue,
+                    PutOptions::ASYNC_RESPONSE | PutOptions::SYNC_RESPONSE,
+                    1,
+                    Reason::OPTIONS_ERROR,
+                ),
                 (&foreign.unwrap(), PutOptions::empty(), 1, Reason::HOBJ_ERROR),
             ] {
                 let data = vec![0; length].into();

@@ -1,0 +1,13 @@
+//! The Rust client against real queue managers.
+
+mod connecting;
+mod consuming;
+mod messaging;
+mod reconnecting;
+mod relay;
+#[allow(dead_code, reason = "the tests of the commands use the rest")]
+#[path = "../cli/sandbox.rs"]
+mod sandbox;
+mod securing;
+mod server;
+mod transacting;

@@ -1,0 +1,140 @@
+//! Receives messages one at a time, by the group, or as a stream.
+
+use std::{
+    fmt,
+    future::poll_fn,
+    pin::Pin,
+    task::{Context, Poll, ready},
+};
+
+use futures_core::Stream;
+use mqi::{Completion, GetOptions, MatchOptions, Reason};
+
+use crate::{
+    Connection, Error, Get, Message, Queue, Wait,
+    connection::message,
+    error::Failure,
+    raw::{self, Arrival, Interrupter},
+};
+
+type Received = Result<Option<Message>, Error>;
+
+/// The messages of a queue. It ends when a wait runs out, or after an error.
+///
+/// It gets a message only when one is asked for, so dropping it loses none.
+#[must_use]
+pub struct Messages<'a> {
+    connection: &'a Connection,
+    queue: &'a Queue,
+    /// Absent once it has ended.
+    get: Option<Get>,
+    underway: Option<Pin<Box<dyn Future<Output = Received> + Send + 'a>>>,
+}
+
+impl Connection {
+    /// Gets a message, or `None` if none comes in time. It fails once the queue manager is ending.
+    ///
+    /// Unlike [`get`](Self::get), its future may be dropped, in `select!` for example. A message
+    /// that was already on its way is then kept for the next call.
+    pub async fn receive(&mut self, queue: &Queue, get: &Get) -> Result<Option<Message>, Error> {
+        self.receive_call(queue, self.get_call(&self.for_receiving(get)), get.wait).await
+    }
+
+    /// Gets the next group that is complete, in order, all of it or none. A message in no group is
+    /// a group of one. It is empty if none comes in time. It works on a connection that reconnects.
+    pub async fn receive_group(
+        &mut self,
+        queue: &Queue,
+        wait: Wait,
+    ) -> Result<Vec<Message>, Error> {
+        let transaction = self.transaction();
+        let mut get = Get::within(wait).reassembled().with(GetOptions::ALL_MSGS_AVAILABLE);
+        let mut group = Vec::new();
+        for number in 1.. {
+            let mut call = transaction.get_call(&transaction.for_receiving(&get));
+            call.descriptor.msg_seq_number = number;
+            call.options.match_options |= MatchOptions::MSG_SEQ_NUMBER;
+            let Some(message) = transaction.receive_call(queue, call, get.wait).await? else {
+                if group.is_empty() {
+                    break;
+                }
+                let cause = format_args!("another program took message {number} of the group");
+                return Err(
+                    Failure::because(Reason::INCOMPLETE_GROUP, cause).of("MQGET", queue.name())
+                );
+            };
+            get = Get::default().reassembled().in_group(message.descriptor.group_id);
+            if !group.push_mut(message).is_followed_in_group() {
+                break;
+            }
+        }
+        transaction.commit().await.map(|()| group)
+    }
+
+    /// The messages that `get` finds, one after another.
+    pub fn messages<'a>(&'a mut self, queue: &'a Queue, get: Get) -> Messages<'a> {
+        Messages { get: Some(self.for_receiving(&get)), connection: self, queue, underway: None }
+    }
+
+    /// The same, from the head of a queue that is open for browsing. They stay on the queue.
+    pub fn browse<'a>(&'a mut self, queue: &'a Queue, get: Get) -> Messages<'a> {
+        self.messages(queue, get.with(GetOptions::BROWSE_FIRST))
+    }
+
+    /// Unless told otherwise, it asks for every property, whatever the queue's PROPCTL.
+    pub(crate) fn for_receiving(&self, get: &Get) -> Get {
+        let choices = GetOptions::NO_PROPERTIES
+            | GetOptions::PROPERTIES_COMPATIBILITY
+            | GetOptions::PROPERTIES_IN_HANDLE;
+        let mut get = get.clone().with(GetOptions::FAIL_IF_QUIESCING);
+        if !self.has_old_structures && !get.options.intersects(choices) {
+            get.options |= GetOptions::PROPERTIES_FORCE_MQRFH2;
+        }
+        get
+    }
+
+    async fn receive_call(&self, queue: &Queue, call: raw::Get, wait: Wait) -> Received {
+        let mut gets = [(self.handle(queue, "MQGET")?, call)];
+        let arrival = self.raw.get_any(&mut gets, wait, &Interrupter::new()).await?;
+        let (Arrival::Got { status, .. }, [(_, call)]) = (arrival, gets) else { return Ok(None) };
+        match status.completion {
+            Completion::Failed => Err(Failure::from(status.reason).of("MQGET", queue.name())),
+            Completion::Ok | Completion::Warning => message(queue, call, status).map(Some),
+        }
+    }
+}
+
+impl Messages<'_> {
+    /// The next message.
+    pub async fn next(&mut self) -> Option<Result<Message, Error>> {
+        poll_fn(|context| Pin::new(&mut *self).poll_next(context)).await
+    }
+}
+
+impl Stream for Messages<'_> {
+    type Item = Result<Message, Error>;
+
+    fn poll_next(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Self::Item>> {
+        let this = self.get_mut();
+        let Some(get) = &mut this.get else { return Poll::Ready(None) };
+        let (connection, queue) = (this.connection, this.queue);
+        let underway = this.underway.get_or_insert_with(|| {
+            Box::pin(connection.receive_call(queue, connection.get_call(get), get.wait))
+        });
+        let outcome = ready!(underway.as_mut().poll(context)).transpose();
+        this.underway = None;
+        if get.options.contains(GetOptions::BROWSE_FIRST) {
+            get.options = (get.options - GetOptions::BROWSE_FIRST) | GetOptions::BROWSE_NEXT;
+        }
+        if !matches!(outcome, Some(Ok(_))) {
+            this.get = None;
+        }
+        Poll::Ready(outcome)
+    }
+}
+
+impl fmt::Debug for Messages<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Messages").field("queue", self.queue).finish_non_exhaustive()
+    }
+}
