@@ -63,6 +63,12 @@
       <version>2.5.252</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>org.json</groupId>
+      <artifactId>json</artifactId>
+      <version>20260814</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

@@ -18,8 +18,7 @@ pub(crate) fn settings(text: &str) -> Result<Settings> {
         return Ok(Settings::from_environment()?);
     }
     let configuration = Configuration::load(&Environment::current())?;
-    let mut channel = parse(text, configuration.tcp.default_port)?;
-    configuration.complete(&mut channel);
+    let channel = parse(text, configuration.tcp.default_port)?;
     Ok(Settings::from_channel(channel).configuration(configuration))
 }
 

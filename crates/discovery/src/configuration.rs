@@ -35,7 +35,8 @@ pub struct Configuration {
     pub tls: Tls,
     /// The `TCP` stanza.
     pub tcp: Tcp,
-    /// What it asks of every channel that protects and cannot be honoured.
+    /// What it asks of every channel that protects and cannot be honoured. [`crate::find`] adds
+    /// these to each channel's own, and so must a program that defines a channel itself.
     pub unsupported: Vec<String>,
     /// The machine's name, which decides the preferred channel of a group.
     pub host_name: String,
@@ -62,8 +63,6 @@ pub struct Tls {
     pub ocsp_timeout: Duration,
     /// `ClientRevocationChecks`: what to do with a channel's [`Channel::revocation`].
     pub revocation_checks: RevocationChecks,
-    /// What it asks of channels with a cipher that protects and cannot be honoured.
-    pub unsupported: Vec<String>,
 }
 
 /// The `TCP` stanza.
@@ -137,15 +136,8 @@ impl Configuration {
     }
 
     /// Gives a channel what it leaves to the configuration, and what cannot be honoured there.
-    ///
-    /// [`crate::find`] does so. A program that defines a channel itself must too.
-    pub fn complete(&self, channel: &mut Channel) {
-        let of_tls = self.tls.unsupported.iter().filter(|_| channel.cipher.is_some());
-        for wish in self.unsupported.iter().chain(of_tls) {
-            if !channel.unsupported.contains(wish) {
-                channel.unsupported.push(wish.clone());
-            }
-        }
+    pub(crate) fn complete(&self, channel: &mut Channel) {
+        channel.unsupported.extend_from_slice(&self.unsupported);
         if channel.certificate_label.is_none() {
             channel.certificate_label.clone_from(&self.tls.certificate_label);
         }
@@ -192,7 +184,6 @@ impl Default for Tls {
             cdp_extensions: false,
             ocsp_timeout: tls::RevocationSettings::default().timeout,
             revocation_checks: RevocationChecks::default(),
-            unsupported: Vec::new(),
         }
     }
 }

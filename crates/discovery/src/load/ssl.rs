@@ -45,7 +45,6 @@ pub(super) fn load(sources: &Sources) -> Result<Tls, Error> {
             .map(|password| password.text.into()),
         certificate_label: either("MQCERTLABL", "CertificateLabel")
             .map(|label| label.bare().to_owned()),
-        unsupported: unsupported(sources)?,
         ..Tls::default()
     };
     read(key("OutboundSNI"), &mut tls.outbound_sni, |text| {
@@ -71,7 +70,7 @@ pub(super) fn load(sources: &Sources) -> Result<Tls, Error> {
     Ok(tls)
 }
 
-fn unsupported(sources: &Sources) -> Result<Vec<String>, Error> {
+pub(super) fn unsupported(sources: &Sources) -> Result<Vec<String>, Error> {
     type IsAsked = fn(&str) -> Result<bool, String>;
     let either = |name, key| sources.either(name, SSL, key);
     let wishes: [(_, _, IsAsked); 7] = [

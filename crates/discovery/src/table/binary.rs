@@ -55,18 +55,14 @@ const QUANTUM_SAFE_REQUIRED: usize = 1948;
 /// An offset in the file, and what is wrong there.
 pub(super) type Damage = (usize, &'static str);
 
-/// Bytes in the order of the machine that wrote them. Fields past the end are absent.
+/// Numbers are little-endian. Fields past the end are absent.
 #[derive(Clone, Copy)]
 struct Fields<'a> {
     bytes: &'a [u8],
-    is_big_endian: bool,
 }
 
 pub(super) fn parse(bytes: &[u8], default_port: u16) -> Result<Vec<Channel>, Damage> {
-    // In the wrong order, the length of a record is absurdly large.
-    let little = Fields { bytes, is_big_endian: false };
-    let big = Fields { bytes, is_big_endian: true };
-    let file = if big.size(MARK.len()) < little.size(MARK.len()) { big } else { little };
+    let file = Fields { bytes };
     let (mut channels, mut offset) = (Vec::new(), MARK.len());
     loop {
         let length = file.size(offset).ok_or((offset, "it ends too soon"))?;
@@ -140,7 +136,7 @@ fn channel(body: Fields, default_port: u16) -> Result<Option<Channel>, &'static 
     if fields.int(TRANSPORT) != Some(MQXPT_TCP) {
         channel.unsupported.push("a transport other than TCP".to_owned());
     }
-    protection(fields, Fields { bytes: &body.bytes[fields.bytes.len()..], ..body }, &mut channel);
+    protection(fields, Fields { bytes: &body.bytes[fields.bytes.len()..] }, &mut channel);
     Ok(Some(channel))
 }
 
@@ -188,12 +184,11 @@ fn text(bytes: &[u8]) -> Option<String> {
 
 impl Fields<'_> {
     fn part(self, offset: usize, length: usize) -> Option<Self> {
-        Some(Self { bytes: self.bytes.get(offset..)?.get(..length)?, ..self })
+        Some(Self { bytes: self.bytes.get(offset..)?.get(..length)? })
     }
 
     fn int(self, offset: usize) -> Option<i32> {
-        let bytes = *self.bytes.get(offset..)?.first_chunk()?;
-        Some(if self.is_big_endian { i32::from_be_bytes(bytes) } else { i32::from_le_bytes(bytes) })
+        Some(i32::from_le_bytes(*self.bytes.get(offset..)?.first_chunk()?))
     }
 
     fn size(self, offset: usize) -> Option<usize> {

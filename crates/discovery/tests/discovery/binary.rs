@@ -8,12 +8,9 @@ use crate::{
     site::{seeded, table},
 };
 
-type Order = fn(i32) -> [u8; 4];
-
 /// A record, with an MQCD of version 11.
 #[derive(Clone)]
 struct Record {
-    order: Order,
     definition: Vec<u8>,
     exits: &'static [u8],
     peer_name: &'static str,
@@ -22,9 +19,9 @@ struct Record {
 
 impl Record {
     /// The same channel as the JSON tests have.
-    fn new(order: Order) -> Self {
+    fn usual() -> Self {
         let (definition, exits) = (vec![0; 1940], b"\x01\x01\x01\x01\x01\x01");
-        let blank = Self { order, definition, exits, peer_name: "CN=QM1", is_deleted: false };
+        let blank = Self { definition, exits, peer_name: "CN=QM1", is_deleted: false };
         let texts = [
             (0, "APP.SVRCONN   "),
             (96, "QM1   "),
@@ -39,22 +36,18 @@ impl Record {
         fixed.into_iter().chain(chosen).fold(record, |record, (at, value)| record.int(at, value))
     }
 
-    fn usual() -> Self {
-        Self::new(i32::to_le_bytes)
-    }
-
     fn text(mut self, at: usize, text: &str) -> Self {
         self.definition[at..][..text.len()].copy_from_slice(text.as_bytes());
         self
     }
 
     fn int(mut self, at: usize, value: i32) -> Self {
-        self.definition[at..][..4].copy_from_slice(&(self.order)(value));
+        self.definition[at..][..4].copy_from_slice(&value.to_le_bytes());
         self
     }
 
     fn bytes(&self) -> Vec<u8> {
-        let size = |size: usize| (self.order)(size as i32);
+        let size = |size: usize| (size as i32).to_le_bytes();
         let tail = [&[0; 8][..], &size(self.exits.len()), &[0; 120]].concat();
         let body = [&self.definition, &tail, self.exits, self.peer_name.as_bytes()].concat();
         let used = if self.is_deleted { 0 } else { body.len() };
@@ -67,10 +60,8 @@ fn file(records: &[Record]) -> Vec<u8> {
 }
 
 #[test]
-fn every_attribute_is_read_in_either_byte_order() {
-    for order in [i32::to_le_bytes, i32::to_be_bytes] {
-        assert_eq!(table(file(&[Record::new(order)])), Ok(vec![full()]));
-    }
+fn every_attribute_is_read() {
+    assert_eq!(table(file(&[Record::usual()])), Ok(vec![full()]));
 }
 
 #[test]

@@ -74,7 +74,6 @@ fn every_key_is_read_however_the_file_was_saved() {
             cdp_extensions: true,
             ocsp_timeout: seconds(7),
             revocation_checks: RevocationChecks::Disabled,
-            unsupported: Vec::new(),
         },
         tcp: Tcp {
             default_port: 1500,
@@ -155,24 +154,18 @@ fn a_fault_is_given_with_its_line_and_its_cause() {
 }
 
 #[test]
-fn protection_that_cannot_be_given_stops_the_channels_that_it_is_for() {
-    for (lines, wish, is_for_all) in [
-        ("PreConnect:\nModule=x", "the PreConnect exit", true),
-        ("SSL:\nSSLFipsRequired=YES", "FIPS mode", false),
-        ("SSL:\nEncryptionPolicySuiteB=128_BIT", "Suite B", false),
-        ("SSL:\nSSLKeyResetCount=40000", "key resets", false),
-        ("SSL:\nSSLKeyRepositoryPassword=<MQI>!2!abc", "runmqicred", false),
+fn protection_that_cannot_be_given_stops_every_channel() {
+    for (lines, wish) in [
+        ("PreConnect:\nModule=x", "the PreConnect exit"),
+        ("SSL:\nSSLFipsRequired=YES", "FIPS mode"),
+        ("SSL:\nEncryptionPolicySuiteB=128_BIT", "Suite B"),
+        ("SSL:\nSSLKeyResetCount=40000", "key resets"),
+        ("SSL:\nSSLKeyRepositoryPassword=<MQI>!2!abc", "runmqicred"),
     ] {
         let site = Site::new();
-        let configuration = site.write("mqclient.ini", lines).load(&[]).unwrap();
-        let check = |cipher: Option<&str>| {
-            let mut channel = Channel { cipher: cipher.map(Into::into), ..Channel::default() };
-            configuration.complete(&mut channel);
-            channel.check()
-        };
-        let error = site.tell(check(Some("ANY")).unwrap_err());
+        let found = site.write("mqclient.ini", lines).find("", &[("MQSERVER", "A/TCP/a")]).unwrap();
+        let error = site.tell(found.channels[0].check().unwrap_err());
         assert!(error.contains(wish) && error.contains("line 2 of mqclient.ini"), "{error}");
-        assert_eq!(check(None).is_err(), is_for_all);
     }
 }
 
