@@ -26,7 +26,7 @@ impl Connection {
         }
     }
 
-    /// Runs one MQSC command, and returns what `runmqsc` would print. That is also an error's cause.
+    /// Runs one MQSC command, and returns what `runmqsc` would print. An error has it as its cause.
     pub async fn mqsc(&mut self, command: &str) -> Result<String, Error> {
         let parameters = vec![
             Parameter { id: MQIACF_ESCAPE_TYPE, value: Value::Int(MQET_MQSC) },

@@ -36,8 +36,10 @@ pub enum Event {
     Warning(String),
 }
 
+type Callback = dyn Fn(&Event) + Send + Sync;
+
 #[derive(Clone, Default)]
-pub(crate) struct Listener(pub(crate) Option<Arc<dyn Fn(&Event) + Send + Sync>>);
+pub(crate) struct Listener(pub(crate) Option<Arc<Callback>>);
 
 impl Listener {
     pub(crate) fn tell(&self, event: Event) {

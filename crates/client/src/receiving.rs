@@ -21,7 +21,7 @@ type Received = Result<Option<Message>, Error>;
 
 /// The messages of a queue. It ends when a wait runs out, or after an error.
 ///
-/// It gets a message only when one is asked for, so dropping it loses none.
+/// It gets a message only when one is asked for, and may be dropped as [`Connection::receive`] may.
 #[must_use]
 pub struct Messages<'a> {
     connection: &'a Connection,
@@ -95,10 +95,13 @@ impl Connection {
 
     async fn receive_call(&self, queue: &Queue, call: raw::Get, wait: Wait) -> Received {
         let mut gets = [(self.handle(queue, "MQGET")?, call)];
-        let arrival = self.raw.get_any(&mut gets, wait, &Interrupter::new()).await?;
+        let (never, mut refusal) = (Interrupter::new(), None);
+        let arrival = self.raw.get_any_explained(&mut gets, wait, &never, &mut refusal).await?;
         let (Arrival::Got { status, .. }, [(_, call)]) = (arrival, gets) else { return Ok(None) };
         match status.completion {
-            Completion::Failed => Err(Failure::from(status.reason).of("MQGET", queue.name())),
+            Completion::Failed => {
+                Err(refusal.unwrap_or(status.reason.into()).of("MQGET", queue.name()))
+            }
             Completion::Ok | Completion::Warning => message(queue, call, status).map(Some),
         }
     }

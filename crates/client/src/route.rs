@@ -152,8 +152,8 @@ impl Settings {
         let (own, file) = (&self.security, &self.configuration.tls);
         let peer_name = own.peer_name.clone().or(channel.peer_name.clone());
         let Some(cipher) = own.cipher.as_ref().or(channel.cipher.as_ref()) else {
-            let cause =
-                "a peer name is given, but no cipher to turn TLS on. Give ANY_TLS12_OR_HIGHER";
+            let cause = "a peer name is given, but no cipher to turn TLS on. Give \
+                         ANY_TLS12_OR_HIGHER";
             return peer_name
                 .map_or(Ok(None), |_| Err(Failure::because(Reason::SSL_CONFIG_ERROR, cause)));
         };
@@ -181,7 +181,7 @@ impl Settings {
             revocation: RevocationSettings {
                 strictness: own.ocsp_authentication.unwrap_or(file.ocsp_authentication),
                 ocsp_extensions: own.ocsp_extensions.unwrap_or(file.ocsp_extensions),
-                ocsp_urls: own.ocsp_responders.clone(),
+                ocsp_urls: own.ocsp_responders.iter().map(|url| url.expose().to_owned()).collect(),
                 cdp_extensions: own.cdp_extensions.unwrap_or(file.cdp_extensions),
                 crl_files: own.crl_files.clone(),
                 timeout: file.ocsp_timeout,

@@ -132,6 +132,8 @@ fn a_call_whose_reply_is_lost_is_repeated_or_reported_as_unknown() {
     fails(connection.send(&queue, &ordered), Reason::RECONNECT_INCOMPATIBLE, "logical order");
     let ordered = Get::default().with(GetOptions::LOGICAL_ORDER);
     fails(connection.receive(&queue, &ordered), Reason::RECONNECT_INCOMPATIBLE, "logical order");
+    let streamed = connection.messages(&queue, ordered).next().unwrap();
+    fails(streamed, Reason::RECONNECT_INCOMPATIBLE, "logical order");
 
     let mut ordinary = relay.settings().connect_blocking().unwrap();
     let mut transaction = ordinary.transaction();

@@ -166,7 +166,7 @@ impl Link {
         }
     }
 
-    /// Ends one conversation, and with the last one the socket. The queue manager backs out its work.
+    /// Ends a conversation, which backs out its work, and with the last one the socket.
     fn end(&self, id: u32, cause: Cause) {
         let state = &mut *self.state.lock();
         let Some(member) = state.members.remove(&id) else { return };

@@ -58,8 +58,8 @@ fn connector(protection: &Protection, user: &str) -> Result<Connector, Failure> 
     let path = &protection.store.path;
     if path.extension().is_some_and(|extension| extension == "sth") {
         return Err(unusable(&format_args!(
-            "{path:?} is a stash file, and those are not read. Name the PKCS#12 or PEM store itself, \
-             and give its password in the program or in MQKEYRPWD"
+            "{path:?} is a stash file, and those are not read. Name the PKCS#12 or PEM store \
+             itself, and give its password in the program or in MQKEYRPWD"
         )));
     }
     let store = Arc::new(KeyStore::load(&protection.store).map_err(|error| unusable(&error))?);

@@ -84,13 +84,24 @@ impl AsyncConnection {
     /// Gets one message from any of several handles, which take turns. Each may be named once, and
     /// `wait` stands for the gets' own wait options. An error concerns the whole connection.
     ///
-    /// Nothing is read ahead, so no message is lost by an interruption or by dropping the future.
+    /// Nothing is read ahead, so after an interruption or a dropped future the messages are on
+    /// their queues. The rare one that was already on its way is kept for the next get.
     /// With no gets at all, this waits for the interrupter, the time or the end of the connection.
     pub async fn get_any(
         &self,
         gets: &mut [(Handle, Get)],
         wait: Wait,
         interrupter: &Interrupter,
+    ) -> Result<Arrival, Error> {
+        self.get_any_explained(gets, wait, interrupter, &mut None).await
+    }
+
+    pub(crate) async fn get_any_explained(
+        &self,
+        gets: &mut [(Handle, Get)],
+        wait: Wait,
+        interrupter: &Interrupter,
+        refusal: &mut Option<Failure>,
     ) -> Result<Arrival, Error> {
         let mut session = tokio::select! {
             biased;
@@ -100,7 +111,10 @@ impl AsyncConnection {
                 return Ok(Arrival::Interrupted);
             }
         };
-        session.get_any(gets, wait, interrupter).await.map_err(|failure| match gets {
+        let abandonment = Abandonment(&self.shared);
+        let outcome = session.get_any(gets, wait, interrupter, refusal).await;
+        std::mem::forget(abandonment);
+        outcome.map_err(|failure| match gets {
             [(handle, _)] => failure.of("MQGET", session.name(*handle)),
             _ => self.blame("MQGET", failure),
         })
@@ -188,6 +202,15 @@ impl AsyncConnection {
 
     pub(crate) fn blame(&self, call: &'static str, failure: Failure) -> Error {
         failure.of(call, &self.shared.details.lock().queue_manager)
+    }
+}
+
+/// Has the supervisor withdraw the requests of a wait that is dropped.
+struct Abandonment<'a>(&'a Shared);
+
+impl Drop for Abandonment<'_> {
+    fn drop(&mut self) {
+        self.0.attention.notify_one();
     }
 }
 

@@ -35,7 +35,8 @@ impl Connection {
 
     blocking_calls! {
         "AsyncConnection",
-        fn open(&self, object: &mut ObjectDescriptor, options: OpenOptions) -> Result<Opened, Error>;
+        fn open(&self, object: &mut ObjectDescriptor, options: OpenOptions)
+            -> Result<Opened, Error>;
         fn close(&self, handle: Handle, options: CloseOptions) -> Result<Status, Error>;
         fn put(&self, handle: Handle, put: &mut Put) -> Result<Status, Error>;
         fn put1(&self, object: &mut ObjectDescriptor, put: &mut Put) -> Result<Status, Error>;

@@ -59,11 +59,13 @@ impl Session {
         }
     }
 
+    /// If the client itself fails one of the gets, `refusal` has the cause.
     pub(crate) async fn get_any(
         &mut self,
         gets: &mut [(Handle, Get)],
         wait: Wait,
         interrupter: &Interrupter,
+        refusal: &mut Option<Failure>,
     ) -> Result<Arrival, Failure> {
         let deadline = wait.deadline();
         let in_turn: Vec<_> = (0..gets.len()).map(|at| (at + self.turn) % gets.len()).collect();
@@ -95,7 +97,10 @@ impl Session {
                         is_broken = true;
                         break;
                     }
-                    Err(failure) => Status::failed(failure.reason),
+                    Err(failure) => {
+                        *refusal = Some(failure.clone());
+                        Status::failed(failure.reason)
+                    }
                 };
                 self.turn = index + 1;
                 return Ok(Arrival::Got { index, status });

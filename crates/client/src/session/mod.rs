@@ -64,7 +64,8 @@ pub(crate) struct Shared {
     /// That of the present conversation.
     pub(crate) line: Mutex<Line>,
     chores: Mutex<VecDeque<Chore>>,
-    attention: Notify,
+    /// Wakes the supervisor.
+    pub(crate) attention: Notify,
 }
 
 /// How a call came to have no reply that counts.

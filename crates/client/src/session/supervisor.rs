@@ -9,6 +9,7 @@ use crate::{Event, link::Condition};
 
 /// It holds the session only while it works on it, so dropping a connection closes it at once.
 pub(crate) async fn supervise(session: Weak<Mutex<Session>>, shared: Arc<Shared>) {
+    let mut told = None;
     loop {
         let (mut watcher, listener) = {
             let Some(session) = session.upgrade() else { return };
@@ -25,9 +26,11 @@ pub(crate) async fn supervise(session: Weak<Mutex<Session>>, shared: Arc<Shared>
                 changed = watcher.changed() => {
                     let condition = watcher.borrow_and_update().clone();
                     match condition {
-                        Condition::Running if changed.is_ok() => {}
+                        Condition::Running if changed.is_ok() => told = None,
                         Condition::Quiescing(reason) if changed.is_ok() => {
-                            listener.tell(Event::Quiescing(reason));
+                            if told.replace(reason) != Some(reason) {
+                                listener.tell(Event::Quiescing(reason));
+                            }
                         }
                         _ => break,
                     }

@@ -24,7 +24,8 @@ pub(crate) struct Security {
     pub(crate) ocsp_extensions: Option<bool>,
     pub(crate) cdp_extensions: Option<bool>,
     pub(crate) ocsp_authentication: Option<Strictness>,
-    pub(crate) ocsp_responders: Vec<String>,
+    /// A URL may hold a password.
+    pub(crate) ocsp_responders: Vec<Secret>,
     pub(crate) crl_files: Vec<PathBuf>,
     pub(crate) revocation_checks: Option<RevocationChecks>,
 }
@@ -117,7 +118,7 @@ impl Settings {
     }
 
     /// Adds an OCSP responder, for a certificate that names none.
-    pub fn ocsp_responder(mut self, url: impl Into<String>) -> Self {
+    pub fn ocsp_responder(mut self, url: impl Into<Secret>) -> Self {
         self.security.ocsp_responders.push(url.into());
         self
     }
