@@ -1,8 +1,11 @@
 //! The project's checks. `cargo xtask test` runs all of them, as CI does.
 
+mod bindings;
 mod example;
+mod headers;
 mod java;
 mod joram;
+mod libmqm;
 mod process;
 mod report;
 mod rust;
@@ -20,7 +23,7 @@ use crate::report::Report;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
-    /// Everything below, as CI runs it
+    /// Every check below, as CI runs it
     Test,
     /// rustfmt, Clippy and Checkstyle
     Lint,
@@ -30,8 +33,19 @@ enum Task {
     Interop(Interop),
     /// The JORAM conformance tests for JMS, against a server of their own
     Joram,
-    /// The programs in examples/, against a server of their own
+    /// The Java programs in examples/, against a server of their own
     Example,
+    /// The C library, from C and through IBM's packages for Python and Node.js
+    Bindings,
+    /// Not a check: builds the C library, and puts it and its headers in a folder
+    Libmqm {
+        /// Gets inc/ and lib64/
+        folder: PathBuf,
+
+        /// Without optimisation
+        #[arg(long)]
+        debug: bool,
+    },
 }
 
 #[derive(Args, Default)]
@@ -61,7 +75,7 @@ fn main() -> ExitCode {
 }
 
 fn run(task: Task) -> Result<ExitCode> {
-    if !matches!(task, Task::Rust) {
+    if !matches!(task, Task::Rust | Task::Bindings | Task::Libmqm { .. }) {
         java::require_tools()?;
     }
 
@@ -73,12 +87,19 @@ fn run(task: Task) -> Result<ExitCode> {
             interop(&mut report, Interop::default())?;
             report.run("JORAM", joram::run);
             report.run("Examples", example::run);
+            bindings::run(&mut report);
         }
         Task::Lint => lint(&mut report),
         Task::Rust => report.run("Rust tests", rust::test),
         Task::Interop(options) => interop(&mut report, options)?,
         Task::Joram => report.run("JORAM", joram::run),
         Task::Example => report.run("Examples", example::run),
+        Task::Bindings => bindings::run(&mut report),
+        Task::Libmqm { folder, debug } => {
+            libmqm::install(&folder, !debug)?;
+            println!("The headers are in {0}/inc, and the library in {0}/lib64.", folder.display());
+            return Ok(ExitCode::SUCCESS);
+        }
     }
     Ok(report.finish())
 }

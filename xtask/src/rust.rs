@@ -3,7 +3,7 @@
 use std::env;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use crate::process;
 
@@ -29,9 +29,30 @@ pub(crate) fn test() -> Result<()> {
 
 /// Builds the debug binary and returns its path.
 pub(crate) fn build_binary() -> Result<PathBuf> {
-    cargo(&["build", "--package", "quaymaster"])?;
+    build_debug()?;
     // Cargo built this program with the same profile, wherever it keeps its output.
     Ok(env::current_exe()?.with_file_name("quaymaster"))
+}
+
+/// Builds the C library and returns the folder that it is in.
+pub(crate) fn build_library(is_optimised: bool) -> Result<PathBuf> {
+    if is_optimised {
+        cargo(&["build", "--package", "quaymaster-libmqm", "--profile", "libmqm"])?;
+    } else {
+        build_debug()?;
+    }
+    Ok(target_folder()?.join(if is_optimised { "libmqm" } else { "debug" }))
+}
+
+/// Where Cargo keeps its output.
+pub(crate) fn target_folder() -> Result<PathBuf> {
+    let program = env::current_exe()?;
+    Ok(program.ancestors().nth(2).context("xtask is not in Cargo's folder")?.into())
+}
+
+/// With the whole workspace, dependencies get the same features whichever part is wanted.
+fn build_debug() -> Result<()> {
+    cargo(&["build", "--workspace"])
 }
 
 fn cargo(arguments: &[&str]) -> Result<()> {

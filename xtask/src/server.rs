@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader};
 use std::path::Path;
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 
 use anyhow::{Context, Result, bail};
 
@@ -13,8 +13,17 @@ pub(crate) struct Server(Child);
 
 impl Server {
     pub(crate) fn start(binary: &Path, data: &Path, options: &[&str]) -> Result<Self> {
+        Self::spawn(Self::command(binary, data).args(options))
+    }
+
+    /// The command that [`spawn`](Self::spawn) runs, for a caller that adds to it.
+    pub(crate) fn command(binary: &Path, data: &Path) -> Command {
         let mut dev = process::command(binary);
-        dev.args(["dev", "--listen", "127.0.0.1:0", "--data"]).arg(data).args(options);
+        dev.args(["dev", "--listen", "127.0.0.1:0", "--data"]).arg(data);
+        dev
+    }
+
+    pub(crate) fn spawn(dev: &mut Command) -> Result<Self> {
         Ok(Self(dev.stdout(Stdio::piped()).spawn()?))
     }
 
