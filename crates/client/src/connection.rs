@@ -16,7 +16,7 @@ use crate::{
     Details, Error, Get, Login, Message, Queue, Settings, Target, Values,
     error::Failure,
     raw::{self, AsyncConnection, Attributes, Handle},
-    session::{BROWSING, Chore},
+    session::{BROWSING, Chore, Waiting},
     settings::field,
 };
 
@@ -161,13 +161,10 @@ impl Connection {
     }
 
     /// Gets a message of any size that the channel carries, or `None` if there is none.
+    ///
+    /// It protects a persistent message as [`receive`](Self::receive) does.
     pub async fn get(&mut self, queue: &Queue, get: &Get) -> Result<Option<Message>, Error> {
-        let mut call = self.get_call(get);
-        match self.raw.get(self.handle(queue, "MQGET")?, &mut call).await {
-            Ok(status) => message(queue, call, status).map(Some),
-            Err(error) if error.reason() == Reason::NO_MSG_AVAILABLE => Ok(None),
-            Err(error) => Err(error),
-        }
+        self.take(queue, self.get_call(get), Waiting::InCall).await
     }
 
     /// Reads attributes of a queue. `selectors` are `MQIA_*` and `MQCA_*` constants.
@@ -220,6 +217,26 @@ impl Connection {
         Ok(queue.handle)
     }
 
+    pub(crate) async fn take(
+        &self,
+        queue: &Queue,
+        call: raw::Get,
+        waiting: Waiting,
+    ) -> Result<Option<Message>, Error> {
+        message(queue, self.raw.take(self.handle(queue, "MQGET")?, call, waiting).await)
+    }
+
+    /// A bare MQGET, for a caller that cannot drop it.
+    pub(crate) async fn get_bare(
+        &self,
+        queue: &Queue,
+        get: &Get,
+    ) -> Result<Option<Message>, Error> {
+        let mut call = self.get_call(get);
+        let outcome = self.raw.get(self.handle(queue, "MQGET")?, &mut call).await;
+        message(queue, outcome.map(|status| (call, status)))
+    }
+
     pub(crate) fn get_call(&self, get: &Get) -> raw::Get {
         let mut call = get.to_call(self.has_old_structures);
         if self.converts {
@@ -241,6 +258,10 @@ impl Connection {
         }
         if self.is_in_transaction && !options.contains(PutOptions::NO_SYNCPOINT) {
             options |= PutOptions::SYNCPOINT;
+        }
+        // On z/OS, saying nothing would mean syncpoint.
+        if !options.contains(PutOptions::SYNCPOINT) {
+            options |= PutOptions::NO_SYNCPOINT;
         }
         let is_grouped = descriptor.msg_flags != MQMF_NONE
             || !descriptor.group_id.is_none()
@@ -276,7 +297,14 @@ pub(crate) fn queue_named(name: &str, call: &'static str) -> Result<ObjectDescri
     Ok(ObjectDescriptor { object_name, ..ObjectDescriptor::default() })
 }
 
-pub(crate) fn message(queue: &Queue, call: raw::Get, status: Status) -> Result<Message, Error> {
+fn message(
+    queue: &Queue,
+    outcome: Result<(raw::Get, Status), Error>,
+) -> Result<Option<Message>, Error> {
+    let (call, status) = match outcome {
+        Err(error) if error.reason() == Reason::NO_MSG_AVAILABLE => return Ok(None),
+        outcome => outcome?,
+    };
     // Only a warning to the MQI, but the message is still on the queue.
     if status.reason == Reason::TRUNCATED_MSG_FAILED {
         let cause = format_args!(
@@ -286,7 +314,7 @@ pub(crate) fn message(queue: &Queue, call: raw::Get, status: Status) -> Result<M
         );
         return Err(Failure::because(status.reason, cause).of("MQGET", queue.name()));
     }
-    Ok(Message::new(call, status))
+    Ok(Some(Message::new(call, status)))
 }
 
 /// Here a warning is a failure: it is how a commit that was backed out may be reported.

@@ -154,7 +154,10 @@ async fn close_the_idle(pool: Weak<Inner>, idle_timeout: Duration) {
 impl Lease {
     pub(crate) fn give_back(&self, mut connection: Connection) {
         // One that has used XA no longer reconnects, and a later borrower may rely on that.
-        if connection.raw.is_sound() && !connection.is_xa_open && !self.pool.permits.is_closed() {
+        if connection.raw.is_sound()
+            && !connection.raw.has_used_xa()
+            && !self.pool.permits.is_closed()
+        {
             connection.reset();
             self.pool.idle.lock().push_back((connection, Instant::now()));
         }

@@ -8,14 +8,9 @@ use std::{
 };
 
 use futures_core::Stream;
-use mqi::{Completion, GetOptions, MatchOptions, Reason};
+use mqi::{GetOptions, MatchOptions, Reason};
 
-use crate::{
-    Connection, Error, Get, Message, Queue, Wait,
-    connection::message,
-    error::Failure,
-    raw::{self, Arrival, Interrupter},
-};
+use crate::{Connection, Error, Get, Message, Queue, Wait, error::Failure, session::Waiting};
 
 type Received = Result<Option<Message>, Error>;
 
@@ -24,7 +19,7 @@ type Received = Result<Option<Message>, Error>;
 /// It gets a message only when one is asked for, and may be dropped as [`Connection::receive`] may.
 #[must_use]
 pub struct Messages<'a> {
-    connection: &'a Connection,
+    pub(crate) connection: &'a Connection,
     queue: &'a Queue,
     /// Absent once it has ended.
     get: Option<Get>,
@@ -36,8 +31,11 @@ impl Connection {
     ///
     /// Unlike [`get`](Self::get), its future may be dropped, in `select!` for example. A message
     /// that was already on its way is then kept for the next call.
+    ///
+    /// Outside a transaction, a persistent message is got under syncpoint and committed as it is
+    /// returned. So it is not lost, but a break at that moment has it delivered again.
     pub async fn receive(&mut self, queue: &Queue, get: &Get) -> Result<Option<Message>, Error> {
-        self.receive_call(queue, self.get_call(&self.for_receiving(get)), get.wait).await
+        self.take(queue, self.get_call(&self.for_receiving(get)), Waiting::ForNews(get.wait)).await
     }
 
     /// Gets the next group that is complete, in order, all of it or none. A message in no group is
@@ -47,6 +45,7 @@ impl Connection {
         queue: &Queue,
         wait: Wait,
     ) -> Result<Vec<Message>, Error> {
+        let is_alone = self.raw.is_unit_free().await?;
         let transaction = self.transaction();
         let mut get = Get::within(wait).reassembled().with(GetOptions::ALL_MSGS_AVAILABLE);
         let mut group = Vec::new();
@@ -54,7 +53,8 @@ impl Connection {
             let mut call = transaction.get_call(&transaction.for_receiving(&get));
             call.descriptor.msg_seq_number = number;
             call.options.match_options |= MatchOptions::MSG_SEQ_NUMBER;
-            let Some(message) = transaction.receive_call(queue, call, get.wait).await? else {
+            let Some(message) = transaction.take(queue, call, Waiting::ForNews(get.wait)).await?
+            else {
                 if group.is_empty() {
                     break;
                 }
@@ -68,7 +68,11 @@ impl Connection {
                 break;
             }
         }
-        transaction.commit().await.map(|()| group)
+        match is_alone {
+            true => transaction.hand_over().await?,
+            false => transaction.commit().await?,
+        }
+        Ok(group)
     }
 
     /// The messages that `get` finds, one after another.
@@ -92,19 +96,6 @@ impl Connection {
         }
         get
     }
-
-    async fn receive_call(&self, queue: &Queue, call: raw::Get, wait: Wait) -> Received {
-        let mut gets = [(self.handle(queue, "MQGET")?, call)];
-        let (never, mut refusal) = (Interrupter::new(), None);
-        let arrival = self.raw.get_any_explained(&mut gets, wait, &never, &mut refusal).await?;
-        let (Arrival::Got { status, .. }, [(_, call)]) = (arrival, gets) else { return Ok(None) };
-        match status.completion {
-            Completion::Failed => {
-                Err(refusal.unwrap_or(status.reason.into()).of("MQGET", queue.name()))
-            }
-            Completion::Ok | Completion::Warning => message(queue, call, status).map(Some),
-        }
-    }
 }
 
 impl Messages<'_> {
@@ -122,7 +113,7 @@ impl Stream for Messages<'_> {
         let Some(get) = &mut this.get else { return Poll::Ready(None) };
         let (connection, queue) = (this.connection, this.queue);
         let underway = this.underway.get_or_insert_with(|| {
-            Box::pin(connection.receive_call(queue, connection.get_call(get), get.wait))
+            Box::pin(connection.take(queue, connection.get_call(get), Waiting::ForNews(get.wait)))
         });
         let outcome = ready!(underway.as_mut().poll(context)).transpose();
         this.underway = None;

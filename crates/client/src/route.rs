@@ -15,6 +15,8 @@ use crate::{
     settings::{Place, field},
 };
 
+const KEY_RESET_BYTES_MIN: u32 = 32 * 1024;
+
 /// All that makes one socket what it is.
 #[derive(Clone, PartialEq)]
 pub(crate) struct Route {
@@ -49,6 +51,7 @@ pub(crate) struct Protection {
     pub(crate) label: Option<String>,
     pub(crate) peer_name: Option<String>,
     pub(crate) sni: OutboundSni,
+    pub(crate) key_reset_bytes: Option<u32>,
     pub(crate) revocation: RevocationSettings,
     /// Those of a channel table, when they need not answer.
     pub(crate) optional_responders: Vec<String>,
@@ -157,6 +160,10 @@ impl Settings {
             return peer_name
                 .map_or(Ok(None), |_| Err(Failure::because(Reason::SSL_CONFIG_ERROR, cause)));
         };
+        if !file.unsupported.is_empty() {
+            let (channel, wants) = (channel.name.clone(), file.unsupported.join(" and "));
+            return Err(discovery::Error::Unsupported { channel, wants }.into());
+        }
         let ciphers = Ciphers::from_list(cipher)
             .map_err(|error| Failure::because(Reason::UNSUPPORTED_CIPHER_SUITE, error))?;
         let path =
@@ -178,6 +185,10 @@ impl Settings {
             label: labels.into_iter().flatten().next().cloned(),
             peer_name,
             sni: own.outbound_sni.unwrap_or(file.outbound_sni),
+            key_reset_bytes: match own.key_reset_bytes.unwrap_or(file.key_reset_bytes) {
+                0 => None,
+                bytes => Some(bytes.max(KEY_RESET_BYTES_MIN)),
+            },
             revocation: RevocationSettings {
                 strictness: own.ocsp_authentication.unwrap_or(file.ocsp_authentication),
                 ocsp_extensions: own.ocsp_extensions.unwrap_or(file.ocsp_extensions),
@@ -223,6 +234,13 @@ impl Settings {
             }
         }
         Ok(())
+    }
+}
+
+impl Route {
+    pub(crate) fn key_reset_bytes(&self) -> Option<u32> {
+        let End::Remote(remote) = &self.end else { return None };
+        remote.tls.as_ref()?.key_reset_bytes
     }
 }
 

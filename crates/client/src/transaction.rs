@@ -39,6 +39,15 @@ impl Transaction<'_> {
         self.scope.commit(self.connection).await
     }
 
+    /// Commits gets alone, with no wait in which the caller could be dropped with their messages.
+    pub(crate) async fn hand_over(mut self) -> Result<(), Error> {
+        if !self.scope.is_inner {
+            self.connection.raw.hand_over().await?;
+        }
+        self.scope.is_over = true;
+        Ok(())
+    }
+
     /// Backs out, and waits until that is done.
     pub async fn backout(mut self) -> Result<(), Error> {
         self.scope.backout(self.connection).await

@@ -63,6 +63,10 @@ pub struct Tls {
     pub ocsp_timeout: Duration,
     /// `ClientRevocationChecks`: what to do with a channel's [`Channel::revocation`].
     pub revocation_checks: RevocationChecks,
+    /// `MQSSLRESET` or `SSLKeyResetCount`: the traffic after which keys are renewed. 0 is never.
+    pub key_reset_bytes: u32,
+    /// What it asks for that protects and cannot be honoured. With any, TLS must not be used.
+    pub unsupported: Vec<String>,
 }
 
 /// The `TCP` stanza.
@@ -184,6 +188,8 @@ impl Default for Tls {
             cdp_extensions: false,
             ocsp_timeout: tls::RevocationSettings::default().timeout,
             revocation_checks: RevocationChecks::default(),
+            key_reset_bytes: 0,
+            unsupported: Vec::new(),
         }
     }
 }

@@ -5,6 +5,7 @@ use std::{
     fmt,
     fs::File,
     io::{self, Read},
+    net::IpAddr,
     os::unix::ffi::OsStringExt,
     path::{Path, PathBuf},
     time::Duration,
@@ -13,7 +14,7 @@ use std::{
 use percent_encoding::percent_decode_str;
 use zeroize::Zeroizing;
 
-use crate::{Channel, Error, Secret, table};
+use crate::{Channel, Error, PasswordProtection, Secret, table};
 
 const TABLE_BYTES_MAX: usize = 16 << 20;
 const DOWNLOAD_TIMEOUT: Duration = Duration::from_secs(30);
@@ -71,6 +72,32 @@ impl Location {
         }
     }
 
+    /// Refuses a URL whose password would travel further in clear than `protection` allows.
+    pub(crate) fn check_privacy(&self, protection: PasswordProtection) -> Result<(), Error> {
+        let Self::Http(url) = self else { return Ok(()) };
+        let Some((_, place)) = authority(url.expose()).and_then(|it| it.rsplit_once('@')) else {
+            return Ok(());
+        };
+        let host = match place.strip_prefix('[') {
+            Some(rest) => rest.split(']').next(),
+            None => place.split(':').next(),
+        };
+        let is_here = host.is_some_and(|host| {
+            host.eq_ignore_ascii_case("localhost")
+                || host.parse().is_ok_and(|address: IpAddr| address.is_loopback())
+        });
+        match protection {
+            PasswordProtection::Optional => Ok(()),
+            PasswordProtection::Compatible if is_here => Ok(()),
+            _ => Err(Error::Url {
+                url: self.to_string(),
+                cause: "was not fetched, because its password would travel without TLS. Use a \
+                        copy in a file, or set PasswordProtection=optional"
+                    .to_owned(),
+            }),
+        }
+    }
+
     /// A file in this directory.
     pub(crate) fn join(self, file: &str) -> Self {
         match self {
@@ -101,9 +128,12 @@ fn read_file(path: &Path) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
+fn authority(url: &str) -> Option<&str> {
+    url.split_once("://")?.1.split(['/', '?', '#']).next()
+}
+
 fn login(url: &str) -> Option<Zeroizing<Vec<u8>>> {
-    let authority = url.split_once("://")?.1.split(['/', '?', '#']).next()?;
-    Some(Zeroizing::new(percent_decode_str(authority.rsplit_once('@')?.0).collect()))
+    Some(Zeroizing::new(percent_decode_str(authority(url)?.rsplit_once('@')?.0).collect()))
 }
 
 fn shown(url: &str) -> String {
@@ -112,4 +142,26 @@ fn shown(url: &str) -> String {
     let at = rest.rmatch_indices('@').find(|&(at, _)| !rest[..at].ends_with('/'));
     let rest = at.map_or(rest, |(at, _)| &rest[at + 1..]);
     format!("{scheme}://{:.256}", rest.split('?').next().unwrap_or_default())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_urls_password_leaves_the_machine_only_when_that_is_allowed() {
+        use PasswordProtection::*;
+
+        for (url, allowed) in [
+            ("http://tables.invalid/@ipcc/t", [true; 3]),
+            ("http://a:b@tables.invalid/t", [false, false, true]),
+            ("http://localhost:b@192.0.2.1:80/t", [false, false, true]),
+            ("http://a:b@localhost/t", [false, true, true]),
+            ("http://a:b@[::1]:80/t", [false, true, true]),
+        ] {
+            let location = Location::parse(url).unwrap();
+            let found = [Always, Compatible, Optional].map(|it| location.check_privacy(it).is_ok());
+            assert_eq!(found, allowed, "{url}");
+        }
+    }
 }

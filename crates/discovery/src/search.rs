@@ -51,6 +51,7 @@ pub async fn find(queue_manager: &str, configuration: &Configuration) -> Result<
     let mut channels = match (&configuration.server, &configuration.table) {
         (Some(channel), _) => vec![channel.clone()],
         (None, Some(table)) => {
+            table.check_privacy(configuration.password_protection)?;
             let all = table.read(configuration.tcp.default_port).await?;
             let (matching, others): (Vec<_>, _) =
                 all.into_iter().partition(|channel| channel.queue_manager == name);

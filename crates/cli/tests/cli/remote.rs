@@ -2,7 +2,12 @@
 
 use std::io::Write;
 
-use crate::sandbox::{Dev, Ran, Sandbox, busy_port};
+use mqi::Reason;
+
+use crate::{
+    application::{Application, dead, text},
+    sandbox::{Dev, Ran, Sandbox, busy_port},
+};
 
 const PASSWORD: &str = "correct horse";
 
@@ -71,6 +76,16 @@ fn the_first_line_of_input_is_the_password() {
     let file = format!("{PASSWORD}\n{}", pair.client.read("copy"));
     pair.through("ADMIN", "dmpmqmsg -c -u admin -o FAR -f stdin", &file).expect(0, "");
     pair.server.run("get --all FAR").prints(&"hello\n".repeat(4));
+}
+
+#[test]
+fn runmqdlq_reads_the_password_and_then_its_rules() {
+    let pair = Pair::new();
+    let letter = dead(text("letter"), Reason::Q_FULL, "DEV.QUEUE.1");
+    Application::of(&pair.server).put("DEV.QUEUE.2", [letter]);
+    let input = format!("{PASSWORD}\nWAIT(NO)\nACTION(RETRY)");
+    pair.through("ADMIN", "runmqdlq -c -u admin DEV.QUEUE.2", &input).expect(0, "1 removed");
+    pair.server.run("get --all DEV.QUEUE.1").prints("letter\n");
 }
 
 #[test]

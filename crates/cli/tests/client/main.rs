@@ -2,9 +2,11 @@
 
 mod connecting;
 mod consuming;
+mod dropping;
 mod messaging;
 mod reconnecting;
 mod relay;
+mod revoking;
 #[allow(dead_code, reason = "the tests of the commands use the rest")]
 #[path = "../cli/sandbox.rs"]
 mod sandbox;

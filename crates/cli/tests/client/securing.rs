@@ -5,7 +5,7 @@ use std::process::Command;
 use client::{
     Event, Login, OutboundSni, Outgoing, PasswordProtection, RevocationChecks, Settings,
     Strictness,
-    discovery::{Channel, RevocationSource},
+    discovery::{Channel, Configuration, RevocationSource},
 };
 use mqi::Reason;
 
@@ -15,7 +15,7 @@ use crate::{
     server::{CHANNEL, Events, QUEUE, Server, fails, open, texts},
 };
 
-fn secured() -> Server {
+pub(crate) fn secured() -> Server {
     let server = Server::start();
     server.sandbox.run("tls dev-ca tls").expect(0, "");
     server.mqsc(&format!(
@@ -70,6 +70,42 @@ fn both_ends_prove_themselves_with_the_cipher_asked_for() {
     ] {
         fails(settings.connect_blocking(), reason, words);
     }
+}
+
+#[test]
+fn keys_are_reset_after_their_count_of_bytes() {
+    let server = secured();
+    let mut configuration = Configuration::default();
+    configuration.tls.key_reset_bytes = 40_000;
+    let settings = server.settings().configuration(configuration);
+    let settings = settings.key_store(server.sandbox.path("tls/app.pem"));
+    let bodies = ["a", "b", "c"].map(|letter| letter.repeat(100_000));
+    for conversations in [10, 0] {
+        let settings = settings.clone().sharing_conversations(conversations);
+        let mut connection = settings.connect_blocking().unwrap();
+        let queue = open(&mut connection, QUEUE);
+        for body in &bodies {
+            connection.send(&queue, &Outgoing::text(body).persistent(false).unconfirmed()).unwrap();
+        }
+        assert!(texts(&mut connection, &queue) == bodies);
+        if conversations > 0 {
+            server.await_output("DISPLAY CHSTATUS(*) SSLRKEYS", "SSLRKEYS(6)");
+        }
+        connection.disconnect().unwrap();
+    }
+    let old = settings.cipher("ECDHE_RSA_AES_128_GCM_SHA256");
+    fails(old.connect_blocking(), Reason::SSL_CONFIG_ERROR, "ANY_TLS13");
+    old.key_reset_bytes(0).connect_blocking().unwrap();
+}
+
+#[test]
+fn a_tls_setting_that_cannot_be_honoured_stops_only_tls() {
+    let server = Server::start();
+    let mut configuration = Configuration::default();
+    configuration.tls.unsupported.push("FIPS mode".into());
+    let settings = server.settings().configuration(configuration);
+    settings.connect_blocking().unwrap();
+    fails(settings.cipher("ANY_TLS13").connect_blocking(), Reason::CHANNEL_CONFIG_ERROR, "FIPS");
 }
 
 #[test]

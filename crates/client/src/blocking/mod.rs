@@ -81,7 +81,6 @@ impl Connection {
             &mut self, object: ObjectDescriptor, descriptor: &mut Descriptor, options: PutOptions,
             data: Bytes
         ) -> Result<(), Error>;
-        fn get(&mut self, queue: &Queue, get: &Get) -> Result<Option<Message>, Error>;
         fn inquire(&mut self, queue: &Queue, selectors: &[i32]) -> Result<Values, Error>;
         fn set(&mut self, queue: &Queue, selectors: &[i32], values: Values) -> Result<(), Error>;
         fn commit(&mut self) -> Result<(), Error>;
@@ -92,7 +91,6 @@ impl Connection {
         fn publish(&mut self, topic: &str, message: &Outgoing) -> Result<(), Error>;
         fn reply(&mut self, request: &Message, reply: Outgoing) -> Result<Id, Error>;
         fn confirm(&mut self) -> Result<(), Error>;
-        fn receive_group(&mut self, queue: &Queue, wait: Wait) -> Result<Vec<Message>, Error>;
         fn command(&mut self, command: &pcf::Message) -> Result<Vec<pcf::Message>, Error>;
         fn mqsc(&mut self, command: &str) -> Result<String, Error>;
         fn xa_prepare(&mut self, xid: &Xid) -> Result<Vote, Error>;
@@ -103,10 +101,26 @@ impl Connection {
         fn xa_recover(&mut self) -> Result<Vec<Xid>, Error>;
     }
 
+    /// See [`crate::Connection::get`]. This one cannot be dropped, so it is a bare MQGET: outside
+    /// syncpoint, a break loses a message that is on its way.
+    pub fn get(&mut self, queue: &Queue, get: &Get) -> Result<Option<Message>, Error> {
+        self.runtime.block_on(self.inner.get_bare(queue, get))
+    }
+
+    /// See [`crate::Connection::receive_group`].
+    pub fn receive_group(&mut self, queue: &Queue, wait: Wait) -> Result<Vec<Message>, Error> {
+        let group = self.runtime.block_on(self.inner.receive_group(queue, wait))?;
+        self.runtime.block_on(self.inner.raw.await_acknowledgement());
+        Ok(group)
+    }
+
     /// See [`crate::Connection::receive`].
     pub fn receive(&mut self, queue: &Queue, get: &Get) -> Result<Option<Message>, Error> {
-        // A call that blocks cannot be abandoned, so it needs none of the care that that takes.
-        self.get(queue, &self.inner.for_receiving(get))
+        // A call that blocks cannot be abandoned, so its message need not be announced first.
+        let get = self.inner.for_receiving(get);
+        let message = self.runtime.block_on(self.inner.get(queue, &get))?;
+        self.runtime.block_on(self.inner.raw.await_acknowledgement());
+        Ok(message)
     }
 
     /// See [`crate::Connection::disconnect`].

@@ -84,7 +84,9 @@ impl Iterator for Messages<'_> {
     type Item = Result<Message, Error>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        self.runtime.block_on(self.inner.next())
+        let message = self.runtime.block_on(self.inner.next());
+        self.runtime.block_on(self.inner.connection.raw.await_acknowledgement());
+        message
     }
 }
 

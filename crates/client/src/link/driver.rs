@@ -70,7 +70,10 @@ impl Link {
             match read {
                 Poll::Pending => return Ok(()),
                 Poll::Ready(0) => return Err(Cause::Closed),
-                Poll::Ready(_) => state.heard(self.agreed.is_shared()),
+                Poll::Ready(bytes) => {
+                    state.output.count(bytes);
+                    state.heard(self.agreed.is_shared());
+                }
             }
         }
     }
@@ -113,6 +116,13 @@ impl Link {
                     member.condition.send_replace(Condition::Ended(Cause::Closed));
                 }
                 return if state.members.is_empty() { Err(Cause::Closed) } else { Ok(()) };
+            }
+            Action::KEY_RESET_READY => {
+                if let Some(socket) = &mut state.socket {
+                    state.output.finish_key_reset(socket.as_mut())?;
+                }
+                self.write(state);
+                return Ok(());
             }
             Action::CHANNEL_QUIESCING => Reason::CONNECTION_QUIESCING,
             Action::QUEUE_MANAGER_QUIESCING => Reason::Q_MGR_QUIESCING,

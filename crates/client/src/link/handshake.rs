@@ -21,6 +21,7 @@ pub(super) struct Negotiated {
     pub(super) input: Vec<u8>,
     pub(super) agreed: Agreed,
     pub(super) answer: Box<InitialData>,
+    pub(super) key_reset_bytes: Option<u32>,
 }
 
 /// IBM's Java client declares this encoding whichever byte order it writes in.
@@ -41,6 +42,8 @@ pub(super) async fn negotiate(
     offer.message_size =
         offer.message_size.min(route.message_bytes_max.try_into().unwrap_or(i32::MAX));
     offer.conversations = route.conversations.try_into().unwrap_or(i32::MAX);
+    let key_reset_bytes = route.key_reset_bytes();
+    offer.key_reset_count = key_reset_bytes.unwrap_or(0).try_into().unwrap_or(i32::MAX);
     offer.capabilities3 |= Capabilities3::PLAIN_GETS;
 
     let mut terms = Agreed { form: Form { order: ByteOrder::Big, charset }, ..Agreed::default() };
@@ -62,7 +65,7 @@ pub(super) async fn negotiate(
             Verdict::Again(offered) => terms = offered,
             Verdict::Agreed(agreed) => {
                 decoder.agree(&agreed);
-                return Ok(Negotiated { socket, decoder, input, agreed, answer });
+                return Ok(Negotiated { socket, decoder, input, agreed, answer, key_reset_bytes });
             }
         }
     }

@@ -10,6 +10,7 @@ mod handshake;
 mod output;
 mod secure;
 mod sharing;
+mod socket;
 
 use std::{
     collections::HashMap,
@@ -21,7 +22,6 @@ use std::{
 use mqi::{Name, Reason};
 use parking_lot::Mutex;
 use tokio::{
-    io::{AsyncRead, AsyncWrite},
     sync::{Notify, mpsc, watch},
     time::Instant,
 };
@@ -32,7 +32,7 @@ pub(crate) use self::{
     dial::Privacy,
     sharing::converse,
 };
-use self::{handshake::Negotiated, output::Output};
+use self::{handshake::Negotiated, output::Output, socket::Socket};
 use crate::error::Cause;
 
 /// How much is read or written at a time, so that a large message needs no large buffer.
@@ -41,10 +41,6 @@ const BATCH_BYTES: usize = 64 * 1024;
 const INBOX_FRAMES_MAX: usize = 16 * 1024;
 /// For the last frames to leave a socket that is closing.
 const FLUSH_TIMEOUT: Duration = Duration::from_secs(2);
-
-pub(crate) trait Socket: AsyncRead + AsyncWrite + Send + Unpin {}
-
-impl<T: AsyncRead + AsyncWrite + Send + Unpin> Socket for T {}
 
 /// How a conversation stands.
 #[derive(Clone, Debug)]
@@ -89,12 +85,12 @@ struct Member {
 impl Link {
     /// Starts the socket's task, and returns the conversation that a socket has from the start.
     fn start(negotiated: Negotiated, privacy: Privacy) -> Conversation {
-        let Negotiated { socket, decoder, input, agreed, answer } = negotiated;
+        let Negotiated { socket, decoder, input, agreed, answer, key_reset_bytes } = negotiated;
         let state = State {
             socket: Some(socket),
             decoder,
             input,
-            output: Output::new(&agreed),
+            output: Output::new(&agreed, key_reset_bytes),
             driver: Waker::noop().clone(),
             members: HashMap::new(),
             next_id: 1,
@@ -186,7 +182,7 @@ impl Link {
 
     fn close(&self, state: &mut State, cause: &Cause) {
         state.socket = None;
-        state.output = Output::new(&self.agreed);
+        state.output = Output::new(&self.agreed, None);
         for (_, member) in state.members.drain() {
             member.condition.send_replace(Condition::Ended(cause.clone()));
         }

@@ -47,6 +47,11 @@ pub(super) async fn secure(
     let handshake = connector.connect(stream, server_name.as_deref()).await;
     let (stream, session) = handshake.map_err(|failure| refusal(&failure))?;
     let peer = session.peer.ok_or_else(|| refusal(&"it showed no certificate"))?;
+    if protection.key_reset_bytes.is_some() && stream.ssl().version_str() != "TLSv1.3" {
+        let cause = "keys can be reset only under TLS 1.3, and the channel has TLS 1.2. Give it \
+                     ANY_TLS13, or set SSLKeyResetCount to 0";
+        return Err(Failure::because(Reason::SSL_CONFIG_ERROR, cause));
+    }
     check_name(&peer, protection)?;
     check_revocation(&peer, protection, listener).await?;
     Ok(stream)

@@ -15,7 +15,7 @@ use super::{
 use crate::{
     Details, Error, Settings, Wait,
     error::Failure,
-    session::{Chore, Session, Shared, supervise},
+    session::{Chore, Session, Shared, Waiting, supervise},
 };
 
 /// A connection to a queue manager, with its own unit of work.
@@ -93,16 +93,6 @@ impl AsyncConnection {
         wait: Wait,
         interrupter: &Interrupter,
     ) -> Result<Arrival, Error> {
-        self.get_any_explained(gets, wait, interrupter, &mut None).await
-    }
-
-    pub(crate) async fn get_any_explained(
-        &self,
-        gets: &mut [(Handle, Get)],
-        wait: Wait,
-        interrupter: &Interrupter,
-        refusal: &mut Option<Failure>,
-    ) -> Result<Arrival, Error> {
         let mut session = tokio::select! {
             biased;
             session = self.session.lock() => session,
@@ -112,7 +102,7 @@ impl AsyncConnection {
             }
         };
         let abandonment = Abandonment(&self.shared);
-        let outcome = session.get_any(gets, wait, interrupter, refusal).await;
+        let outcome = session.get_any(gets, wait, interrupter, &mut None).await;
         std::mem::forget(abandonment);
         outcome.map_err(|failure| match gets {
             [(handle, _)] => failure.of("MQGET", session.name(*handle)),
@@ -184,6 +174,38 @@ impl AsyncConnection {
         self.shared.closing.interrupt();
         let outcome = self.session.lock().await.disconnect().await;
         outcome.map_err(|failure| self.blame("MQDISC", failure))
+    }
+
+    /// A get that loses no persistent message if its future is dropped.
+    pub(crate) async fn take(
+        &self,
+        handle: Handle,
+        get: Get,
+        waiting: Waiting,
+    ) -> Result<(Get, Status), Error> {
+        let mut session = self.session.lock().await;
+        let abandonment = Abandonment(&self.shared);
+        let outcome = session.take(handle, get, waiting).await;
+        std::mem::forget(abandonment);
+        outcome.map_err(|failure| failure.of("MQGET", session.name(handle)))
+    }
+
+    pub(crate) async fn is_unit_free(&self) -> Result<bool, Error> {
+        let outcome = self.session.lock().await.is_unit_free().await;
+        outcome.map_err(|failure| self.blame("MQGET", failure))
+    }
+
+    pub(crate) async fn hand_over(&self) -> Result<(), Error> {
+        let outcome = self.session.lock().await.hand_over().await;
+        outcome.map_err(|failure| self.blame("MQCMIT", failure))
+    }
+
+    pub(crate) async fn await_acknowledgement(&self) {
+        self.session.lock().await.await_acknowledgement().await;
+    }
+
+    pub(crate) fn has_used_xa(&self) -> bool {
+        self.shared.has_used_xa()
     }
 
     pub(crate) fn defer(&self, chore: Chore) {

@@ -15,7 +15,7 @@ pub(crate) enum Chore {
     Spoil,
     /// End this branch, and roll it back.
     Abort(Xid),
-    /// Close everything.
+    /// Close everything, and forget how unconfirmed messages fared.
     CloseAll,
 }
 
@@ -35,6 +35,12 @@ impl Shared {
 }
 
 impl Errands {
+    /// Sends a call at once. No other may be under way.
+    pub(super) fn begin(&mut self, on: &Conversation, verb: Verb) {
+        on.ask(Body::Call(Call { handle: 0, verb }));
+        self.is_reply_due = true;
+    }
+
     /// If the future is dropped, the next one carries on.
     pub(super) async fn run(&mut self, on: &mut Conversation) -> Result<(), Cause> {
         loop {
@@ -70,6 +76,7 @@ impl Session {
             }
             Chore::CloseAll => {
                 self.held.clear();
+                self.errands.unsent.extend(self.async_puts.forget().map(|verb| call(0, verb)));
                 for (handle, remote) in self.handles.take_all() {
                     self.requests.forget(handle);
                     if remote != MQHO_UNUSABLE_HOBJ {

@@ -5,7 +5,7 @@
 
 use std::{future::pending, time::Duration};
 
-use mqi::{Completion, GetOptions, MatchOptions, Reason, Status, consts::*};
+use mqi::{Completion, Descriptor, GetOptions, MatchOptions, Reason, Status, consts::*};
 use tokio::time::{Instant, sleep_until};
 use wire::Get;
 
@@ -25,7 +25,7 @@ pub(crate) const BROWSING: GetOptions = GetOptions::BROWSE_FIRST
 
 /// A message that came when nobody was there to take it. An empty one fits even an empty buffer.
 pub(super) struct Held {
-    handle: Handle,
+    pub(super) handle: Handle,
     call: Get,
     status: Status,
     pub(super) in_unit: bool,
@@ -46,6 +46,9 @@ impl Session {
             self.ready().await?;
             if let Some(status) = self.take_held(handle, get) {
                 return Ok(status);
+            }
+            if self.give_back() {
+                continue;
             }
             // Nobody would take the message of a get that was abandoned and went on waiting.
             let underway = self.conversation.underway();
@@ -86,6 +89,9 @@ impl Session {
             }
             if interrupter.take() {
                 return Ok(Arrival::Interrupted);
+            }
+            if self.give_back() {
+                continue;
             }
             let mut is_broken = false;
             for index in candidates {
@@ -244,6 +250,15 @@ impl Session {
     }
 
     fn take_held(&mut self, handle: Handle, get: &mut Get) -> Option<Status> {
+        // A browse that starts again has no use for a message from further down the queue.
+        if get.options.options.contains(GetOptions::BROWSE_FIRST) {
+            self.held.retain(|held| {
+                let browsing = held.call.options.options & BROWSING;
+                held.handle != handle
+                    || browsing.is_empty()
+                    || browsing.contains(GetOptions::BROWSE_FIRST)
+            });
+        }
         let at = self.held.iter().position(|held| held.handle == handle && held.suits(get))?;
         let held = self.held.remove(at);
         self.join_unit(held.in_unit);
@@ -257,8 +272,7 @@ impl Held {
         let (wanted, found) = (&get.descriptor, &self.call.descriptor);
         let manner = |get: &Get| {
             let options = get.options.options;
-            let syncpoint = GetOptions::SYNCPOINT | GetOptions::SYNCPOINT_IF_PERSISTENT;
-            (options.intersects(BROWSING), options & syncpoint)
+            (options.intersects(BROWSING), joins_unit(options, found))
         };
         let ids = [
             (MatchOptions::MSG_ID, wanted.msg_id, found.msg_id),
@@ -278,11 +292,12 @@ impl Held {
 }
 
 fn is_in_unit(request: &Request) -> bool {
-    let options = request.call.options.options;
-    request.has_message()
-        && (options.contains(GetOptions::SYNCPOINT)
-            || options.contains(GetOptions::SYNCPOINT_IF_PERSISTENT)
-                && request.call.descriptor.is_persistent())
+    request.has_message() && joins_unit(request.call.options.options, &request.call.descriptor)
+}
+
+fn joins_unit(options: GetOptions, message: &Descriptor) -> bool {
+    options.contains(GetOptions::SYNCPOINT)
+        || options.contains(GetOptions::SYNCPOINT_IF_PERSISTENT) && message.is_persistent()
 }
 
 /// Copies the output fields, and leaves the application's input as it was.

@@ -4,6 +4,7 @@ mod chores;
 mod connect;
 mod gets;
 mod handles;
+mod handover;
 mod objects;
 mod puts;
 mod recovery;
@@ -11,7 +12,14 @@ mod requests;
 mod supervisor;
 mod units;
 
-use std::{collections::VecDeque, sync::Arc, time::Duration};
+use std::{
+    collections::VecDeque,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
 
 use mqi::{Completion, Reason, Status};
 use parking_lot::Mutex;
@@ -21,7 +29,7 @@ use tokio::{
 };
 use wire::{Call, Reply, Verb};
 
-pub(crate) use self::{chores::Chore, gets::BROWSING, supervisor::supervise};
+pub(crate) use self::{chores::Chore, gets::BROWSING, handover::Waiting, supervisor::supervise};
 use self::{
     chores::Errands, connect::Connected, gets::Held, handles::Handles, puts::AsyncPuts,
     recovery::Outage, requests::Requests, units::Unit,
@@ -48,6 +56,8 @@ pub(crate) struct Session {
     lost: Option<Failure>,
     handles: Handles,
     unit: Unit,
+    /// The future of the last commit was dropped before its reply.
+    is_commit_abandoned: bool,
     requests: Requests,
     held: Vec<Held>,
     /// Which of several handles is tried first for a message.
@@ -64,6 +74,7 @@ pub(crate) struct Shared {
     /// That of the present conversation.
     pub(crate) line: Mutex<Line>,
     chores: Mutex<VecDeque<Chore>>,
+    has_used_xa: AtomicBool,
     /// Wakes the supervisor.
     pub(crate) attention: Notify,
 }
@@ -76,6 +87,12 @@ enum Break {
     Refused,
 }
 
+impl Shared {
+    pub(crate) fn has_used_xa(&self) -> bool {
+        self.has_used_xa.load(Ordering::Relaxed)
+    }
+}
+
 impl Session {
     pub(crate) async fn connect(settings: &Settings) -> Result<(Self, Arc<Shared>), Failure> {
         let Connected { conversation, details } = connect::first(settings).await?;
@@ -84,6 +101,7 @@ impl Session {
             closing: Interrupter::new(),
             line: Mutex::new(conversation.line()),
             chores: Mutex::default(),
+            has_used_xa: AtomicBool::new(false),
             attention: Notify::new(),
         });
         let session = Self {
@@ -95,6 +113,7 @@ impl Session {
             lost: None,
             handles: Handles::default(),
             unit: Unit::None,
+            is_commit_abandoned: false,
             requests: Requests::default(),
             held: Vec::new(),
             turn: 0,

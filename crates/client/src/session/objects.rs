@@ -55,11 +55,15 @@ impl Session {
         // Nothing is read ahead, so there is nothing to quiesce.
         let close = Close { options: options - CloseOptions::QUIESCE, message_index: 0 };
         self.ready().await?;
+        if self.held.iter().any(|held| held.handle == handle) && self.give_back() {
+            self.ready().await?;
+        }
         let status = match self.handles.remote(handle)? {
             MQHO_UNUSABLE_HOBJ => Status::OK,
             _ => checked(self.repeatable(Some(handle), Verb::Close(close)).await?.status)?,
         };
         self.handles.remove(handle);
+        self.held.retain(|held| held.handle != handle || held.in_unit);
         self.requests.forget(handle);
         Ok(status)
     }

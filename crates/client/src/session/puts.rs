@@ -10,6 +10,8 @@ use crate::{error::Failure, raw::Handle};
 pub(super) struct AsyncPuts {
     /// With no reply to bring a message's id, it is taken from this range.
     ids: Reserve,
+    /// Some were put since the last MQSTAT.
+    are_uncounted: bool,
     /// Some were put outside syncpoint since the last MQSTAT.
     are_unconfirmed: bool,
     /// And then the connection broke.
@@ -19,6 +21,13 @@ pub(super) struct AsyncPuts {
 impl AsyncPuts {
     pub(super) fn on_break(&mut self) {
         self.are_in_doubt |= self.are_unconfirmed;
+    }
+
+    /// Returns the call that makes the queue manager forget them too, if it has any to forget.
+    pub(super) fn forget(&mut self) -> Option<Verb> {
+        (self.are_unconfirmed, self.are_in_doubt) = (false, false);
+        let call = Stat { status_type: MQSTAT_TYPE_ASYNC_ERROR, report: StatusReport::default() };
+        std::mem::take(&mut self.are_uncounted).then(|| Verb::Stat(Box::new(call)))
     }
 
     fn next_id(&mut self) -> Option<Id> {
@@ -69,6 +78,9 @@ impl Session {
                 self.name_message(&mut sent).await?;
             }
             self.ready().await?;
+            if in_unit && self.give_back() {
+                self.ready().await?;
+            }
             self.check_unit(in_unit)?;
             self.prepare(&mut sent)?;
             let remote = handle.map_or(Ok(MQHO_UNUSABLE_HOBJ), |it| self.handles.remote(it))?;
@@ -81,6 +93,7 @@ impl Session {
                 (put.descriptor.msg_id, put.descriptor.correl_id) =
                     (descriptor.msg_id, descriptor.correl_id);
                 self.join_unit(in_unit);
+                self.async_puts.are_uncounted = true;
                 self.async_puts.are_unconfirmed |= !in_unit;
                 self.conversation.tell(0, Flags::WHOLE, Body::Call(Call { handle: remote, verb }));
                 self.conversation.drain().await;
@@ -195,7 +208,7 @@ impl Session {
         if let Verb::Stat(answer) = reply.verb {
             *report = answer.report;
         }
-        self.async_puts.are_unconfirmed = false;
+        (self.async_puts.are_uncounted, self.async_puts.are_unconfirmed) = (false, false);
         if std::mem::take(&mut self.async_puts.are_in_doubt) {
             (report.comp_code, report.reason) = (MQCC_FAILED, Reason::CALL_INTERRUPTED);
         }

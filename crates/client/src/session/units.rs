@@ -1,5 +1,7 @@
 //! Units of work, local and global, and the end of the connection.
 
+use std::sync::atomic::Ordering;
+
 use mqi::{Completion, Reason, Status};
 use wire::{Body, BranchVerb, Flags, Verb, XaCall, XaFlags, XaReply, XaResult, XaVerb};
 
@@ -16,7 +18,7 @@ pub(super) enum Unit {
     Spoilt,
 }
 
-fn backed_out() -> Failure {
+pub(super) fn backed_out() -> Failure {
     let cause = "the connection broke during the transaction, so all of it is backed out. End it, \
                  and do its work again";
     Failure::because(Reason::BACKED_OUT, cause)
@@ -35,6 +37,7 @@ impl Session {
 
     /// Returns whether the queue manager has anything to back out.
     pub(super) fn forget_unit(&mut self) -> bool {
+        self.is_commit_abandoned = false;
         let holds_work = self.held.extract_if(.., |held| held.in_unit).count() > 0;
         matches!(std::mem::replace(&mut self.unit, Unit::None), Unit::Open | Unit::Spoilt)
             || holds_work
@@ -48,9 +51,15 @@ impl Session {
     pub(crate) async fn commit(&mut self) -> Result<Status, Failure> {
         loop {
             self.ready().await?;
+            if std::mem::take(&mut self.is_commit_abandoned) && !self.is_in_unit() {
+                return Err(self.interrupted(Cause::Abandoned));
+            }
             self.check_commit().await?;
             let had_work = self.forget_unit();
-            match self.once(0, Verb::Commit).await {
+            self.is_commit_abandoned = had_work;
+            let outcome = self.once(0, Verb::Commit).await;
+            self.is_commit_abandoned = false;
+            match outcome {
                 Ok(reply) => return checked(reply.status),
                 Err(_) if !had_work => {}
                 Err(Break::Refused) => return Err(backed_out()),
@@ -60,7 +69,7 @@ impl Session {
     }
 
     /// Backs out a unit that has lost its start, or that has a message which nobody has seen.
-    async fn check_commit(&mut self) -> Result<(), Failure> {
+    pub(super) async fn check_commit(&mut self) -> Result<(), Failure> {
         let unit = self.unit;
         if matches!(unit, Unit::None | Unit::Open) && !self.held.iter().any(|held| held.in_unit) {
             return Ok(());
@@ -124,7 +133,11 @@ impl Session {
     /// Only a transaction manager can settle a branch after a break, so XA turns reconnection off.
     pub(crate) async fn xa(&mut self, mut call: XaCall) -> Result<XaReply, Failure> {
         self.ready().await?;
+        if self.give_back() {
+            self.ready().await?;
+        }
         self.stop_reconnecting();
+        self.shared.has_used_xa.store(true, Ordering::Relaxed);
         let kind = call.verb.kind();
         let is_end = matches!(call.verb, XaVerb::Branch(BranchVerb::End, _));
         let is_unsound =

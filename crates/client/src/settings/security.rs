@@ -21,6 +21,7 @@ pub(crate) struct Security {
     pub(crate) certificate_label: Option<String>,
     pub(crate) peer_name: Option<String>,
     pub(crate) outbound_sni: Option<OutboundSni>,
+    pub(crate) key_reset_bytes: Option<u32>,
     pub(crate) ocsp_extensions: Option<bool>,
     pub(crate) cdp_extensions: Option<bool>,
     pub(crate) ocsp_authentication: Option<Strictness>,
@@ -96,6 +97,13 @@ impl Settings {
     /// Whether the handshake names the channel, which is the default, or the host.
     pub fn outbound_sni(mut self, name: OutboundSni) -> Self {
         self.security.outbound_sni = Some(name);
+        self
+    }
+
+    /// Renews the keys after this many bytes in both directions, and at least 32 KiB. It needs
+    /// TLS 1.3. With 0, the default, they are never renewed.
+    pub fn key_reset_bytes(mut self, bytes: u32) -> Self {
+        self.security.key_reset_bytes = Some(bytes);
         self
     }
 

@@ -33,7 +33,6 @@ pub(crate) fn load(environment: &Environment) -> Result<Configuration, Error> {
         file: sources.path().map(Into::into),
         tcp: tcp(&sources)?,
         tls: ssl::load(&sources)?,
-        unsupported: ssl::unsupported(&sources)?,
         application_name: (sources.either("MQAPPLNAME", "Connection", "ApplName"))
             .map(|name| name.bare().to_owned()),
         host_name: environment.host_name.clone(),

@@ -45,6 +45,7 @@ pub(super) fn load(sources: &Sources) -> Result<Tls, Error> {
             .map(|password| password.text.into()),
         certificate_label: either("MQCERTLABL", "CertificateLabel")
             .map(|label| label.bare().to_owned()),
+        unsupported: unsupported(sources)?,
         ..Tls::default()
     };
     read(key("OutboundSNI"), &mut tls.outbound_sni, |text| {
@@ -56,6 +57,9 @@ pub(super) fn load(sources: &Sources) -> Result<Tls, Error> {
     })?;
     read(key("OCSPCheckExtensions"), &mut tls.ocsp_extensions, flag)?;
     read(key("CDPCheckExtensions"), &mut tls.cdp_extensions, flag)?;
+    read(either("MQSSLRESET", "SSLKeyResetCount"), &mut tls.key_reset_bytes, |text| {
+        number(text, 0..=999_999_999)
+    })?;
     let usual = tls.ocsp_timeout;
     read(key("OCSPTimeout"), &mut tls.ocsp_timeout, |text| {
         number(text, 0..=300).map(|seconds| match seconds {
@@ -70,18 +74,15 @@ pub(super) fn load(sources: &Sources) -> Result<Tls, Error> {
     Ok(tls)
 }
 
-pub(super) fn unsupported(sources: &Sources) -> Result<Vec<String>, Error> {
+fn unsupported(sources: &Sources) -> Result<Vec<String>, Error> {
     type IsAsked = fn(&str) -> Result<bool, String>;
     let either = |name, key| sources.either(name, SSL, key);
-    let wishes: [(_, _, IsAsked); 7] = [
+    let wishes: [(_, _, IsAsked); 6] = [
         ("FIPS mode", either("MQSSLFIPS", "SSLFipsRequired"), flag),
         ("Suite B", either("MQSUITEB", "EncryptionPolicySuiteB"), |text| {
             Ok(!text.eq_ignore_ascii_case("NONE"))
         }),
         ("cryptographic hardware", either("MQSSLCRYP", "SSLCryptoHardware"), |_| Ok(true)),
-        ("key resets", either("MQSSLRESET", "SSLKeyResetCount"), |text| {
-            Ok(number(text, 0..=999_999_999)? > 0)
-        }),
         ("strict RFC 5280 checks", either("MQCERTVPOL", "CertificateValPolicy"), |text| {
             word(text, &[("ANY", false), ("NONE", false), ("RFC5280", true)])
         }),

@@ -33,7 +33,7 @@ SSL:
    CDPCheckExtensions=YES
    OCSPTimeout=7
    ClientRevocationChecks=DISABLED
-   SSLKeyResetCount=0
+   SSLKeyResetCount=40000
 TCP:
    Port=1500
    Connect_Timeout=5
@@ -74,6 +74,8 @@ fn every_key_is_read_however_the_file_was_saved() {
             cdp_extensions: true,
             ocsp_timeout: seconds(7),
             revocation_checks: RevocationChecks::Disabled,
+            key_reset_bytes: 40_000,
+            unsupported: Vec::new(),
         },
         tcp: Tcp {
             default_port: 1500,
@@ -154,18 +156,21 @@ fn a_fault_is_given_with_its_line_and_its_cause() {
 }
 
 #[test]
-fn protection_that_cannot_be_given_stops_every_channel() {
+fn an_exit_stops_every_channel_and_a_tls_setting_only_tls() {
     for (lines, wish) in [
         ("PreConnect:\nModule=x", "the PreConnect exit"),
         ("SSL:\nSSLFipsRequired=YES", "FIPS mode"),
         ("SSL:\nEncryptionPolicySuiteB=128_BIT", "Suite B"),
-        ("SSL:\nSSLKeyResetCount=40000", "key resets"),
         ("SSL:\nSSLKeyRepositoryPassword=<MQI>!2!abc", "runmqicred"),
     ] {
         let site = Site::new();
         let found = site.write("mqclient.ini", lines).find("", &[("MQSERVER", "A/TCP/a")]).unwrap();
-        let error = site.tell(found.channels[0].check().unwrap_err());
-        assert!(error.contains(wish) && error.contains("line 2 of mqclient.ini"), "{error}");
+        let error = match found.channels[0].check() {
+            Ok(()) => site.load(&[]).unwrap().tls.unsupported.concat(),
+            Err(error) => error.to_string(),
+        };
+        assert_eq!(found.channels[0].check().is_ok(), lines.starts_with("SSL"));
+        assert!(error.contains(wish) && error.contains("line 2 of "), "{error}");
     }
 }
 
