@@ -79,6 +79,7 @@ static void a_browser_is_told_when_its_wait_ends(void) {
 static void a_message_that_is_too_long_suspends_its_consumer(void) {
   put(queue, "too long");
   consume(queue, MQCBDO_NONE, MQGMO_NONE, 3);
+  WARNS(MQRC_CONNECTION_SUSPENDED, MQCTL, connection, MQOP_START_WAIT, &(MQCTLO){MQCTLO_DEFAULT});
   FAILS(MQRC_NO_CALLBACKS_ACTIVE, MQCTL, connection, MQOP_START_WAIT, &(MQCTLO){MQCTLO_DEFAULT});
   expect_journal("2080 ");
   expect(queue, "too long");

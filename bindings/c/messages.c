@@ -88,6 +88,22 @@ static void a_subscriber_asks_for_the_retained_publication(void) {
   WORKS(MQCLOSE, connection, &subscription, MQCO_NONE);
 }
 
+static void a_resumed_subscription_says_what_it_is(void) {
+  MQSD made = {MQSD_DEFAULT}, resumed = {MQSD_DEFAULT};
+  made.Options = MQSO_CREATE | MQSO_DURABLE | MQSO_MANAGED;
+  made.ObjectString = string("dev/durable");
+  resumed.Options = MQSO_RESUME;
+  resumed.SubName = made.SubName = string("kept");
+  MQHOBJ managed = MQHO_NONE, subscription;
+  WORKS(MQSUB, connection, &made, &managed, &subscription);
+  WORKS(MQCLOSE, connection, &subscription, MQCO_KEEP_SUB);
+  WORKS(MQCLOSE, connection, &managed, MQCO_NONE);
+
+  WORKS(MQSUB, connection, &resumed, &managed, &subscription);
+  CHECK(resumed.Options == (MQSO_RESUME | MQSO_DURABLE | MQSO_MANAGED));
+  WORKS(MQCLOSE, connection, &subscription, MQCO_REMOVE_SUB);
+}
+
 static void asynchronous_puts_are_counted(void) {
   MQMD md = {MQMD_DEFAULT};
   MQPMO pmo = {MQPMO_DEFAULT};
@@ -104,5 +120,6 @@ void test_messages(void) {
   RUN(attributes_are_set_and_inquired);
   RUN(a_distribution_list_answers_for_each_queue);
   RUN(a_subscriber_asks_for_the_retained_publication);
+  RUN(a_resumed_subscription_says_what_it_is);
   RUN(asynchronous_puts_are_counted);
 }

@@ -12,12 +12,23 @@ MQHCONN connection;
 MQHOBJ queue;
 MQCHAR48 queue_name;
 
+static void disconnect_at_exit(void) {
+  MQLONG completion, reason;
+  MQDISC(&connection, &completion, &reason);
+  if (completion != MQCC_OK) {
+    fprintf(stderr, "MQDISC at exit ended with %s\n", MQRC_STR(reason));
+    _exit(EXIT_FAILURE);
+  }
+}
+
 int main(void) {
   test_structures();
   test_connections();
   test_messages();
   test_properties();
   test_callbacks();
+  WORKS(MQCONN, "QM1", &connection);
+  atexit(disconnect_at_exit);
   return EXIT_SUCCESS;
 }
 

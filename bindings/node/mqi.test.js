@@ -6,8 +6,6 @@ const { promisify } = require("node:util");
 const mq = require("ibmmq");
 
 const { MQC } = mq;
-// It only keeps a test that hangs from holding up the rest of CI.
-const options = { timeout: 120_000 };
 
 let manager;
 let queue;
@@ -44,14 +42,14 @@ beforeEach(async () => {
 
 afterEach(() => mq.DiscPromise(manager));
 
-test("a message is put and got", options, async () => {
+test("a message is put and got", async () => {
   await mq.PutPromise(queue, new mq.MQMD(), new mq.MQPMO(), "hello");
 
   assert.equal(get(queue).toString(), "hello");
   assert.throws(() => get(queue), { mqrc: MQC.MQRC_NO_MSG_AVAILABLE });
 });
 
-test("a property travels with its message", options, async () => {
+test("a property travels with its message", async () => {
   const sent = await promisify(mq.CrtMh)(manager, new mq.MQCMHO());
   const got = await promisify(mq.CrtMh)(manager, new mq.MQCMHO());
   await promisify(mq.SetMp)(manager, sent, new mq.MQSMPO(), "count", new mq.MQPD(), 42);
@@ -65,7 +63,7 @@ test("a property travels with its message", options, async () => {
   assert.deepEqual([body.toString(), value], ["body", 42]);
 });
 
-test("a publication reaches its subscriber", options, async () => {
+test("a publication reaches its subscriber", async () => {
   const Options = MQC.MQSO_CREATE | MQC.MQSO_MANAGED;
   const subscription = make(mq.MQSD, { Options, ObjectString: "dev/node/#" });
   const { hObj } = await mq.SubPromise(manager, null, subscription);
@@ -75,7 +73,7 @@ test("a publication reaches its subscriber", options, async () => {
   assert.equal(get(hObj).toString(), "news");
 });
 
-test("a callback consumes in order", options, async () => {
+test("a callback consumes in order", async () => {
   const sent = Array.from({ length: 50 }, (_, number) => `message ${number}`);
   const got = [];
   const consumed = new Promise((resolve, reject) => {
@@ -95,14 +93,15 @@ test("a callback consumes in order", options, async () => {
   for (const body of sent) {
     await mq.Put1Promise(producer, target, new mq.MQMD(), new mq.MQPMO(), body);
   }
-  await mq.DiscPromise(producer);
   await consumed;
+  // The package loops for ever if one connection ends while another has a consumer.
   mq.GetDone(queue);
+  await mq.DiscPromise(producer);
   assert.deepEqual(got, sent);
 });
 
 // The package has no PCF of its own, so the command is written here.
-test("a PCF command is answered", options, async () => {
+test("a PCF command is answered", async () => {
   const command = Buffer.concat([
     integers(MQC.MQCFT_COMMAND, 36, 1, MQC.MQCMD_INQUIRE_Q_MGR, 1, MQC.MQCFC_LAST, 0, 0, 1),
     integers(MQC.MQCFT_INTEGER_LIST, 20, MQC.MQIACF_Q_MGR_ATTRS, 1, MQC.MQCA_DEAD_LETTER_Q_NAME),
@@ -111,7 +110,7 @@ test("a PCF command is answered", options, async () => {
   const request = { Format: MQC.MQFMT_ADMIN, MsgType: MQC.MQMT_REQUEST, ReplyToQ: queueName };
   await mq.Put1Promise(manager, server, make(mq.MQMD, request), new mq.MQPMO(), command);
 
-  const reply = get(queue, { Options: MQC.MQGMO_WAIT, WaitInterval: options.timeout });
+  const reply = get(queue, { Options: MQC.MQGMO_WAIT, WaitInterval: MQC.MQWI_UNLIMITED });
   assert.deepEqual([reply.readInt32LE(0), reply.readInt32LE(28)], [MQC.MQCFT_RESPONSE, 0]);
   assert.ok(reply.includes("DEV.DEAD.LETTER.QUEUE"));
 });

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from uuid import uuid4
 
 import ibmmq as mq
 import pytest
@@ -19,7 +20,10 @@ def admin() -> Iterator[mq.QueueManager]:
 @pytest.fixture
 def queue(admin: mq.QueueManager) -> Iterator[mq.Queue]:
     """An empty queue, which `app` may use too."""
-    model = mq.OD(ObjectName="SYSTEM.DEFAULT.MODEL.QUEUE", DynamicQName="DEV.PYTHON.*")
-    opened = mq.Queue(admin, model, CMQC.MQOO_INPUT_SHARED | CMQC.MQOO_OUTPUT | CMQC.MQOO_INQUIRE)
+    name = f"DEV.{uuid4().hex}"
+    pcf = mq.PCFExecute(admin)
+    pcf.MQCMD_CREATE_Q({CMQC.MQCA_Q_NAME: name, CMQC.MQIA_Q_TYPE: CMQC.MQQT_LOCAL})
+    pcf.disconnect()
+    opened = mq.Queue(admin, name, CMQC.MQOO_INPUT_SHARED | CMQC.MQOO_OUTPUT | CMQC.MQOO_INQUIRE)
     yield opened
     opened.close()

@@ -52,7 +52,7 @@ def channel(name: str, port: int) -> mq.CD:
     return mq.CD(
         ChannelName=name.encode(),
         ConnectionName=f"127.0.0.1({port})".encode(),
-        ChannelType=CMQC.MQCHT_CLNTCONN,
+        ChannelType=CMQXC.MQCHT_CLNTCONN,
         TransportType=CMQXC.MQXPT_TCP,
     )
 
@@ -62,6 +62,8 @@ def consume(manager: mq.QueueManager, name: str) -> SimpleQueue[bytes | int]:
     inbox: SimpleQueue[bytes | int] = SimpleQueue()
 
     def note(**call: Any) -> None:
+        if call["cbc"].Reason == CMQC.MQRC_RECONNECTED:
+            manager.stat(CMQC.MQSTAT_TYPE_RECONNECTION)
         inbox.put(call["cbc"].Reason or call["msg"][: call["cbc"].DataLength])
 
     consumer, handler = mq.CBD(), mq.CBD(CallbackType=CMQC.MQCBT_EVENT_HANDLER)
@@ -87,9 +89,8 @@ def test_a_consumer_goes_on_after_a_reconnection(queue: mq.Queue) -> None:
     relay.cut()
 
     assert inbox.get() == CMQC.MQRC_RECONNECTING
-    assert next(it for it in iter(inbox.get, None) if it != CMQC.MQRC_RECONNECTING) == (
-        CMQC.MQRC_RECONNECTED
-    )
+    outcomes = (it for it in iter(inbox.get, None) if it != CMQC.MQRC_RECONNECTING)
+    assert next(outcomes) == CMQC.MQRC_RECONNECTED
     queue.put(b"afterwards")
     assert inbox.get() == b"afterwards"
     manager.disconnect()
@@ -105,6 +106,19 @@ def test_the_event_handler_hears_of_a_broken_connection(queue: mq.Queue) -> None
     with pytest.raises(mq.MQMIError) as refusal:
         manager.disconnect()
     assert refusal.value.reason == CMQC.MQRC_CONNECTION_BROKEN
+
+
+def test_a_message_longer_than_the_channel_carries_stays(queue: mq.Queue) -> None:
+    queue.put(b"x" * 2000)
+    definition, manager = channel("DEV.APP.SVRCONN", PORT), mq.QueueManager(None)
+    definition.MaxMsgLength = 1000
+    manager.connect_with_options("QM1", cd=definition)
+
+    with pytest.raises(mq.MQMIError) as refusal:
+        mq.Queue(manager, queue.get_name()).get()
+    assert refusal.value.reason == CMQC.MQRC_DATA_LENGTH_ERROR
+    assert len(queue.get()) == 2000
+    manager.disconnect()
 
 
 def test_mutual_tls_with_a_key_store_and_its_password(tmp_path: Path) -> None:

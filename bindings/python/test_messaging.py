@@ -39,7 +39,8 @@ def test_properties_keep_their_types(admin: mq.QueueManager, queue: mq.Queue) ->
     }
     sent, got = mq.MessageHandle(admin), mq.MessageHandle(admin)
     for name, (value, kind) in values.items():
-        sent.properties.set(name, value, property_type=kind)
+        length = len(value) if isinstance(value, bytes) else CMQC.MQVL_NULL_TERMINATED
+        sent.properties.set(name, value, property_type=kind, value_length=length)
     queue.put(b"body", mq.MD(), mq.PMO(Version=3, OriginalMsgHandle=sent.msg_handle))
 
     assert queue.get(None, mq.MD(), mq.GMO(Version=4, MsgHandle=got.msg_handle)) == b"body"
@@ -49,14 +50,14 @@ def test_properties_keep_their_types(admin: mq.QueueManager, queue: mq.Queue) ->
 
 def test_a_publication_reaches_its_subscriber(admin: mq.QueueManager) -> None:
     options = CMQC.MQSO_CREATE | CMQC.MQSO_MANAGED
-    subscription = mq.Subscription(admin, sub_opts=options, topic_string="dev/python/#")
+    subscription = mq.Subscription(admin)
+    subscription.sub(sub_opts=options, topic_string="dev/python/#")
     topic = mq.Topic(admin, topic_string="dev/python/news", open_opts=CMQC.MQOO_OUTPUT)
     topic.pub(b"news")
 
     handle = mq.MessageHandle(admin)
-    assert (
-        subscription.get(None, mq.MD(), mq.GMO(Version=4, MsgHandle=handle.msg_handle)) == b"news"
-    )
+    into_handle = mq.GMO(Version=4, MsgHandle=handle.msg_handle)
+    assert subscription.get(None, mq.MD(), into_handle) == b"news"
     assert handle.properties.get("MQTopicString") == "dev/python/news"
     topic.close()
     subscription.close(close_sub_queue=True)

@@ -107,9 +107,12 @@ impl Bench {
         let modules = home.join("node_modules");
         let mut biome = process::command(modules.join(".bin/biome"));
         process::run(biome.current_dir(&sources).args(["ci", "--error-on-warnings"]))?;
-        process::run(
-            self.command("node").env("NODE_PATH", modules).arg(sources.join("mqi.test.js")),
-        )
+        // Node.js cannot end a test that hangs in native code. And once the package has had a
+        // consumer, it keeps the process alive.
+        let mut node = self.command("timeout");
+        node.args(["120", "node", "--test", "--test-force-exit", "--test-reporter=spec"]);
+        node.arg(sources.join("mqi.test.js"));
+        process::run(node.env("NODE_PATH", modules))
     }
 
     /// Builds the C files of a folder into one program, and returns the command that runs it.

@@ -90,7 +90,7 @@ pub(crate) fn of_this_thread(queue_manager: &str) -> Option<i32> {
 /// Makes an ordinary call, which must not run beside the connection's consumers.
 pub(crate) fn with(handle: i32, call: impl FnOnce(&Connection) -> Outcome) -> Outcome {
     let connection = find(handle)?;
-    ensure(connection.consumers.allow_calls(), Reason::HCONN_ASYNC_ACTIVE)?;
+    ensure(connection.consumers.admit_call(), Reason::HCONN_ASYNC_ACTIVE)?;
     connection.in_turn(|| call(&connection))
 }
 

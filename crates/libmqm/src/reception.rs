@@ -93,6 +93,16 @@ impl Reception {
         get: Get,
         status: Status,
     ) -> Result<Option<(Get, Status)>, Fault> {
+        if status.reason == Reason::TRUNCATED_MSG_FAILED {
+            // No buffer would do, so the application must not be told to try a longer one.
+            let (length, limit) =
+                (get.message_length, connection.client.details().message_bytes_max);
+            if length > limit {
+                let cause =
+                    format!("the message has {length} bytes, and the channel carries {limit}");
+                return Err(Fault::because(Reason::DATA_LENGTH_ERROR, cause));
+            }
+        }
         let mut got = (get, status);
         if self.is_in_handle() {
             if status.reason == Reason::TRUNCATED_MSG_FAILED {

@@ -1,6 +1,9 @@
 //! The functions that C calls. Each ends with a completion code and a reason, whatever happens.
 
-use std::panic::{self, AssertUnwindSafe};
+use std::{
+    panic::{self, AssertUnwindSafe},
+    thread,
+};
 
 use mqi::{Reason, Status};
 
@@ -15,7 +18,7 @@ macro_rules! exports {
         // SAFETY: a process has one MQI library, so nothing else defines these names.
         #[unsafe(no_mangle)]
         extern "C" fn $name($($argument: $type,)* completion: Ptr<i32>, reason: Ptr<i32>) {
-            let status = guard(stringify!($name), || $body($($argument),*));
+            let status = guard(stringify!($name), move || $body($($argument),*));
             completion.write(status.completion as i32);
             reason.write(status.reason.0);
         }
@@ -71,7 +74,7 @@ exports! {
     MQDLTMP(hconn: i32, hmsg: i64, dmpo: Ptr, name: Ptr) = properties::delete;
 }
 
-fn guard(name: &str, call: impl FnOnce() -> Outcome) -> Status {
+fn guard(name: &str, call: impl FnOnce() -> Outcome + Send) -> Status {
     let explained = || {
         call().unwrap_or_else(|fault| {
             fault.explain(name);
@@ -79,8 +82,18 @@ fn guard(name: &str, call: impl FnOnce() -> Outcome) -> Status {
         })
     };
     // Nothing here is durable: at worst, later calls on the same handles fail too.
-    panic::catch_unwind(AssertUnwindSafe(explained))
+    panic::catch_unwind(AssertUnwindSafe(|| on_a_sound_thread(explained)))
         .unwrap_or(Status::failed(Reason::UNEXPECTED_ERROR))
+}
+
+/// `exit` destroys a thread's own variables before it runs `atexit` handlers and C++ destructors,
+/// which often disconnect. The client needs its variables, so such a call moves to a new thread.
+fn on_a_sound_thread(call: impl FnOnce() -> Status + Send) -> Status {
+    thread_local!(static CANARY: Box<u8> = Box::default());
+    if CANARY.try_with(|_| ()).is_ok() {
+        return call();
+    }
+    thread::scope(|scope| scope.spawn(call).join()).unwrap_or_else(|it| panic::resume_unwind(it))
 }
 
 #[cfg(test)]

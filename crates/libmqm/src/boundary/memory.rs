@@ -27,8 +27,8 @@ unsafe impl<T: Plain, const N: usize> Plain for [T; N] {}
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Ptr<T = u8>(pub(super) *mut T);
 
-// SAFETY: the only pointers that reach another thread are a callback's areas. They are handed back
-// to the application there, as the MQI promises, and are never followed.
+// SAFETY: another thread follows a pointer only while the call that brought it waits. A callback's
+// areas are kept longer, but are only handed back to the application.
 unsafe impl<T> Send for Ptr<T> {}
 
 impl<T: Plain> Ptr<T> {

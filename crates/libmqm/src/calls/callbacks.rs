@@ -67,7 +67,7 @@ pub(crate) fn control(hconn: i32, operation: i32, ctlo: Ptr) -> Outcome {
     let consumers = &connection.consumers;
     match operation {
         MQOP_START => consumers.start(&connection, ctlo.ConnectionArea)?,
-        MQOP_START_WAIT => consumers.run(&connection, ctlo.ConnectionArea)?,
+        MQOP_START_WAIT => return Ok(consumers.run(&connection, ctlo.ConnectionArea)?),
         MQOP_STOP => consumers.stop(),
         MQOP_SUSPEND => consumers.suspend()?,
         MQOP_RESUME => consumers.resume()?,

@@ -22,6 +22,11 @@ pub(crate) fn subscribe(hconn: i32, sd: Ptr, hobj: Ptr<i32>, hsub: Ptr<i32>) -> 
         let is_managed = sd.Options & MQSO_MANAGED != 0;
         let destination = if is_managed { None } else { hobj.read().filter(is_given) };
         let subscribed = connection.client.subscribe(&mut descriptor, destination.map(Handle))?;
+        if sd.Options & (MQSO_CREATE | MQSO_RESUME) == MQSO_RESUME {
+            // Only a durable subscription is there to resume, and only a managed one brings a queue.
+            let has_own_queue = destination.is_none() && is_given(&subscribed.queue.0);
+            sd.Options |= MQSO_DURABLE | if has_own_queue { MQSO_MANAGED } else { 0 };
+        }
         sd.answer(&descriptor);
         connection.objects.lock().extend(Some(subscribed.queue).filter(|it| is_given(&it.0)));
         hobj.write(subscribed.queue.0);

@@ -5,7 +5,7 @@
 
 use std::{sync::Arc, thread};
 
-use mqi::Reason;
+use mqi::{Reason, Status};
 
 use super::{Consumer, Consumers, Phase};
 use crate::{boundary::Ptr, connections::Connection, fault::ensure};
@@ -26,10 +26,14 @@ impl Consumers {
         })
     }
 
-    /// Dispatches on this thread, until it is stopped or no consumer is active.
-    pub(crate) fn run(&self, connection: &Connection, area: Ptr) -> Result<(), Reason> {
+    /// Dispatches on this thread, until it is stopped or suspended, or no consumer is active.
+    pub(crate) fn run(&self, connection: &Connection, area: Ptr) -> Result<Status, Reason> {
+        ensure(!self.state.lock().is_idle(), Reason::NO_CALLBACKS_ACTIVE)?;
         self.begin(area)?;
-        self.dispatch(connection, true)
+        match self.dispatch(connection, true) {
+            Err(Reason::CONNECTION_SUSPENDED) => Ok(Status::warning(Reason::CONNECTION_SUSPENDED)),
+            outcome => outcome.map(|()| Status::OK),
+        }
     }
 
     pub(crate) fn stop(&self) {

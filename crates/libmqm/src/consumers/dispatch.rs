@@ -8,7 +8,7 @@ use client::{
 };
 use mqi::{Completion, Reason, Status, consts::*};
 
-use super::{Consumers, Phase, context};
+use super::{Consumers, Phase, State, context};
 use crate::{
     boundary::layouts::{MQCBC, MQMD},
     connections::Connection,
@@ -68,15 +68,24 @@ impl Consumers {
 
     /// Waits while the connection is suspended. `None` if it is stopped.
     fn next_round(&self, ends_if_idle: bool) -> Result<Option<Round>, Reason> {
-        let mut state = self.state.lock();
-        state.is_busy = false;
-        self.changed.notify_all();
-        self.changed.wait_while(&mut state, |state| state.phase == Phase::Suspended);
+        let (_turn, mut state) = loop {
+            let mut state = self.state.lock();
+            state.is_busy = false;
+            self.changed.notify_all();
+            let is_suspended = |state: &mut State| state.phase == Phase::Suspended;
+            ensure(!(ends_if_idle && is_suspended(&mut state)), Reason::CONNECTION_SUSPENDED)?;
+            self.changed.wait_while(&mut state, |state| is_suspended(state) || state.is_event_due);
+            drop(state);
+            // No round begins while the event handler runs.
+            let locks = (self.turn.lock(), self.state.lock());
+            if locks.1.phase != Phase::Suspended && !locks.1.is_event_due {
+                break locks;
+            }
+        };
         if state.phase == Phase::Stopped {
             return Ok(None);
         }
-        let is_idle = state.consumers.values().all(|consumer| consumer.is_suspended);
-        ensure(!(is_idle && ends_if_idle), Reason::NO_CALLBACKS_ACTIVE)?;
+        ensure(!(ends_if_idle && state.is_idle()), Reason::CONNECTION_SUSPENDED)?;
         // Whatever an earlier interruption was for is in the state that is read here.
         self.interrupter.take();
         state.is_busy = true;

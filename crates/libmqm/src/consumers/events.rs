@@ -18,7 +18,7 @@ impl Consumers {
         if state.events.is_none() {
             let ((sender, events), this) = (mpsc::channel(), Arc::clone(self));
             let thread = thread::Builder::new().name("mq-events".into()).stack_size(STACK_BYTES);
-            let serve = move || events.into_iter().for_each(|event| this.call(None, event, None));
+            let serve = move || events.into_iter().for_each(|event| this.call_handler(event));
             thread.spawn(serve).map_err(|_| Reason::RESOURCE_PROBLEM)?;
             state.events = Some(sender);
         }
@@ -28,6 +28,22 @@ impl Consumers {
             self.announce(None, MQCBDO_REGISTER_CALL, MQCBCT_REGISTER_CALL);
         }
         Ok(())
+    }
+
+    /// The handler may close or deregister, so no message may be on its way to a consumer. During a
+    /// reconnection none is, and the dispatcher's get is left to wait for the outcome.
+    fn call_handler(&self, event: MQCBC) {
+        if event.Reason != MQRC_RECONNECTING {
+            let mut state = self.state.lock();
+            state.is_event_due = true;
+            self.interrupter.interrupt();
+            self.changed.wait_while(&mut state, |state| state.is_busy);
+        }
+        let turn = self.turn.lock();
+        self.state.lock().is_event_due = false;
+        self.changed.notify_all();
+        self.call(None, event, None);
+        drop(turn);
     }
 
     /// Takes news from the client. It does not block.

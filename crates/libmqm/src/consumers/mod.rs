@@ -39,6 +39,8 @@ struct State {
     has_dispatcher: bool,
     /// The dispatcher is getting a message or delivering it.
     is_busy: bool,
+    /// The event handler waits for the dispatcher to pause.
+    is_event_due: bool,
     consumers: BTreeMap<Handle, Consumer>,
     event_handler: Option<Callback>,
     /// To the event handler's thread, which ends when this is dropped.
@@ -68,6 +70,7 @@ impl Consumers {
             phase: Phase::Stopped,
             has_dispatcher: false,
             is_busy: false,
+            is_event_due: false,
             consumers: BTreeMap::new(),
             event_handler: None,
             events: None,
@@ -82,9 +85,14 @@ impl Consumers {
         })
     }
 
-    /// Whether this thread may use the connection now.
-    pub(crate) fn allow_calls(&self) -> bool {
-        self.is_in_callback() || self.state.lock().phase != Phase::Started
+    /// Returns whether this thread may use the connection now.
+    pub(crate) fn admit_call(&self) -> bool {
+        if self.is_in_callback() {
+            // The event handler's call would otherwise wait behind the dispatcher's get.
+            self.interrupter.interrupt();
+            return true;
+        }
+        self.state.lock().phase != Phase::Started
     }
 
     /// Adds a consumer, or replaces the one that the handle has.
@@ -188,6 +196,10 @@ impl Consumers {
 }
 
 impl State {
+    fn is_idle(&self) -> bool {
+        self.consumers.values().all(|consumer| consumer.is_suspended)
+    }
+
     fn callback(&mut self, queue: Option<Handle>) -> Option<&mut Callback> {
         match queue {
             Some(queue) => self.consumers.get_mut(&queue).map(|consumer| &mut consumer.callback),
