@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use engine::{Need, QueueId, Sweep};
 use tokio::time::{sleep, timeout};
 
-use crate::hub::{Hub, Supply};
+use crate::{hub::Hub, storage::Supply};
 
 /// As in IBM MQ.
 const SWEEP_INTERVAL: Duration = Duration::from_secs(300);

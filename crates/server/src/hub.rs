@@ -11,7 +11,7 @@ use std::{
     time::{SystemTime, UNIX_EPOCH},
 };
 
-use engine::{ConnectionId, Engine, Identity, Lsn, Need, Pressure, QueueId, Time};
+use engine::{ConnectionId, Engine, Identity, Lsn, Pressure, Time};
 use mqi::{Id, Name, Reason};
 use parking_lot::Mutex;
 use slab::Slab;
@@ -67,17 +67,6 @@ pub(crate) enum Phase {
         /// Whether clients that can reconnect should keep trying to.
         reconnect: bool,
     },
-}
-
-/// The answer to a [`Need`], or `None` if a page is damaged. The cause is then in the log.
-pub(crate) struct Supply(Option<engine::Supply>);
-
-impl Supply {
-    pub(crate) const NOTHING: Self = Self(Some(engine::Supply::Nothing));
-
-    pub(crate) fn give_to(self, engine: &mut Engine) -> Result<(), Reason> {
-        self.0.map(|supply| engine.supply(supply)).ok_or(Reason::OBJECT_DAMAGED)
-    }
 }
 
 pub(crate) fn now() -> Time {
@@ -165,16 +154,6 @@ impl Hub {
         }
     }
 
-    /// Does the slow work that a call needs. It may block, so no lock may be held.
-    pub(crate) fn meet(&self, need: Need) -> Supply {
-        let mut last_read = None;
-        let supply = need.meet(|page| {
-            let page = last_read.insert(store::PageId(page.0));
-            Ok::<_, crate::Error>(self.pages.read(*page)?)
-        });
-        Supply(supply.inspect_err(|error| self.report_damage(last_read, error)).ok())
-    }
-
     /// Whether memory calls for a checkpoint.
     pub(crate) fn is_checkpoint_due(&self) -> bool {
         self.checkpoint_due.load(Ordering::SeqCst)
@@ -189,14 +168,6 @@ impl Hub {
             sockets.phase = phase;
             sockets.mailboxes.iter().for_each(|(_, mailbox)| mailbox.send(Event::Phase(phase)));
         });
-    }
-
-    pub(crate) fn report_damage(&self, page: Option<store::PageId>, error: &crate::Error) {
-        let owner = page.and_then(|page| self.pages.owner(page)).map(QueueId);
-        let name = owner.and_then(|owner| self.call(|engine, _| engine.queue_name(owner)));
-        let name = name.as_deref().unwrap_or("that was deleted");
-        self.log
-            .write("AMQ7472E", format_args!("Messages on queue {name} cannot be read: {error}"));
     }
 
     fn with_core<T>(&self, call: impl FnOnce(&mut Core, Time) -> T) -> T {

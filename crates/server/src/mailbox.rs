@@ -10,10 +10,7 @@ use engine::{Hobj, Wakeup};
 use mqi::Reason;
 use parking_lot::Mutex;
 
-use crate::{
-    hub::{Phase, Supply},
-    security::Admitted,
-};
+use crate::{hub::Phase, security::Admitted, storage::Supply};
 
 pub(crate) enum Event {
     /// For the conversation with this id.

@@ -12,6 +12,7 @@ use std::{
     thread::{self, JoinHandle},
 };
 
+use nix::libc;
 use tokio::{runtime, sync::Notify};
 
 use crate::{Error, hub::Hub, storage::Gatekeeper};
@@ -65,12 +66,29 @@ impl Pool {
         let cores = thread::available_parallelism().map_or(1, NonZero::get);
         let reactors = (0..(cores / 2).clamp(1, REACTORS_MAX))
             .map(|_| Reactor::start(hub, "sockets", threads))
-            .collect::<Result<_, _>>()?;
+            .collect::<Result<Vec<_>, _>>()?;
+        for reactor in &reactors {
+            reactor.runtime.spawn(async { stop_preempting() });
+        }
         Ok(Self { reactors, turn: AtomicUsize::new(0) })
     }
 
     pub(crate) fn next(&self) -> &Reactor {
         &self.reactors[self.turn.fetch_add(1, Ordering::Relaxed) % self.reactors.len()]
+    }
+}
+
+/// On a busy core, lets the running thread finish before this one wakes, so that it finds several
+/// calls to serve and not one. A sleep and a wake-up cost more than a call. A policy that the
+/// administrator chose is kept.
+#[allow(unsafe_code, reason = "no crate that is used here wraps these two calls")]
+fn stop_preempting() {
+    const THIS_THREAD: libc::pid_t = 0;
+    // SAFETY: the structure is of integers, and the kernel only reads it during the call.
+    unsafe {
+        if libc::sched_getscheduler(THIS_THREAD) == libc::SCHED_OTHER {
+            libc::sched_setscheduler(THIS_THREAD, libc::SCHED_BATCH, &std::mem::zeroed());
+        }
     }
 }
 

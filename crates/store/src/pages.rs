@@ -1,6 +1,7 @@
 //! Pages: immutable pieces of data that a checkpoint has moved out of the log.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -42,6 +43,19 @@ impl PageReader {
             Err(_) if self.locate(id).is_none() => Ok(None),
             outcome => outcome.map(Some),
         }
+    }
+
+    /// Opens a live page, for a caller that wants a small part and verifies it itself. Parts are cut
+    /// short at the page's end. `None` means that [`read`](Self::read) has more to say.
+    pub fn unverified(&self, id: PageId) -> Option<impl Fn(Range<usize>) -> Option<Vec<u8>>> {
+        let Location { file, offset, length } = self.locate(id)?;
+        let path = self.files.layout.page_file(file);
+        let (file, _) = self.files.open(path, Access::Read, Magic::PAGES).ok()?;
+        Some(move |part: Range<usize>| {
+            let mut bytes = vec![0; part.end.min(length as usize).checked_sub(part.start)?];
+            file.read_at(offset + (PAGE_HEADER_BYTES + part.start) as u64, &mut bytes).ok()?;
+            Some(bytes)
+        })
     }
 
     /// The owner of a live page.

@@ -43,6 +43,7 @@ impl Engine {
         let route = self.handle(id).route().expect("a get that found nothing has a queue");
         let queue = self.queue_mut(route.last);
         let keys = Key::of_criteria(&request.criteria);
+        queue.messages.index_by(keys);
         let key =
             keys.into_iter().flatten().next().filter(|_| !request.options.intersects(GROUPWISE));
         let browses =
@@ -66,7 +67,7 @@ impl Engine {
     pub(crate) fn offer(&mut self, now: Time, id: QueueId, position: Position) {
         let Some(queue) = self.queues.get(&id) else { return };
         let keys = match queue.messages.get(position) {
-            Some(Ok(entry)) => Key::of_message(&entry.message.descriptor),
+            Some(Ok(entry)) => queue.messages.keys_of(&entry.message),
             Some(Err(_)) => return self.retry_waiters(now, id),
             None => return,
         };

@@ -8,7 +8,7 @@ use super::{Page, PageId};
 use crate::{Engine, Position, QueueId};
 
 /// Where a page's summary is, if the page is still live.
-#[derive(Clone, Copy, Debug, BorshSerialize, BorshDeserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
 pub(crate) struct Address {
     pub(crate) queue: QueueId,
     pub(crate) start: Position,

@@ -53,6 +53,13 @@ impl Need {
 }
 
 impl Engine {
+    /// What a get will need next, if a lookup has found the one message that has its id.
+    pub fn need_after(&self, hits: &Hits) -> Option<Need> {
+        let &[position] = &hits.positions[..] else { return None };
+        let page = self.queues.get(&hits.queue)?.messages.get(position)?.err()?;
+        Some(Need::Messages(page, vec![position]))
+    }
+
     /// Takes what a call needed. Repeat the call before releasing the engine, or another call's
     /// pages may push this one's out.
     pub fn supply(&mut self, supply: Supply) {

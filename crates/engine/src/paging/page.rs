@@ -1,9 +1,10 @@
 //! A page of messages, and its disk form.
 
-use std::sync::Arc;
+use std::{ops::Range, sync::Arc};
 
 use borsh::{BorshDeserialize, BorshSerialize};
 use bytes::Bytes;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::Address;
 use crate::{Corrupt, Message, Position, QueueId};
@@ -30,11 +31,33 @@ pub trait PageStore {
 /// Neighbouring messages of one queue, as a checkpoint wrote them, or those of them that a get
 /// wants. It never changes: the queue remembers which of them are still there.
 ///
-/// On disk it is its address, and then each message after its position and its length.
+/// On disk it is its address, a list of [`Slot`]s, and their messages.
 #[derive(Debug)]
 pub struct Page {
     pub(crate) address: Address,
     pub(crate) messages: Vec<(Position, Arc<Message>)>,
+}
+
+/// Enough for the slots of most pages, and cheap to read.
+const FRONT_BYTES: usize = 4 << 10;
+
+/// Lets one message be found and verified without the rest of its page.
+#[derive(Clone, Copy, BorshSerialize, BorshDeserialize)]
+struct Slot {
+    position: Position,
+    length: u32,
+    checksum: u32,
+}
+
+const SLOT_BYTES: usize = 16;
+
+impl Slot {
+    /// The checksum also covers where the message belongs, so a damaged slot cannot pass.
+    fn new(address: Address, position: Position, message: &[u8]) -> Self {
+        let place = borsh::to_vec(&(address, position)).expect("memory takes any write");
+        let checksum = xxh3_64_with_seed(message, xxh3_64(&place)) as u32;
+        Self { position, length: message.len() as u32, checksum }
+    }
 }
 
 impl Page {
@@ -52,9 +75,9 @@ impl Page {
         mut bytes: &[u8],
         wanted: impl Fn(Position) -> bool,
     ) -> Result<Self, Corrupt> {
-        let mut page = Self { address: Address::deserialize(&mut bytes)?, messages: Vec::new() };
-        while !bytes.is_empty() {
-            let (position, length) = <(Position, u32)>::deserialize(&mut bytes)?;
+        let (address, slots) = <(Address, Vec<Slot>)>::deserialize(&mut bytes)?;
+        let mut page = Self { address, messages: Vec::new() };
+        for Slot { position, length, .. } in slots {
             let message = bytes
                 .split_off(..length as usize)
                 .ok_or(Corrupt::Inconsistent("more data than its page has"))?;
@@ -65,15 +88,102 @@ impl Page {
         Ok(page)
     }
 
+    /// Reads just one message. `read` gives unverified parts of the page, cut short at its end.
+    ///
+    /// `None` if anything is amiss, which a read of the whole page will name.
+    pub fn pick(
+        id: PageId,
+        position: Position,
+        mut read: impl FnMut(Range<usize>) -> Option<Vec<u8>>,
+    ) -> Option<Self> {
+        let mut front = read(0..FRONT_BYTES)?;
+        let mut rest = &front[..];
+        let (address, count) = <(Address, u32)>::deserialize(&mut rest).ok()?;
+        let slots_at = front.len() - rest.len();
+        let mut start = slots_at + count as usize * SLOT_BYTES;
+        if start > front.len() {
+            front = read(0..start)?;
+        }
+        for slot in front.get(slots_at..start)?.chunks(SLOT_BYTES) {
+            let slot: Slot = borsh::from_slice(slot).ok()?;
+            let end = start + slot.length as usize;
+            if slot.position == position {
+                let bytes = read(start..end)?;
+                let is_sound = address.id == id
+                    && Slot::new(address, position, &bytes).checksum == slot.checksum;
+                let message = is_sound.then(|| borsh::from_slice(&bytes).ok())??;
+                return Some(Self { address, messages: vec![(position, message)] });
+            }
+            start = end;
+        }
+        None
+    }
+
     pub(crate) fn encode(&self, out: &mut Vec<u8>) -> std::io::Result<()> {
-        self.address.serialize(out)?;
-        for (position, message) in &self.messages {
-            (position, borsh::object_length(message)? as u32, message).serialize(out)?;
+        (self.address, self.messages.len() as u32).serialize(out)?;
+        let slots_at = out.len();
+        out.resize(slots_at + self.messages.len() * SLOT_BYTES, 0);
+        for (index, (position, message)) in self.messages.iter().enumerate() {
+            let start = out.len();
+            message.serialize(out)?;
+            let slot = Slot::new(self.address, *position, &out[start..]);
+            slot.serialize(&mut &mut out[slots_at + index * SLOT_BYTES..])?;
         }
         Ok(())
     }
 
     pub(crate) fn bytes(&self) -> usize {
         self.messages.iter().map(|(_, message)| message.bytes()).sum()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use mqi::Descriptor;
+
+    use super::*;
+    use crate::Time;
+
+    fn page(messages: u64) -> (Page, Vec<u8>) {
+        let message = |number: u64| {
+            let data = Bytes::from(number.to_string()).into();
+            (Position(number), Arc::new(Message::new(Time(0), Descriptor::default(), data)))
+        };
+        let address = Address { queue: QueueId(1), id: PageId(2), start: Position(0) };
+        let (page, mut bytes) =
+            (Page { address, messages: (0..messages).map(message).collect() }, Vec::new());
+        page.encode(&mut bytes).unwrap();
+        (page, bytes)
+    }
+
+    fn pick(bytes: &[u8], position: Position) -> Option<Page> {
+        Page::pick(PageId(2), position, |part| {
+            Some(bytes.get(part.start..part.end.min(bytes.len()))?.to_vec())
+        })
+    }
+
+    #[test]
+    fn any_message_can_be_read_alone() {
+        let (page, bytes) = page(300);
+        assert_eq!(Page::decode(&bytes).unwrap().messages, page.messages);
+        for message in page.messages {
+            assert_eq!(pick(&bytes, message.0).unwrap().messages, [message]);
+        }
+        assert!(pick(&bytes, Position(300)).is_none());
+    }
+
+    #[test]
+    fn no_flipped_bit_gives_another_message() {
+        let (page, bytes) = page(3);
+        for bit in 0..bytes.len() * 8 {
+            let mut damaged = bytes.clone();
+            damaged[bit / 8] ^= 1 << (bit % 8);
+            if let Some(picked) = pick(&damaged, Position(1)) {
+                assert_eq!(
+                    (picked.address, &picked.messages[..]),
+                    (page.address, &page.messages[1..2])
+                );
+            }
+        }
     }
 }

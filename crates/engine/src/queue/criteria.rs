@@ -1,7 +1,7 @@
 //! What a get asks for, and the index keys that find it.
 
 use mqi::{Descriptor, Id, MatchOptions, Reason, Token};
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 /// The fields that a message must have. An all-zero id or token matches any.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -62,37 +62,52 @@ pub(crate) struct Key(pub(crate) u64);
 
 pub(crate) type Keys = [Option<Key>; 4];
 
+/// Some of the kinds of key in [`Keys`].
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct Kinds([bool; 4]);
+
+impl Kinds {
+    const ALL: Self = Self([true; 4]);
+
+    /// These, and those of `keys`.
+    pub(super) fn with(self, keys: Keys) -> Self {
+        Self(std::array::from_fn(|kind| self.0[kind] || keys[kind].is_some()))
+    }
+
+    /// A message's keys of these kinds.
+    pub(super) fn of(self, descriptor: &Descriptor) -> Keys {
+        let Descriptor { msg_id, correl_id, group_id, msg_seq_number, offset, .. } = descriptor;
+        self.keys(msg_id, correl_id, group_id, Some((*msg_seq_number, *offset)))
+    }
+
+    fn keys(self, msg: &Id, correl: &Id, group: &Id, item: Option<(i32, i32)>) -> Keys {
+        let key = |kind: usize, id: &Id, seed: u64| {
+            (self.0[kind] && !id.is_none()).then(|| Key(xxh3_64_with_seed(&id.0, seed)))
+        };
+        let place = |(number, offset): (i32, i32)| {
+            u64::from(number as u32) << 32 | u64::from(offset as u32)
+        };
+        [
+            key(0, msg, 0),
+            item.and_then(|item| key(1, group, !place(item))),
+            key(2, correl, 2),
+            key(3, group, 3),
+        ]
+    }
+}
+
 impl Key {
     pub(crate) fn of_message(descriptor: &Descriptor) -> Keys {
-        let Descriptor { msg_id, correl_id, group_id, msg_seq_number, offset, .. } = descriptor;
-        Self::all(msg_id, correl_id, group_id, Some((*msg_seq_number, *offset)))
+        Kinds::ALL.of(descriptor)
     }
 
     pub(crate) fn of_criteria(criteria: &Criteria) -> Keys {
         let Criteria { msg_id, correl_id, group_id, msg_seq_number, offset, .. } = criteria;
-        Self::all(msg_id, correl_id, group_id, msg_seq_number.zip(*offset))
+        Kinds::ALL.keys(msg_id, correl_id, group_id, msg_seq_number.zip(*offset))
     }
 
     /// One key that stands for all of a get's.
     pub(super) fn wish(keys: Keys) -> Self {
         Self(keys.into_iter().flatten().fold(0, |wish, key| wish ^ key.0))
-    }
-
-    fn all(msg: &Id, correl: &Id, group: &Id, item: Option<(i32, i32)>) -> Keys {
-        let key = |field: u8, id: &Id, (number, offset): (i32, i32)| {
-            (!id.is_none()).then(|| {
-                let mut bytes = [field; 33];
-                bytes[..24].copy_from_slice(&id.0);
-                bytes[24..28].copy_from_slice(&number.to_le_bytes());
-                bytes[28..32].copy_from_slice(&offset.to_le_bytes());
-                Self(xxh3_64(&bytes))
-            })
-        };
-        [
-            key(0, msg, (0, 0)),
-            item.and_then(|item| key(1, group, item)),
-            key(2, correl, (0, 0)),
-            key(3, group, (0, 0)),
-        ]
     }
 }

@@ -10,6 +10,7 @@ use std::{
 
 use super::{
     Criteria, Key, Keys, Position, Summary,
+    criteria::Kinds,
     items::Items,
     paged_index::{PagedIndex, Worth},
     pages::Pages,
@@ -26,8 +27,9 @@ pub(crate) struct Entry {
 pub(crate) struct Messages {
     resident: BTreeMap<Position, Entry>,
     pages: Pages,
-    /// Of resident messages.
+    /// Of resident messages, by the kinds of key that a get has ever asked for.
     index: BTreeSet<(Key, Position)>,
+    asked_for: Kinds,
     pub(crate) paged_index: PagedIndex,
     /// Always lists resident messages.
     pub(crate) items: Items,
@@ -52,6 +54,7 @@ impl Messages {
             resident: BTreeMap::new(),
             pages: Pages::default(),
             index: BTreeSet::new(),
+            asked_for: Kinds::default(),
             paged_index: PagedIndex::default(),
             list_cold: false,
             items: Items::default(),
@@ -79,7 +82,7 @@ impl Messages {
             // Its expiry is not known, so the next sweep will look.
             return self.pages.cool(position, false, Time(0));
         };
-        for key in Key::of_message(&entry.message.descriptor).into_iter().flatten() {
+        for key in self.keys_of(&entry.message).into_iter().flatten() {
             self.index.insert((key, position));
         }
         self.items.insert(position, &entry.message.descriptor, entry.message.data.len());
@@ -106,7 +109,12 @@ impl Messages {
     }
 
     pub(crate) fn clear(&mut self) {
-        *self = Self { next: self.next, paged_below: self.next, ..Self::new(self.pinned) };
+        *self = Self {
+            next: self.next,
+            paged_below: self.next,
+            asked_for: self.asked_for,
+            ..Self::new(self.pinned)
+        };
     }
 
     pub(crate) fn backout_count(&self, position: Position) -> i32 {
@@ -155,6 +163,7 @@ impl Messages {
     ) -> Result<Option<Position>, Box<Lookup>> {
         let mut others = keys.into_iter().flatten();
         let Some(first) = others.next() else { return Ok(self.next_available(from)) };
+        self.index_by(keys);
         let resident = (self.index.range((first, from)..=(first, Position::MAX)))
             .map(|&(_, position)| position)
             .find(|&position| others.clone().all(|key| self.index.contains(&(key, position))));
@@ -182,9 +191,29 @@ impl Messages {
         }
     }
 
+    /// The keys by which a get might want a message.
+    pub(crate) fn keys_of(&self, message: &Message) -> Keys {
+        self.asked_for.of(&message.descriptor)
+    }
+
+    /// From now on, indexes messages by keys like these. Most queues are only ever read in order.
+    pub(crate) fn index_by(&mut self, keys: Keys) {
+        let kinds = self.asked_for.with(keys);
+        if std::mem::replace(&mut self.asked_for, kinds) != kinds {
+            let keyed = self.resident.iter().flat_map(|(&position, entry)| {
+                kinds
+                    .of(&entry.message.descriptor)
+                    .into_iter()
+                    .flatten()
+                    .map(move |key| (key, position))
+            });
+            self.index = keyed.collect();
+        }
+    }
+
     fn remove_resident(&mut self, position: Position) -> Option<Arc<Message>> {
         let message = self.resident.remove(&position)?.message;
-        for key in Key::of_message(&message.descriptor).into_iter().flatten() {
+        for key in self.keys_of(&message).into_iter().flatten() {
             self.index.remove(&(key, position));
         }
         if message.expires_at != Time::NEVER {

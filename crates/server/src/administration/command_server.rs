@@ -20,10 +20,11 @@ use tokio::task::spawn_blocking;
 use super::{Services, host::Host};
 use crate::{
     Config,
-    hub::{Hub, Supply},
+    hub::Hub,
     listeners::Listeners,
     mailbox::{Address, Event, News},
     reactor::Reactor,
+    storage::Supply,
 };
 
 const RETRY_INTERVAL: Duration = Duration::from_secs(10);

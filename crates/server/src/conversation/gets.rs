@@ -11,7 +11,7 @@ use mqi::Reason;
 use tokio::time::Instant;
 
 use super::{Conversation, Socket, plain_get::PlainGet, pushed_gets::Pushed};
-use crate::{hub::Supply, link::Fault, mailbox::News};
+use crate::{link::Fault, mailbox::News, storage::Supply};
 
 /// An interruption that finds no get applies to one that comes this soon, in case it overtook it.
 const INTERRUPT_MEMORY: Duration = Duration::from_secs(1);

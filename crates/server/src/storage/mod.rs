@@ -2,6 +2,7 @@
 
 mod checkpoints;
 mod durability;
+mod reading;
 mod room;
 mod scrub;
 mod worker;
@@ -14,6 +15,7 @@ use store::{Disk, Opened};
 
 pub use checkpoints::write_checkpoint;
 pub(crate) use durability::{Durability, Gatekeeper};
+pub(crate) use reading::Supply;
 pub(crate) use writer::Writer;
 
 use crate::{Config, Error, State, hub::Hub, status};

@@ -1,0 +1,59 @@
+//! Reads from the disk what a call needs.
+
+use engine::{Engine, Need, Page, QueueId};
+use mqi::Reason;
+
+use crate::{Error, hub::Hub};
+
+/// The answer to a [`Need`], or `None` if a page is damaged. The cause is then in the log.
+pub(crate) struct Supply(Option<Vec<engine::Supply>>);
+
+impl Supply {
+    pub(crate) const NOTHING: Self = Self(Some(Vec::new()));
+
+    pub(crate) fn give_to(self, engine: &mut Engine) -> Result<(), Reason> {
+        self.0.ok_or(Reason::OBJECT_DAMAGED)?.into_iter().for_each(|part| engine.supply(part));
+        Ok(())
+    }
+}
+
+impl Hub {
+    /// Does the slow work that a call needs. It may block, so no lock may be held.
+    pub(crate) fn meet(&self, need: Need) -> Supply {
+        Supply(self.read(need).map(|supply| {
+            // A get by id would come straight back for its message, and pay for a second handover.
+            let next = match &supply {
+                engine::Supply::Hits(hits) => self.call(|engine, _| engine.need_after(hits)),
+                _ => None,
+            };
+            [supply].into_iter().chain(next.and_then(|next| self.pick(&next))).collect()
+        }))
+    }
+
+    pub(crate) fn report_damage(&self, page: Option<store::PageId>, error: &Error) {
+        let owner = page.and_then(|page| self.pages.owner(page)).map(QueueId);
+        let name = owner.and_then(|owner| self.call(|engine, _| engine.queue_name(owner)));
+        let name = name.as_deref().unwrap_or("that was deleted");
+        self.log
+            .write("AMQ7472E", format_args!("Messages on queue {name} cannot be read: {error}"));
+    }
+
+    fn read(&self, need: Need) -> Option<engine::Supply> {
+        self.pick(&need).or_else(|| {
+            let mut last_read = None;
+            let supply = need.meet(|page| {
+                let page = last_read.insert(store::PageId(page.0));
+                Ok::<_, Error>(self.pages.read(*page)?)
+            });
+            supply.inspect_err(|error| self.report_damage(last_read, error)).ok()
+        })
+    }
+
+    /// Meets the need for one message without reading its whole page.
+    fn pick(&self, need: &Need) -> Option<engine::Supply> {
+        let Need::Messages(page, wanted) = need else { return None };
+        let &[position] = &wanted[..] else { return None };
+        let parts = self.pages.unverified(store::PageId(page.0))?;
+        Page::pick(*page, position, parts).map(engine::Supply::Page)
+    }
+}
