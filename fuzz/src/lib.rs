@@ -95,7 +95,7 @@ pub fn log(input: &[u8]) {
                 engine.start(Time(0));
             }
         }
-        Some((1, page)) => _ = Page::decode(page),
+        Some((1, page)) => read_page(page),
         Some((2, changes)) => _ = recover_after(changes),
         _ => {}
     }
@@ -138,4 +138,12 @@ fn convert(descriptor: &Descriptor, data: &Bytes) {
     for ccsid in [500, 1200, 943] {
         mqi::convert(&mut descriptor.clone(), data.clone(), ccsid, MQENC_NORMAL, 4096, true);
     }
+}
+/// Reads a page whole, and then its last message alone.
+fn read_page(bytes: &[u8]) {
+    let Ok(page) = Page::decode(bytes) else { return };
+    let Some(&(position, _)) = page.messages().last() else { return };
+    Page::pick(engine::PageId(0), position, |part| {
+        Some(bytes.get(part.start..part.end.min(bytes.len()))?.to_vec())
+    });
 }
