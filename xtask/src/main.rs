@@ -97,6 +97,11 @@ fn interop(report: &mut Report, mut options: Interop) -> Result<()> {
     if options.clients.is_empty() {
         options.clients = java::CLIENT_VERSIONS.map(String::from).into();
     }
+    if options.test.is_none() {
+        report.run("slapd", || {
+            process::run(&mut process::command(process::root().join(".ci/slapd")))
+        });
+    }
     options.properties.extend(options.test.map(|pattern| format!("test={pattern}")));
 
     for version in &options.clients {
