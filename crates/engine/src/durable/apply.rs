@@ -57,6 +57,9 @@ impl Engine {
             Record::LeaseIds { below_block } => self.counters.id_blocks = below_block,
             Record::Define { object, queue } => self.apply_define(object, queue)?,
             Record::Delete { namespace, name } => self.apply_delete(namespace, &name)?,
+            Record::Clear { queue } if self.recorded_queue(queue)?.uncommitted > 0 => {
+                return Err(Corrupt::Inconsistent("the clearing of a queue with uncommitted work"));
+            }
             Record::Clear { queue } => self.apply_clear(queue)?,
             Record::Put { queue, position, unit, message } => {
                 self.apply_put(queue, position, unit, message, lsn)?;

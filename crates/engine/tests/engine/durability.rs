@@ -23,6 +23,17 @@ fn nobody_is_shown_a_message_before_its_commit_is_durable() {
 }
 
 #[test]
+fn a_log_that_clears_a_queue_under_uncommitted_work_is_refused() {
+    let mut rig = Rig::new([local("Q")]);
+    let app = rig.app("Q");
+    rig.put_with(app, &mut persistent(), PutOptions::SYNCPOINT, "open").unwrap();
+    let mut records = Vec::new();
+    rig.engine.take_records(&mut records);
+    let Some(&Record::Put { queue, .. }) = records.last() else { panic!("{records:?}") };
+    assert!(matches!(rig.engine.replay(Record::Clear { queue }), Err(Corrupt::Inconsistent(_))));
+}
+
+#[test]
 fn non_persistent_work_writes_nothing() {
     let mut rig = Rig::new([local("Q"), Object::new(Kind::ModelQueue, "MODEL")]);
     for name in ["Q", "MODEL"] {
