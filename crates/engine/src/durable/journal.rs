@@ -90,7 +90,12 @@ impl Engine {
 
     /// Applies a record from the log, in recovery.
     pub fn replay(&mut self, record: Record) -> Result<(), Corrupt> {
-        self.apply(record, Lsn::default())
+        let (before, applied) = (self.counters, self.apply(record, Lsn::default()));
+        if !self.counters.have_room() {
+            self.counters = before;
+            return Err(Corrupt::Inconsistent("a number that no queue manager reaches"));
+        }
+        applied
     }
 
     /// Makes a change, logging it if it must survive a restart. Returns what to wait for before

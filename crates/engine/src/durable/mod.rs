@@ -44,3 +44,13 @@ pub struct Counters {
     pub(crate) units: u64,
     pub(crate) pages: u64,
 }
+
+impl Counters {
+    /// Whether counting on from these cannot overflow. A position has only 24 bits for its run.
+    fn have_room(&self) -> bool {
+        self.run < 1 << 23
+            && [self.id_blocks, self.queues, self.units, self.pages]
+                .iter()
+                .all(|&count| count < 1 << 62)
+    }
+}

@@ -34,6 +34,15 @@ fn a_log_that_clears_a_queue_under_uncommitted_work_is_refused() {
 }
 
 #[test]
+fn a_log_whose_counters_would_overflow_is_refused() {
+    for record in [Record::Start { run: u64::MAX }, Record::LeaseIds { below_block: u64::MAX }] {
+        let mut engine = Engine::new(Tuning::default());
+        assert!(matches!(engine.replay(record), Err(Corrupt::Inconsistent(_))));
+        engine.start(Time(0));
+    }
+}
+
+#[test]
 fn non_persistent_work_writes_nothing() {
     let mut rig = Rig::new([local("Q"), Object::new(Kind::ModelQueue, "MODEL")]);
     for name in ["Q", "MODEL"] {
