@@ -2,6 +2,8 @@
 
 #include "support.h"
 
+#include <pthread.h>
+#include <sched.h>
 #include <semaphore.h>
 
 /* Every call of the callback, as a word each. */
@@ -45,14 +47,18 @@ static void consume(MQHOBJ source, MQLONG calls, MQLONG options, MQLONG length_m
   WORKS(MQCB, connection, MQOP_REGISTER, &cbd, source, &(MQMD){MQMD_DEFAULT}, &gmo);
 }
 
+static void forget_journal(void) {
+  journal[0] = '\0';
+  while (sem_trywait(&delivered) == 0) {
+  }
+}
+
 static void expect_journal(const char *expected) {
   if (strcmp(journal, expected) != 0) {
     fprintf(stderr, "The callback noted: %s\n", journal);
   }
   CHECK(strcmp(journal, expected) == 0);
-  journal[0] = '\0';
-  while (sem_trywait(&delivered) == 0) {
-  }
+  forget_journal();
 }
 
 static void a_consumer_hears_of_each_step(void) {
@@ -110,10 +116,38 @@ static void other_calls_need_the_connection_suspended(void) {
   expect_journal("sooner later ");
 }
 
+static void *deregister_as_soon_as_allowed(void *unused) {
+  MQLONG completion, reason;
+  do {
+    sched_yield();
+    MQCB(connection, MQOP_DEREGISTER, NULL, queue, NULL, NULL, &completion, &reason);
+  } while (reason == MQRC_HCONN_ASYNC_ACTIVE);
+  CHECK(reason == MQRC_NONE);
+  return unused;
+}
+
+static void a_deregistration_beside_a_stop_loses_nothing(void) {
+  for (int round = 0; round < 10; round++) {
+    while (depth() < 20) {
+      put(queue, "m");
+    }
+    consume(queue, MQCBDO_NONE, MQGMO_NO_SYNCPOINT, MQCBD_FULL_MSG_LENGTH);
+    control(MQOP_START);
+    pthread_t other;
+    CHECK(pthread_create(&other, NULL, deregister_as_soon_as_allowed, NULL) == 0);
+    sem_wait(&delivered);
+    control(MQOP_STOP);
+    pthread_join(other, NULL);
+    CHECK(depth() + strlen(journal) / strlen("m ") == 20);
+    forget_journal();
+  }
+}
+
 void test_callbacks(void) {
   sem_init(&delivered, 0, 0);
   RUN(a_consumer_hears_of_each_step);
   RUN(a_browser_is_told_when_its_wait_ends);
   RUN(a_message_that_is_too_long_suspends_its_consumer);
   RUN(other_calls_need_the_connection_suspended);
+  RUN(a_deregistration_beside_a_stop_loses_nothing);
 }

@@ -94,7 +94,7 @@ static void protection_that_cannot_be_given_is_refused(void) {
   strcpy(channel.ChannelName, "DEV.APP.SVRCONN");
   sprintf(channel.ConnectionName, "127.0.0.1(%s)", getenv("TEST_PORT"));
   MQSCO tls = {MQSCO_DEFAULT};
-  tls.Version = MQSCO_VERSION_2;
+  tls.Version = MQSCO_VERSION_4;
   MQCNO options = {MQCNO_DEFAULT};
   options.Version = MQCNO_VERSION_4;
   options.ClientConnPtr = &channel;
@@ -103,7 +103,17 @@ static void protection_that_cannot_be_given_is_refused(void) {
   MQHCONN other;
   tls.FipsRequired = MQSSL_FIPS_YES;
   FAILS(MQRC_SSL_INITIALIZATION_ERROR, MQCONNX, "QM1", &options, &other);
+  tls.FipsRequired = -1;
+  FAILS(MQRC_SSL_INITIALIZATION_ERROR, MQCONNX, "QM1", &options, &other);
   tls.FipsRequired = MQSSL_FIPS_NO;
+  tls.CertificateValPolicy = MQ_CERT_VAL_POLICY_RFC5280;
+  FAILS(MQRC_SSL_INITIALIZATION_ERROR, MQCONNX, "QM1", &options, &other);
+  tls.CertificateValPolicy = -1;
+  FAILS(MQRC_CERT_VAL_POLICY_ERROR, MQCONNX, "QM1", &options, &other);
+  tls.CertificateValPolicy = MQ_CERT_VAL_POLICY_ANY;
+  tls.KeyResetCount = -1;
+  FAILS(MQRC_SSL_KEY_RESET_ERROR, MQCONNX, "QM1", &options, &other);
+  tls.KeyResetCount = 0;
   strcpy(channel.SecurityExit, "guard(Check)");
   FAILS(MQRC_CHANNEL_CONFIG_ERROR, MQCONNX, "QM1", &options, &other);
 }

@@ -6,12 +6,12 @@ import subprocess
 from contextlib import suppress
 from pathlib import Path
 from queue import SimpleQueue
-from threading import Thread
+from threading import Event, Thread
 from typing import Any
 
 import ibmmq as mq
 import pytest
-from ibmmq import CMQC, CMQXC
+from ibmmq import CMQC, CMQCFC, CMQXC
 
 PORT = int(os.environ["TEST_PORT"])
 
@@ -57,7 +57,9 @@ def channel(name: str, port: int) -> mq.CD:
     )
 
 
-def consume(manager: mq.QueueManager, name: str) -> SimpleQueue[bytes | int]:
+def consume(
+    manager: mq.QueueManager, name: str, may_return: Event | None = None
+) -> SimpleQueue[bytes | int]:
     """Starts a consumer and an event handler, whose messages and reasons go to one inbox."""
     inbox: SimpleQueue[bytes | int] = SimpleQueue()
 
@@ -65,6 +67,8 @@ def consume(manager: mq.QueueManager, name: str) -> SimpleQueue[bytes | int]:
         if call["cbc"].Reason == CMQC.MQRC_RECONNECTED:
             manager.stat(CMQC.MQSTAT_TYPE_RECONNECTION)
         inbox.put(call["cbc"].Reason or call["msg"][: call["cbc"].DataLength])
+        if may_return:
+            may_return.wait()
 
     consumer, handler = mq.CBD(), mq.CBD(CallbackType=CMQC.MQCBT_EVENT_HANDLER)
     consumer.CallbackFunction = handler.CallbackFunction = note
@@ -96,6 +100,24 @@ def test_a_consumer_goes_on_after_a_reconnection(queue: mq.Queue) -> None:
     manager.disconnect()
 
 
+def test_no_message_is_taken_while_the_event_handler_runs(queue: mq.Queue) -> None:
+    """The handler could deregister the consumer or disconnect, and the message would be lost."""
+    relay, may_return = Relay(), Event()
+    manager = connect_through(relay, CMQC.MQCNO_RECONNECT)
+    inbox = consume(manager, queue.get_name(), may_return)
+    relay.cut()
+    assert inbox.get() == CMQC.MQRC_RECONNECTING
+    while not relay.sockets or queue.inquire(CMQC.MQIA_OPEN_INPUT_COUNT) != 2:
+        pass
+
+    queue.put(b"meanwhile")
+    depths = {queue.inquire(CMQC.MQIA_CURRENT_Q_DEPTH) for _ in range(200)}
+    may_return.set()
+    assert b"meanwhile" in iter(inbox.get, None)
+    manager.disconnect()
+    assert depths == {1}
+
+
 def test_the_event_handler_hears_of_a_broken_connection(queue: mq.Queue) -> None:
     relay = Relay()
     manager = connect_through(relay, CMQC.MQCNO_RECONNECT_DISABLED)
@@ -121,7 +143,9 @@ def test_a_message_longer_than_the_channel_carries_stays(queue: mq.Queue) -> Non
     manager.disconnect()
 
 
-def test_mutual_tls_with_a_key_store_and_its_password(tmp_path: Path) -> None:
+def test_mutual_tls_with_a_key_store_and_key_resets(
+    admin: mq.QueueManager, queue: mq.Queue, tmp_path: Path
+) -> None:
     quaymaster("tls", "dev-ca", str(tmp_path))
     script = f"""
         ALTER QMGR SSLKEYR('{tmp_path}/server.pem')
@@ -134,8 +158,14 @@ def test_mutual_tls_with_a_key_store_and_its_password(tmp_path: Path) -> None:
     definition.SSLCipherSpec = b"ANY_TLS13"
     store.KeyRepository = bytes(tmp_path / "app.p12")
     store.KeyRepoPassword = (tmp_path / "password").read_text().strip()
+    store.KeyResetCount = 40_000
 
     manager = mq.QueueManager(None)
     manager.connect_with_options("QM1", cd=definition, sco=store)
-    assert manager.is_connected
+    for _ in range(4):
+        manager.put1(queue.get_name(), b"x" * 50_000)
+    pcf = mq.PCFExecute(admin)
+    [status] = pcf.MQCMD_INQUIRE_CHANNEL_STATUS({CMQCFC.MQCACH_CHANNEL_NAME: "DEV.TLS"})
+    pcf.disconnect()
+    assert status[CMQCFC.MQIACH_SSL_KEY_RESETS] > 0
     manager.disconnect()

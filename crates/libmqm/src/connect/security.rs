@@ -14,6 +14,7 @@ use crate::{
 };
 
 const AUTH_INFO_RECORDS_MAX: i32 = 10;
+const KEY_RESET_BYTES_MAX: i32 = 999_999_999;
 
 pub(super) fn apply(mut settings: Settings, cno: &Structure<MQCNO>) -> Result<Settings, Fault> {
     if let Some(csp) =
@@ -62,12 +63,23 @@ fn with_tls(mut settings: Settings, sco: &Structure<MQSCO>) -> Result<Settings, 
         Err(Fault::because(Reason::SSL_INITIALIZATION_ERROR, cause))
     };
     let is_suite_b = |&policy| policy != MQ_SUITE_B_NONE && policy != MQ_SUITE_B_NOT_AVAILABLE;
-    if sco.FipsRequired == MQSSL_FIPS_YES {
+    if sco.FipsRequired != MQSSL_FIPS_NO {
         return refused("FIPS");
     } else if sco.EncryptionPolicySuiteB.iter().any(is_suite_b) {
         return refused("Suite B");
     } else if filled(&sco.CryptoHardware).is_some() {
         return refused("cryptographic hardware");
+    }
+    match sco.CertificateValPolicy {
+        MQ_CERT_VAL_POLICY_ANY | MQ_CERT_VAL_POLICY_NONE => {}
+        MQ_CERT_VAL_POLICY_RFC5280 => return refused("strict validation by RFC 5280"),
+        _ => return Err(Reason::CERT_VAL_POLICY_ERROR.into()),
+    }
+    match sco.KeyResetCount {
+        // The initial value leaves it to MQSSLRESET and mqclient.ini.
+        0 => {}
+        bytes @ 1..=KEY_RESET_BYTES_MAX => settings = settings.key_reset_bytes(bytes as u32),
+        _ => return Err(Reason::SSL_KEY_RESET_ERROR.into()),
     }
 
     if let Some(path) = filled(&sco.KeyRepository) {

@@ -78,7 +78,8 @@ impl Consumers {
     /// The dispatcher has ended.
     pub(super) fn finish(&self) {
         let mut state = self.state.lock();
-        (state.phase, state.has_dispatcher, state.is_busy) = (Phase::Stopped, false, false);
+        (state.phase, state.has_dispatcher) = (Phase::Stopped, false);
+        (state.is_busy, state.is_fetching) = (false, false);
         self.changed.notify_all();
     }
 

@@ -70,7 +70,7 @@ impl Consumers {
     fn next_round(&self, ends_if_idle: bool) -> Result<Option<Round>, Reason> {
         let (_turn, mut state) = loop {
             let mut state = self.state.lock();
-            state.is_busy = false;
+            (state.is_busy, state.is_fetching) = (false, false);
             self.changed.notify_all();
             let is_suspended = |state: &mut State| state.phase == Phase::Suspended;
             ensure(!(ends_if_idle && is_suspended(&mut state)), Reason::CONNECTION_SUSPENDED)?;
@@ -88,7 +88,7 @@ impl Consumers {
         ensure(!(ends_if_idle && state.is_idle()), Reason::CONNECTION_SUSPENDED)?;
         // Whatever an earlier interruption was for is in the state that is read here.
         self.interrupter.take();
-        state.is_busy = true;
+        (state.is_busy, state.is_fetching) = (true, true);
 
         let (now, consumers) = (Instant::now(), &state.consumers);
         let gets = consumers.iter().filter_map(|(&queue, it)| Some((queue, it.request(now)?)));

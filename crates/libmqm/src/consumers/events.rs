@@ -30,15 +30,14 @@ impl Consumers {
         Ok(())
     }
 
-    /// The handler may close or deregister, so no message may be on its way to a consumer. During a
-    /// reconnection none is, and the dispatcher's get is left to wait for the outcome.
+    /// The handler may close or deregister, so no message may be on its way to a consumer. That
+    /// holds during a reconnection too, which may end while the handler runs.
     fn call_handler(&self, event: MQCBC) {
-        if event.Reason != MQRC_RECONNECTING {
-            let mut state = self.state.lock();
-            state.is_event_due = true;
-            self.interrupter.interrupt();
-            self.changed.wait_while(&mut state, |state| state.is_busy);
-        }
+        let mut state = self.state.lock();
+        state.is_event_due = true;
+        self.interrupter.interrupt();
+        self.changed.wait_while(&mut state, |state| state.is_busy);
+        drop(state);
         let turn = self.turn.lock();
         self.state.lock().is_event_due = false;
         self.changed.notify_all();

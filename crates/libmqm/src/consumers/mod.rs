@@ -39,6 +39,8 @@ struct State {
     has_dispatcher: bool,
     /// The dispatcher is getting a message or delivering it.
     is_busy: bool,
+    /// A message may have left its queue and not yet reached its consumer.
+    is_fetching: bool,
     /// The event handler waits for the dispatcher to pause.
     is_event_due: bool,
     consumers: BTreeMap<Handle, Consumer>,
@@ -70,6 +72,7 @@ impl Consumers {
             phase: Phase::Stopped,
             has_dispatcher: false,
             is_busy: false,
+            is_fetching: false,
             is_event_due: false,
             consumers: BTreeMap::new(),
             event_handler: None,
@@ -87,12 +90,9 @@ impl Consumers {
 
     /// Returns whether this thread may use the connection now.
     pub(crate) fn admit_call(&self) -> bool {
-        if self.is_in_callback() {
-            // The event handler's call would otherwise wait behind the dispatcher's get.
-            self.interrupter.interrupt();
-            return true;
-        }
-        self.state.lock().phase != Phase::Started
+        // Another thread's MQCTL may have changed the phase and still be waiting for a get to end.
+        let state = self.state.lock();
+        self.is_in_callback() || (state.phase != Phase::Started && !state.is_fetching)
     }
 
     /// Adds a consumer, or replaces the one that the handle has.
@@ -168,7 +168,10 @@ impl Consumers {
     /// Calls a consumer, or with `None` the event handler, if it is still registered.
     fn call(&self, queue: Option<Handle>, context: MQCBC, message: Option<(MQMD, MQGMO, Vec<u8>)>) {
         let _turn = self.turn.lock();
-        let Some(callback) = self.state.lock().callback(queue).copied() else { return };
+        let mut state = self.state.lock();
+        state.is_fetching = false;
+        let Some(callback) = state.callback(queue).copied() else { return };
+        drop(state);
         let area = self.invoke(callback, queue, context, message);
         // A callback may change its area for the next call, unless it has been replaced meanwhile.
         if let Some(now) = self.state.lock().callback(queue).filter(|it| it.area == callback.area) {
