@@ -1,4 +1,4 @@
-//! Tests the C library from C, and through IBM's packages for Python and Node.js.
+//! Tests the C library from C and COBOL, and through IBM's packages for Python and Node.js.
 
 use std::ffi::OsStr;
 use std::fs;
@@ -39,6 +39,7 @@ pub(crate) fn run(report: &mut Report) {
     report.run("libmqm", || Bench::start().map(|started| bench = Some(started)));
     if let Some(bench) = bench {
         report.run("C", || bench.c());
+        report.run("COBOL", || bench.cobol());
         report.run("Python", || bench.python());
         report.run("Node.js", || bench.node());
     }
@@ -71,6 +72,15 @@ impl Bench {
         process::run(&mut self.under_valgrind("bindings/c", "-lmqm_r")?)
     }
 
+    fn cobol(&self) -> Result<()> {
+        let program = self.folder.join("bindings-cobol");
+        let mut compiler = process::command("cobc");
+        compiler.args(["-x", "-free", "-fstatic-call", "-fbinary-byteorder=native", "-o"]);
+        compiler.arg(&program).arg("bindings/cobol/round-trip.cob");
+        process::run(compiler.arg("-L").arg(self.folder.join("lib64")).arg("-lmqmcb"))?;
+        process::run(&mut self.command(program))
+    }
+
     fn python(&self) -> Result<()> {
         let (venv, requirements) = (self.folder.join("python"), "bindings/python/requirements.txt");
         let tool = |name: &str| {
@@ -94,6 +104,12 @@ impl Bench {
 
     fn node(&self) -> Result<()> {
         let (home, sources) = (self.folder.join("node"), process::root().join("bindings/node"));
+        let version = process::read(process::command("node").arg("--version"))?;
+        let numbers = version.trim().trim_start_matches('v').split('.').flat_map(str::parse::<u32>);
+        ensure!(
+            numbers.ge([20, 19]),
+            "Node.js must be 20.19 or later. Run .ci/node, and put target/node/bin first in PATH"
+        );
         let files = ["package.json", "package-lock.json"];
         set_up(&home, &files.map(|file| sources.join(file)), || {
             for file in files {

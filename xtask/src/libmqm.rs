@@ -6,10 +6,12 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use crate::{headers, rust};
+use crate::{cobol, headers, rust};
 
 const LIBRARY: &str = "libmqm_r.so";
 const ALIASES: [&str; 3] = ["libmqm.so", "libmqic.so", "libmqic_r.so"];
+const COBOL_LIBRARY: &str = "libmqmcb_r.so";
+const COBOL_ALIASES: [&str; 3] = ["libmqmcb.so", "libmqicb.so", "libmqicb_r.so"];
 
 /// Makes or renews `folder/inc` and `folder/lib64`.
 pub(crate) fn install(folder: &Path, is_optimised: bool) -> Result<()> {
@@ -24,10 +26,17 @@ pub(crate) fn install(folder: &Path, is_optimised: bool) -> Result<()> {
     // A running program may have the old file mapped, so it is replaced and never rewritten.
     let new = lib.join("libmqm.new");
     fs::copy(&built, &new).with_context(|| format!("cannot copy {}", built.display()))?;
-    fs::rename(&new, lib.join(LIBRARY))?;
-    for alias in ALIASES {
-        symlink(LIBRARY, &new)?;
-        fs::rename(&new, lib.join(alias))?;
+    replace(&new, LIBRARY, &ALIASES)?;
+    cobol::build(&lib, &new)?;
+    replace(&new, COBOL_LIBRARY, &COBOL_ALIASES)
+}
+
+/// Gives the file `new` its name, and its aliases.
+fn replace(new: &Path, name: &str, aliases: &[&str]) -> Result<()> {
+    fs::rename(new, new.with_file_name(name))?;
+    for alias in aliases {
+        symlink(name, new)?;
+        fs::rename(new, new.with_file_name(alias))?;
     }
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! The project's checks. `cargo xtask test` runs all of them, as CI does.
 
 mod bindings;
+mod cobol;
 mod example;
 mod headers;
 mod java;
@@ -35,7 +36,7 @@ enum Task {
     Joram,
     /// The Java programs in examples/, against a server of their own
     Example,
-    /// The C library, from C and through IBM's packages for Python and Node.js
+    /// The C library, from C and COBOL, and through IBM's packages for Python and Node.js
     Bindings,
     /// Not a check: builds the C library, and puts it and its headers in a folder
     Libmqm {

@@ -84,11 +84,18 @@ fn wrap(name: &str, purpose: &str, body: &str) -> String {
     )
 }
 
+/// Each call's name, and its parameters as C lists them.
+pub(crate) fn signatures() -> Result<Vec<(String, String)>> {
+    let signature = |row: &str| {
+        let (name, parameters) = row.split_once('\t').with_context(|| format!("{CALLS}: {row}"))?;
+        Ok((name.into(), format!("{parameters}, PMQLONG completion, PMQLONG reason")))
+    };
+    table(CALLS)?.lines().skip(1).map(signature).collect()
+}
+
 fn calls() -> Result<String> {
     let mut text = String::new();
-    for row in table(CALLS)?.lines().skip(1) {
-        let (name, parameters) = row.split_once('\t').with_context(|| format!("{CALLS}: {row}"))?;
-        let parameters = format!("{parameters}, PMQLONG completion, PMQLONG reason");
+    for (name, parameters) in signatures()? {
         let kind = format!("MQ_{}_CALL", &name[2..]);
         text += &format!("\nvoid MQENTRY {name}({parameters});\n");
         text += &format!("typedef void MQENTRY {kind}({parameters});\ntypedef {kind} *P{kind};\n");
