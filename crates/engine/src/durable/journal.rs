@@ -78,6 +78,11 @@ impl Engine {
         self.journal.forced
     }
 
+    /// How many units of work are open. Each is likely to end with a record to wait for.
+    pub fn open_units(&self) -> usize {
+        self.units.len()
+    }
+
     /// Exchanges the records that the log lacks for `records`, which must be empty, and returns
     /// the number of the last.
     pub fn take_records(&mut self, records: &mut Vec<Record>) -> Lsn {

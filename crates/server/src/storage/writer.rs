@@ -31,6 +31,11 @@ const QUIET_BEFORE_CHECKPOINT_IF_FULL: Duration = Duration::from_millis(500);
 /// The put that ends a large body's logging wakes the writer, unless that put fails.
 const OWED_RETRY: Duration = Duration::from_millis(10);
 
+/// A write costs more processor time than the calls that it serves. So while this many units of work
+/// are open, and their commits overlap, writes start no closer together than [`CROWD_INTERVAL`].
+const CROWD: usize = 16;
+const CROWD_INTERVAL: Duration = Duration::from_micros(500);
+
 /// Dropping it writes a last checkpoint, so that the next start has nothing to replay.
 pub(crate) struct Writer {
     stop: Arc<AtomicBool>,
@@ -158,9 +163,9 @@ impl Work {
     }
 
     fn write_batch(&mut self, checkpoint: bool) -> store::Result<()> {
-        let (last, snapshot) = self.hub.call(|engine, _| {
+        let (last, snapshot, open_units) = self.hub.call(|engine, _| {
             let snapshot = checkpoint.then(|| engine.try_snapshot()).flatten();
-            (engine.take_records(&mut self.records), snapshot)
+            (engine.take_records(&mut self.records), snapshot, engine.open_units())
         });
         for record in &self.records {
             self.log.append(|out| record.encode(out))?;
@@ -171,7 +176,8 @@ impl Work {
         if !self.records.is_empty() {
             self.hub.durability.count_write(began.elapsed());
         }
-        self.records.clear();
+        let commits =
+            self.records.drain(..).filter(|it| matches!(it, Record::Commit { .. })).count();
         (self.written_at, self.changed) = (Instant::now(), snapshot.is_none());
         self.checkpoint_owed = checkpoint && snapshot.is_none();
         if let Some(snapshot) = snapshot {
@@ -180,6 +186,9 @@ impl Work {
         }
         if self.log.wants_segment() && self.spares.is_idle() {
             self.spares.give(());
+        }
+        if open_units + commits >= CROWD && (commits > 1 || self.hub.durability.is_behind()) {
+            thread::sleep(CROWD_INTERVAL.saturating_sub(began.elapsed()));
         }
         Ok(())
     }
