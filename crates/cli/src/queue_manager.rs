@@ -230,7 +230,10 @@ impl QueueManager {
     pub(crate) fn connect(&self, application: &str) -> Result<Connection> {
         let data_dir = if self.is_foreign { self.public_dir() } else { self.data_dir() };
         let connected = match &self.login {
-            Some(login) => Connection::connect_locally_as(&data_dir, application, login),
+            Some(login) => client::Settings::local(&data_dir)
+                .application_name(application)
+                .login(login.clone())
+                .connect_blocking(),
             None => Connection::connect(&Target::Local { data_dir }, application),
         };
         let state = |reason| match self.is_foreign {

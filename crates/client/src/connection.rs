@@ -2,7 +2,6 @@
 
 use std::{
     fmt,
-    path::Path,
     sync::atomic::{AtomicU64, Ordering},
 };
 
@@ -13,7 +12,7 @@ use mqi::{
 };
 
 use crate::{
-    Details, Error, Get, Login, Message, Queue, Settings, Target, Values,
+    Details, Error, Get, Message, Queue, Settings, Target, Values,
     error::Failure,
     raw::{self, AsyncConnection, Attributes, Handle},
     session::{BROWSING, Chore, Waiting},
@@ -47,19 +46,6 @@ impl Connection {
     /// Connects. The queue manager shows `application_name` and records it in messages.
     pub async fn connect(target: &Target, application_name: &str) -> Result<Self, Error> {
         Settings::from(target).application_name(application_name).connect().await
-    }
-
-    /// Connects through the Unix socket in `folder`, as a user other than this process's.
-    pub async fn connect_locally_as(
-        folder: &Path,
-        application_name: &str,
-        login: &Login,
-    ) -> Result<Self, Error> {
-        Settings::local(folder)
-            .application_name(application_name)
-            .login(login.clone())
-            .connect()
-            .await
     }
 
     pub(crate) async fn establish(settings: &Settings) -> Result<Self, Error> {

@@ -70,8 +70,7 @@ fn the_remedy_for_a_topic_reaches_no_other_topic() {
     sandbox.feed("runmqsc", "DEFINE TOPIC(NEWS) TOPICSTR('news')").expect(0, "created");
     let login = client::Login::new("ann", "secret").unwrap();
     let folder = sandbox.path("data/qmgrs/QM1");
-    let mut ann =
-        client::blocking::Connection::connect_locally_as(&folder, "tests", &login).unwrap();
+    let mut ann = client::Settings::local(&folder).login(login).connect_blocking().unwrap();
     for (topic, name) in
         [("sport", "SPORT"), ("News", "NEW.TOPIC.1"), ("system/base/topic", "NEW.TOPIC.1")]
     {

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, fs, path::Path, sync::Arc};
 
-use client::{Get, Login, blocking::Connection};
+use client::{Get, Login, Settings};
 use engine::{Note, Record};
 use mqi::{GetOptions, Id};
 use store::{Disk, Entry, LogSettings};
@@ -55,7 +55,7 @@ fn expect_definitions(sandbox: &Sandbox) {
 /// Her right to connect is her group's.
 fn expect_user(sandbox: &Sandbox) {
     let (folder, login) = (sandbox.path("data/qmgrs/QM1"), Login::new("ann", "secret").unwrap());
-    Connection::connect_locally_as(&folder, "tests", &login).unwrap().disconnect().unwrap();
+    Settings::local(&folder).login(login).connect_blocking().unwrap().disconnect().unwrap();
 }
 
 fn expect_messages(sandbox: &Sandbox) {

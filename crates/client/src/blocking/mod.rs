@@ -6,8 +6,6 @@
 mod pool;
 mod scopes;
 
-use std::path::Path;
-
 use bytes::Bytes;
 use mqi::{CloseOptions, Descriptor, Id, ObjectDescriptor, OpenOptions, PutOptions, Xid, pcf};
 
@@ -16,8 +14,8 @@ pub use self::{
     scopes::{Branch, Messages, Transaction},
 };
 use crate::{
-    Details, Error, Get, Login, Message, Outgoing, Queue, Settings, Subscription, Target, Values,
-    Vote, Wait,
+    Details, Error, Get, Message, Outgoing, Queue, Settings, Subscription, Target, Values, Vote,
+    Wait,
     runtime::{Runner, blocking_calls},
 };
 
@@ -32,18 +30,6 @@ impl Connection {
     /// See [`crate::Connection::connect`].
     pub fn connect(target: &Target, application_name: &str) -> Result<Self, Error> {
         Settings::from(target).application_name(application_name).connect_blocking()
-    }
-
-    /// See [`crate::Connection::connect_locally_as`].
-    pub fn connect_locally_as(
-        folder: &Path,
-        application_name: &str,
-        login: &Login,
-    ) -> Result<Self, Error> {
-        Settings::local(folder)
-            .application_name(application_name)
-            .login(login.clone())
-            .connect_blocking()
     }
 
     pub(crate) fn establish(settings: &Settings) -> Result<Self, Error> {
