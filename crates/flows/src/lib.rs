@@ -1,0 +1,1 @@
+//! Endpoints, message flows and file transfers.

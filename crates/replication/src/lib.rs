@@ -1,0 +1,1 @@
+//! Raft over the store's log.
