@@ -51,6 +51,7 @@ pub use monitoring::{Author, Machine, Round, object_type};
 pub use paging::{Hits, Lookup, Need, Page, PageId, PageStore, Pressure, Run, Supply};
 pub use private::{CHANNEL_STOPPED, full_topic};
 pub use queue::{Candidates, Criteria, Position, QueueId, Summary, Verdicts};
+pub use routing::channel_correl_id;
 pub use status::{
     Activity, ConnectionStatus, Count, HandleStatus, HandleTarget, QueueStatus, SubscriptionStatus,
     TopicTree, Turnover, UnitStatus,

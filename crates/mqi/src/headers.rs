@@ -6,6 +6,7 @@
 mod dead_letter;
 mod extension;
 mod kind;
+mod transmission;
 mod trigger;
 
 use bytes::Bytes;
@@ -21,6 +22,7 @@ use crate::{
 pub use dead_letter::DeadLetterHeader;
 pub use extension::{add_extension, extension_length, take_extension};
 pub use kind::Kind;
+pub use transmission::TransmissionHeader;
 pub use trigger::TriggerMessage;
 
 /// The most headers that are followed. Whatever comes after them counts as the body.

@@ -168,7 +168,11 @@ fn subscription(
     }
     match new.int(MQIACF_DESTINATION_CLASS) {
         MQDC_MANAGED => Ok(()),
-        _ => engine.demand_put(caller, new.text(MQCACF_DESTINATION)),
+        _ => {
+            let [queue, queue_manager] =
+                [MQCACF_DESTINATION, MQCACF_DESTINATION_Q_MGR].map(|id| new.text(id).into());
+            engine.demand_put_to(caller, (&queue, &queue_manager))
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use mqi::{Descriptor, OpenOptions, PutOptions, Reason, SubscribeOptions, consts::*};
+use mqi::{Descriptor, Name, OpenOptions, PutOptions, Reason, SubscribeOptions, consts::*};
 use objects::{Kind, Namespace};
 
 use super::{Principal, Refusal, Rights, profile};
@@ -131,7 +131,7 @@ impl Engine {
                 {
                     return Err(Reason::UNKNOWN_OBJECT_NAME);
                 }
-                self.demand_of(&asker, MQOT_Q, &name, wanted)?;
+                self.demand_of(&asker, MQOT_Q, &{ self.queues[&id].name }.text(), wanted)?;
                 if let Some(topic) =
                     self.topic_behind(id).filter(|_| options.contains(OpenOptions::OUTPUT))
                 {
@@ -220,7 +220,17 @@ impl Engine {
                     && saved.report & Report::BARRED == 0
             });
         let caller = Arc::clone(&caller.identity);
-        is_passed_on || self.demand_put(&caller, &reply_to_q.text()).is_ok()
+        is_passed_on || self.demand_put_to(&caller, (&reply_to_q, &reply_to_q_mgr)).is_ok()
+    }
+
+    /// [`demand_put`](Self::demand_put), for a queue that may be on another queue manager.
+    pub fn demand_put_to(
+        &mut self,
+        caller: &Arc<Identity>,
+        (queue, queue_manager): (&Name, &Name),
+    ) -> Result<(), Reason> {
+        let first = self.named_queue(queue, queue_manager).map(|id| self.queues[&id].name);
+        self.demand_put(caller, &first.unwrap_or(*queue).text())
     }
 
     /// Refuses a caller who could not put on a queue, or publish through it if it is a topic's alias.
@@ -250,7 +260,7 @@ impl Engine {
     }
 
     fn topic_behind(&self, alias: QueueId) -> Option<Arc<str>> {
-        match self.resolve(alias, OpenOptions::OUTPUT, true) {
+        match self.resolve(alias, Default::default(), OpenOptions::OUTPUT, true) {
             Ok(Destination::Topic { string, .. }) => Some(string),
             _ => None,
         }

@@ -13,7 +13,7 @@ use crate::{
     monitoring::{ObjectCall, is_reserved},
     private,
     queue::Queue,
-    routing::{Destination, Route},
+    routing::{Destination, Named, Route},
 };
 
 /// What to open: the fields of an MQOD.
@@ -62,6 +62,8 @@ pub struct Opened {
     pub created: Option<Name>,
     /// The queue that holds the messages; blank unless the handle puts, gets or browses.
     pub resolved: Name,
+    /// The queue manager of that queue, unless it is this one.
+    pub remote: Option<Name>,
     /// The whole topic string, if the handle publishes.
     pub topic: Option<Arc<str>>,
     /// For a queue or a topic.
@@ -173,6 +175,7 @@ impl Engine {
             hobj: Hobj::default(),
             created: None,
             resolved: Name::BLANK,
+            remote: None,
             topic: None,
             defaults: None,
         };
@@ -183,6 +186,13 @@ impl Engine {
                 if handle.options.intersects(MESSAGE_ACCESS) {
                     opened.resolved = name;
                 }
+            }
+            Target::Messages(Destination::Remote(remote)) => {
+                (opened.resolved, opened.remote) =
+                    match handle.options.contains(OpenOptions::RESOLVE_LOCAL_Q) {
+                        true => (self.queues[&remote.route.last].name, None),
+                        false => (remote.queue, Some(remote.queue_manager)),
+                    };
             }
             Target::Messages(Destination::Topic { string, .. }) => {
                 let settings = self.topics.settings(string);
@@ -233,14 +243,24 @@ impl Engine {
         request: &OpenRequest,
         mut options: OpenOptions,
     ) -> Result<Handle, Reason> {
-        let mut first = self.named_queue(&request.name, &request.queue_manager)?;
-        let created = self.queues[&first].object.kind == Kind::ModelQueue;
-        if created {
-            let creator = self.connections[connection.0].identity.principal.user.clone();
-            first = self.create_dynamic_queue(now, first, &request.dynamic_name, &creator)?;
-        }
-
-        let destination = self.resolve(first, options, true)?;
+        let mut created = false;
+        let destination = match self.named(&request.name, &request.queue_manager)? {
+            Named::Here(mut first, aliases) => {
+                created = self.queues[&first].object.kind == Kind::ModelQueue;
+                if created {
+                    let creator = self.connections[connection.0].identity.principal.user.clone();
+                    first =
+                        self.create_dynamic_queue(now, first, &request.dynamic_name, &creator)?;
+                }
+                self.resolve(first, aliases, options, true)?
+            }
+            Named::Elsewhere(_)
+                if options & (MESSAGE_ACCESS | OpenOptions::SET) != OpenOptions::OUTPUT =>
+            {
+                return Err(Reason::OPTION_NOT_VALID_FOR_TYPE);
+            }
+            Named::Elsewhere(remote) => remote,
+        };
         let queue = &self.queues[&destination.route().expect("a queue was named").last];
         let (id, first_reader) = (queue.id, queue.opens.input == 0);
         if options.intersects(INPUT) {

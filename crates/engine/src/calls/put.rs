@@ -56,6 +56,8 @@ impl<'a> PutRequest<'a> {
 pub struct Sent {
     /// The queue that holds the message; blank for a publication.
     pub resolved: Name,
+    /// The queue manager of that queue, unless it is this one.
+    pub remote: Option<Name>,
     /// A warning, or [`Reason::NONE`].
     pub warning: Reason,
 }
@@ -210,6 +212,7 @@ impl Engine {
 
         let (queue, deed) = match output.destination {
             Destination::Queue(route) => (Some(route.last), Deed::Put { size, put1 }),
+            Destination::Remote(ref remote) => (Some(remote.route.last), Deed::Put { size, put1 }),
             _ => (None, Deed::Published { size, put1, copies: plan.subscribers.len() }),
         };
         self.count_for(connection, queue, deed);
@@ -220,14 +223,19 @@ impl Engine {
         if let Some(hobj) = output.hobj.filter(|_| progress != output.open) {
             self.advance(connection, hobj, call.syncpoint, |orders| orders.putting = progress);
         }
-        let resolved = match output.destination {
-            Destination::Queue(route) => self.queues[&route.last].name,
-            Destination::Topic { .. } => Name::BLANK,
+        let (resolved, remote) = match &output.destination {
+            Destination::Queue(route) => (self.queues[&route.last].name, None),
+            Destination::Remote(remote) if options.contains(PutOptions::RESOLVE_LOCAL_Q) => {
+                (self.queues[&remote.route.last].name, None)
+            }
+            Destination::Remote(remote) => (remote.queue, Some(remote.queue_manager)),
+            Destination::Topic { .. } => (Name::BLANK, None),
         };
         self.settle(now);
         let warnings = [order_warning, delivery_warning, priority_warning];
         Ok(Sent {
             resolved,
+            remote,
             warning: warnings.into_iter().find(|&w| w != Reason::NONE).unwrap_or_default(),
         })
     }

@@ -290,14 +290,19 @@ impl Engine {
         let options = request.options;
         if !options.contains(S::MANAGED) {
             let handle = self.connections[connection.0].handle(request.destination)?;
-            let Target::Messages(Destination::Queue(route)) = handle.target else {
-                return Err(Reason::HOBJ_ERROR);
+            let (route, remote) = match &handle.target {
+                Target::Messages(Destination::Queue(route)) => (*route, None),
+                Target::Messages(Destination::Remote(remote)) => (remote.route, Some(remote)),
+                _ => return Err(Reason::HOBJ_ERROR),
             };
             let (named, queue) = self.follow(route)?;
             if queue.settings.temporary && options.contains(S::DURABLE) {
                 return Err(Reason::INVALID_DESTINATION);
             }
-            object.set(MQCACF_DESTINATION, named.object.name.as_str());
+            let (name, queue_manager) =
+                remote.map_or((named.name, Name::BLANK), |remote| remote.names(named));
+            object.set(MQCACF_DESTINATION, &*name.text());
+            object.set(MQCACF_DESTINATION_Q_MGR, &*queue_manager.text());
         }
         if options.contains(S::SET_CORREL_ID) {
             object.set(MQBACF_DESTINATION_CORREL_ID, Value::Bytes(request.correl_id.0.into()));

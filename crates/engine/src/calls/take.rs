@@ -215,7 +215,10 @@ impl Engine {
         let mut plan = Plan::new(now);
         plan.take(queue, position);
         if let Some(Ok(entry)) = self.queues[&queue].messages.get(position) {
-            self.plan_report(&mut plan, Report::EXPIRY, &Arc::clone(&entry.message));
+            let message = Arc::clone(&entry.message);
+            let carried = self.queues[&queue].settings.transmits.then(|| message.unwrapped().ok());
+            let carried = carried.flatten().map(|(_, carried)| carried);
+            self.plan_report(&mut plan, Report::EXPIRY, carried.as_ref().unwrap_or(&message));
         }
         self.carry_out(plan, None);
     }

@@ -83,6 +83,7 @@ impl Engine {
     pub(crate) fn subject(&self, connection: ConnectionId, hobj: Hobj) -> Subject {
         match self.connections[connection.0].handle(hobj).map(|handle| &handle.target) {
             Ok(Target::Messages(Destination::Queue(route))) => (MQOT_Q, Some(route.last)),
+            Ok(Target::Messages(Destination::Remote(to))) => (MQOT_Q, Some(to.route.last)),
             Ok(Target::Messages(Destination::Topic { .. })) => (MQOT_TOPIC, None),
             Ok(Target::Definition(Namespace::Namelist, _)) => (MQOT_NAMELIST, None),
             Ok(Target::Definition(Namespace::Process, _)) => (MQOT_PROCESS, None),

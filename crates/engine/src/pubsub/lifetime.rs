@@ -188,7 +188,7 @@ impl Engine {
                 Ok(())
             }
             // A queue elsewhere cannot be checked from here.
-            Err(Reason::UNKNOWN_REMOTE_Q_MGR | Reason::FUNCTION_NOT_SUPPORTED) => Ok(()),
+            Ok(Destination::Remote(_)) | Err(Reason::UNKNOWN_REMOTE_Q_MGR) => Ok(()),
             _ => Err(Reason::INVALID_DESTINATION),
         }
     }

@@ -4,8 +4,24 @@ use std::sync::Arc;
 
 use mqi::{Name, OpenOptions, Reason, consts::*};
 use objects::Kind;
+use smallvec::SmallVec;
 
+use super::remote::Remote;
 use crate::{COMMAND_QUEUE, Engine, QueueId, monitoring::is_reserved, queue::Queue};
+
+/// The most definitions between the first and the last. A queue manager alias, an alias queue, a
+/// remote queue, another queue manager alias and a transmission queue need them all.
+const BETWEEN_MAX: usize = 3;
+
+/// The definitions that a name has led through so far.
+pub(crate) type Path = SmallVec<[QueueId; BETWEEN_MAX + 2]>;
+
+/// What the names in an object descriptor stand for.
+pub(crate) enum Named {
+    /// A definition here, and any queue manager aliases that led to it.
+    Here(QueueId, Path),
+    Elsewhere(Destination),
+}
 
 /// The definitions that a name led through.
 #[derive(Clone, Copy, Debug)]
@@ -14,6 +30,7 @@ pub(crate) struct Route {
     pub(crate) first: QueueId,
     /// The one that holds the messages.
     pub(crate) last: QueueId,
+    between: [Option<QueueId>; BETWEEN_MAX],
     /// The sum of their revisions when the name was resolved.
     revision: u64,
 }
@@ -21,6 +38,7 @@ pub(crate) struct Route {
 #[derive(Clone, Debug)]
 pub(crate) enum Destination {
     Queue(Route),
+    Remote(Arc<Remote>),
     Topic {
         string: Arc<str>,
         /// The alias queue that was named, which gives the defaults.
@@ -29,13 +47,12 @@ pub(crate) enum Destination {
 }
 
 impl Route {
-    fn new(first: &Queue, last: &Queue) -> Self {
-        Self { first: first.id, last: last.id, revision: first.revision + last.revision }
-    }
-
     /// Each definition once.
     pub(crate) fn queues(self) -> impl Iterator<Item = QueueId> {
-        [Some(self.first), (self.last != self.first).then_some(self.last)].into_iter().flatten()
+        [Some(self.first), (self.last != self.first).then_some(self.last)]
+            .into_iter()
+            .chain(self.between)
+            .flatten()
     }
 }
 
@@ -43,6 +60,7 @@ impl Destination {
     pub(crate) fn route(&self) -> Option<Route> {
         match self {
             Self::Queue(route) => Some(*route),
+            Self::Remote(remote) => Some(remote.route),
             Self::Topic { alias, .. } => *alias,
         }
     }
@@ -56,17 +74,59 @@ impl Engine {
             true => first,
             false => self.queues.get(&route.last).ok_or(Reason::Q_DELETED)?,
         };
-        if first.revision + last.revision != route.revision {
+        let mut revision = first.revision + last.revision;
+        for id in route.between.iter().flatten() {
+            revision += self.queues.get(id).ok_or(Reason::Q_DELETED)?.revision;
+        }
+        if revision != route.revision {
             return Err(Reason::OBJECT_CHANGED);
         }
         Ok((first, last))
     }
 
-    pub(crate) fn named_queue(&self, name: &Name, queue_manager: &Name) -> Result<QueueId, Reason> {
-        if !self.catalog.is_here(queue_manager) {
+    /// The route from the first of `path` to its last.
+    pub(crate) fn route_along(&self, path: &[QueueId]) -> Result<Route, Reason> {
+        let (first, last) = (path[0], path[path.len() - 1]);
+        let middle = path.get(1..path.len() - 1).unwrap_or_default();
+        if middle.len() > BETWEEN_MAX {
             return Err(Reason::UNKNOWN_REMOTE_Q_MGR);
         }
-        self.catalog.queue(&name.text()).ok_or(Reason::UNKNOWN_OBJECT_NAME)
+        let revisions = [first, last].into_iter().chain(middle.iter().copied());
+        Ok(Route {
+            first,
+            last,
+            between: std::array::from_fn(|index| middle.get(index).copied()),
+            revision: revisions.map(|id| self.queues[&id].revision).sum(),
+        })
+    }
+
+    /// Whether a definition between a route's first and last refuses puts.
+    pub(super) fn is_inhibited_between(&self, route: Route) -> bool {
+        route.between.iter().flatten().any(|id| self.queues[id].settings.put_inhibited)
+    }
+
+    /// Resolves the queue manager's name, and then the queue's if that is here.
+    pub(crate) fn named(&self, name: &Name, queue_manager: &Name) -> Result<Named, Reason> {
+        let mut aliases = Path::new();
+        if let Some(remote) = self.way_to(&mut aliases, *name, *queue_manager, "")? {
+            return if name.is_blank() {
+                Err(Reason::REMOTE_Q_NAME_ERROR)
+            } else {
+                Ok(Named::Elsewhere(remote))
+            };
+        }
+        let id = self.catalog.queue(&name.text()).ok_or(Reason::UNKNOWN_OBJECT_NAME)?;
+        Ok(Named::Here(id, aliases))
+    }
+
+    /// The definition on which a caller needs rights to open these names.
+    pub(crate) fn named_queue(&self, name: &Name, queue_manager: &Name) -> Result<QueueId, Reason> {
+        match self.named(name, queue_manager)? {
+            Named::Here(id, _) => Ok(id),
+            Named::Elsewhere(to) => {
+                to.route().map(|route| route.first).ok_or(Reason::UNKNOWN_REMOTE_Q_MGR)
+            }
+        }
     }
 
     /// Where a put to a name goes, when no handle is opened for it. Only an application's own put
@@ -77,20 +137,33 @@ impl Engine {
         queue_manager: &Name,
         is_direct: bool,
     ) -> Result<Destination, Reason> {
-        let first = self.named_queue(name, queue_manager)?;
-        if self.queues[&first].object.kind == Kind::ModelQueue {
-            return Err(Reason::Q_TYPE_ERROR);
+        let destination = match self.named(name, queue_manager)? {
+            Named::Here(first, _) if self.queues[&first].object.kind == Kind::ModelQueue => {
+                return Err(Reason::Q_TYPE_ERROR);
+            }
+            Named::Here(first, aliases) => {
+                self.resolve(first, aliases, OpenOptions::OUTPUT, is_direct)?
+            }
+            Named::Elsewhere(remote) => remote,
+        };
+        match &destination {
+            Destination::Remote(remote) if !is_direct && remote.queue.text() == COMMAND_QUEUE => {
+                Err(Reason::NOT_AUTHORIZED)
+            }
+            _ => Ok(destination),
         }
-        self.resolve(first, OpenOptions::OUTPUT, is_direct)
     }
 
-    /// Follows an alias. MQINQ and MQSET need no target, so a handle only for them stops short.
+    /// Follows an alias or a remote queue's definition. MQINQ and MQSET need no target, so a handle
+    /// only for them stops short. `path` has the queue manager aliases that led to `first`.
     pub(crate) fn resolve(
         &self,
         first: QueueId,
+        mut path: Path,
         options: OpenOptions,
         is_direct: bool,
     ) -> Result<Destination, Reason> {
+        path.insert(0, first);
         let access = options & crate::handle::MESSAGE_ACCESS;
         let named = &self.queues[&first];
         let mut last = named;
@@ -107,7 +180,7 @@ impl Engine {
                 }
                 return Ok(Destination::Topic {
                     string: string.into(),
-                    alias: Some(Route::new(named, named)),
+                    alias: Some(self.route_along(&[first])?),
                 });
             }
             last = &self.queues[&self.catalog.queue(target).ok_or(Reason::UNKNOWN_ALIAS_BASE_Q)?];
@@ -116,15 +189,17 @@ impl Engine {
             }
         }
         if last.object.kind == Kind::RemoteQueue && !access.is_empty() {
-            return Err(match access {
-                OpenOptions::OUTPUT => Reason::FUNCTION_NOT_SUPPORTED,
-                _ => Reason::OPTION_NOT_VALID_FOR_TYPE,
-            });
+            if access != OpenOptions::OUTPUT {
+                return Err(Reason::OPTION_NOT_VALID_FOR_TYPE);
+            }
+            path.extend((last.id != first).then_some(last.id));
+            return self.follow_definition(path, &last.object);
         }
         let reads_only = access.is_empty() && !options.contains(OpenOptions::SET);
         if last.object.name == COMMAND_QUEUE && !reads_only && !is_direct {
             return Err(Reason::NOT_AUTHORIZED);
         }
-        Ok(Destination::Queue(Route::new(named, last)))
+        path.push(last.id);
+        self.route_along(&path).map(Destination::Queue)
     }
 }

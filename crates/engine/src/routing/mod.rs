@@ -9,10 +9,12 @@ mod destination;
 mod placing;
 mod plan;
 mod redelivery;
+mod remote;
 mod reports;
 mod triggers;
 
-pub(crate) use destination::{Destination, Route};
+pub(crate) use destination::{Destination, Named, Route};
 pub(crate) use plan::Plan;
+pub use remote::channel_correl_id;
 pub(crate) use reports::Report;
 pub(crate) use triggers::Trigger;

@@ -6,7 +6,7 @@ use super::{Destination, Plan, Report};
 use crate::{Data, Engine, Message, QueueId, follow_up::FollowUp};
 
 /// The queue manager cuts segments at multiples of this, so that no character is split.
-const SEGMENT_ALIGNMENT: usize = 16;
+pub(super) const SEGMENT_ALIGNMENT: usize = 16;
 
 impl Engine {
     /// Plans a put. Returns a warning, or [`Reason::NONE`].
@@ -32,6 +32,9 @@ impl Engine {
         match destination {
             Destination::Queue(route) => {
                 self.plan_on(plan, route.last, descriptor, data).map(|()| Reason::NONE)
+            }
+            Destination::Remote(remote) => {
+                self.plan_transmission(plan, remote, descriptor, data).map(|()| Reason::NONE)
             }
             Destination::Topic { string, .. } => {
                 cap_expiry(&mut descriptor, self.topics.settings(string).expiry_max);
@@ -59,6 +62,9 @@ impl Engine {
         descriptor: &mut Descriptor,
     ) -> Result<(), Reason> {
         let named = destination.route().map(|route| self.follow(route)).transpose()?;
+        if destination.route().is_some_and(|route| self.is_inhibited_between(route)) {
+            return Err(Reason::PUT_INHIBITED);
+        }
         let (priority, persistence, expiry_max) = match (named, destination) {
             (Some((first, _)), _) if first.settings.put_inhibited => {
                 return Err(Reason::PUT_INHIBITED);
@@ -71,7 +77,9 @@ impl Engine {
                 let settings = self.topics.settings(string);
                 (settings.default_priority, settings.default_persistence, settings.expiry_max)
             }
-            (None, Destination::Queue(_)) => unreachable!("a queue has a route"),
+            (None, Destination::Queue(_) | Destination::Remote(_)) => {
+                unreachable!("a queue has a route")
+            }
         };
         if descriptor.priority == MQPRI_PRIORITY_AS_Q_DEF {
             descriptor.priority = priority;
@@ -82,16 +90,14 @@ impl Engine {
         if descriptor.ccsid == MQCCSI_Q_MGR {
             descriptor.ccsid = self.catalog.limits.ccsid;
         }
-        if descriptor.reply_to_q_mgr.is_blank() {
-            descriptor.reply_to_q_mgr = self.catalog.name;
-        }
+        self.resolve_reply_queue(descriptor);
         descriptor.backout_count = 0;
         cap_expiry(descriptor, expiry_max);
         Ok(())
     }
 
     /// Plans a put to a local queue, if the queue takes it.
-    fn plan_on(
+    pub(super) fn plan_on(
         &mut self,
         plan: &mut Plan,
         id: QueueId,
@@ -181,7 +187,7 @@ fn cap_expiry(descriptor: &mut Descriptor, cap: Option<i32>) {
 }
 
 /// Cuts a message, which may itself be a segment.
-fn segments(
+pub(super) fn segments(
     whole: &Descriptor,
     data: &Data,
     segment_bytes: usize,

@@ -105,6 +105,10 @@ impl Engine {
                 named: self.queues.get(&route.first)?.name,
                 resolved: self.queues.get(&route.last)?.name,
             },
+            Target::Messages(Destination::Remote(remote)) => HandleTarget::Queue {
+                named: self.queues.get(&remote.route.first)?.name,
+                resolved: self.queues.get(&remote.route.last)?.name,
+            },
             Target::Messages(Destination::Topic { string, .. }) => {
                 HandleTarget::Topic(Arc::clone(string))
             }

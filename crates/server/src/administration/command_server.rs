@@ -110,10 +110,10 @@ impl CommandServer {
     async fn serve(&self, Delivery { message: command, sender, .. }: Delivery) {
         // A command that was waiting across a restart has no sender, and so no rights.
         let sender = sender.unwrap_or_default();
-        let queue = command.descriptor.reply_to_q.text();
+        let to = (&command.descriptor.reply_to_q, &command.descriptor.reply_to_q_mgr);
         // Its replies are put with its sender's rights, and it is not run if they could not be.
-        if !queue.is_empty()
-            && self.reactor.hub.call(|engine, _| engine.demand_put(&sender, &queue)).is_err()
+        if !to.0.is_blank()
+            && self.reactor.hub.call(|engine, _| engine.demand_put_to(&sender, to)).is_err()
         {
             return;
         }

@@ -135,8 +135,11 @@ fn describe(open: &mut Open, opened: &Opened, queue_manager: Name) {
     object.known_dest_count = 1;
     object.resolved_type = if opened.topic.is_some() { MQOT_TOPIC } else { object.object_type };
     object.resolved_q_name = opened.resolved;
-    object.resolved_q_mgr_name =
-        if opened.resolved.is_blank() { Name::BLANK } else { queue_manager };
+    object.resolved_q_mgr_name = if opened.resolved.is_blank() {
+        Name::BLANK
+    } else {
+        opened.remote.unwrap_or(queue_manager)
+    };
     if let Some(topic) = &opened.topic {
         answer_with(&mut object.res_object_string, topic);
     }

@@ -112,8 +112,11 @@ fn describe(put: &mut Put, sent: Result<Sent, Reason>, socket: &Socket) -> Statu
     sent.map_or_else(Status::failed, |sent| {
         put.options.known_dest_count = 1;
         put.options.resolved_q_name = sent.resolved;
-        put.options.resolved_q_mgr_name =
-            if sent.resolved.is_blank() { Name::BLANK } else { socket.reactor.hub.name };
+        put.options.resolved_q_mgr_name = if sent.resolved.is_blank() {
+            Name::BLANK
+        } else {
+            sent.remote.unwrap_or(socket.reactor.hub.name)
+        };
         Status::warning(sent.warning)
     })
 }

@@ -72,7 +72,14 @@ impl Engine {
             Reason::UNKNOWN_OBJECT_NAME
             | Reason::UNKNOWN_ALIAS_BASE_Q
             | Reason::ALIAS_BASE_Q_TYPE_ERROR => MQIA_LOCAL_EVENT,
-            Reason::UNKNOWN_REMOTE_Q_MGR => MQIA_REMOTE_EVENT,
+            Reason::UNKNOWN_REMOTE_Q_MGR
+            | Reason::REMOTE_Q_NAME_ERROR
+            | Reason::UNKNOWN_XMIT_Q
+            | Reason::XMIT_Q_TYPE_ERROR
+            | Reason::XMIT_Q_USAGE_ERROR
+            | Reason::UNKNOWN_DEF_XMIT_Q
+            | Reason::DEF_XMIT_Q_TYPE_ERROR
+            | Reason::DEF_XMIT_Q_USAGE_ERROR => MQIA_REMOTE_EVENT,
             Reason::NOT_AUTHORIZED => MQIA_AUTHORITY_EVENT,
             _ => return false,
         })
