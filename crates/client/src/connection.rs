@@ -85,6 +85,11 @@ impl Connection {
         self.raw.details()
     }
 
+    /// Whether it is connected, as far as is known without a call.
+    pub fn is_connected(&self) -> bool {
+        self.raw.is_sound()
+    }
+
     /// The same connection, with every field of every MQI call.
     pub fn raw(&self) -> &AsyncConnection {
         &self.raw
