@@ -12,6 +12,7 @@ mod dev;
 mod dmpmqcfg;
 mod dmpmqmsg;
 mod explain;
+mod flows;
 mod installation;
 mod messages;
 mod queue_manager;

@@ -8,7 +8,7 @@ use crate::{
     authorities, certificates,
     control::listeners,
     dead_letters::{dlq, runmqdlq},
-    dmpmqcfg, dmpmqmsg, explain,
+    dmpmqcfg, dmpmqmsg, explain, flows,
     installation::{dspmqver, links, mqrc, stanzas},
     refusal::Convention,
     root::Root,
@@ -23,6 +23,9 @@ pub(crate) enum Tool {
     /// List, show, replay or discard dead letters
     #[command(subcommand)]
     Dlq(dlq::Command),
+    /// Run, check and operate message flows and file transfers
+    #[command(subcommand)]
+    Flows(flows::Command),
     /// Add, remove or list the users of the built-in password file
     User(user::Arguments),
     /// Make certificates for development
@@ -125,6 +128,7 @@ impl Tool {
         match self {
             Self::Explain(arguments) => explain::run(root, arguments).map(succeeded),
             Self::Dlq(command) => dlq::run(root, command),
+            Self::Flows(command) => flows::run(root, command),
             Self::User(arguments) => user::run(root, arguments).map(succeeded),
             Self::Tls(command) => certificates::run(command).map(succeeded),
             Self::Runmqdlq(arguments) => runmqdlq::run(root, arguments).map(succeeded),

@@ -1,0 +1,84 @@
+//! Endpoints: their states, their passwords and their logs.
+
+use std::{fs, os::unix::fs::PermissionsExt, path::Path};
+
+use crate::{
+    fixture::{Manager, Runner, eventually},
+    sandbox::Sandbox,
+};
+
+#[test]
+fn an_endpoint_says_why_it_is_down_and_comes_up_by_itself() {
+    let sandbox = Sandbox::new();
+    let mut qm = Manager::start(&sandbox, "QM1");
+    let text = format!(
+        "{}initial_connections = 3\n{}{}auto_retry = false\n{}user = 'app'",
+        qm.client_endpoint("remote"),
+        qm.local_endpoint("here"),
+        qm.client_endpoint("manual"),
+        qm.client_endpoint("half"),
+    );
+    let mut runner = Runner::start(&sandbox, &text);
+    eventually(|| runner.count("remote", "connections") == 3);
+    runner.await_state("here", "up", "");
+    runner.await_state("manual", "up", "");
+    runner.await_state("half", "down", "it has a user and no password_alias");
+    runner.command("run").expect(1, "is already being run");
+
+    qm.kill();
+    runner.await_state("remote", "down", "2538");
+    runner.await_state("manual", "down", "");
+    qm.restart();
+    runner.await_state("remote", "up", "");
+    runner.await_state("here", "up", "");
+    runner.await_state("manual", "down", "");
+    runner.command("start manual").expect(0, "endpoint manual started");
+    runner.await_state("manual", "up", "");
+
+    runner.command("stop endpoints.remote").expect(0, "endpoint remote stopped");
+    runner.command("status").expect(0, "it is disabled");
+    assert_eq!(runner.count("remote", "connections"), 0);
+    runner.command("stop remot").expect(1, "Did you mean remote?");
+
+    let folder =
+        Path::new(runner.status()["state_folder"].as_str().unwrap()).join("endpoints/here");
+    let captured = fs::read_to_string(folder.join("failures.FDC")).unwrap();
+    assert_eq!(captured.matches("First failure").count(), 1, "{captured}");
+    assert!(fs::read_to_string(folder.join("errors.log")).unwrap().contains("down: "));
+    assert_eq!(runner.terminate(), Some(0));
+    runner.command("status").expect(1, "is not being run");
+}
+
+#[test]
+fn passwords_come_from_a_protected_file_or_the_environment() {
+    let sandbox = Sandbox::new();
+    let dev = sandbox.dev_with(&[], &[("MQ_APP_PASSWORD", "open-sesame")]);
+    let endpoint = |name: &str, login: &str| {
+        format!(
+            "[endpoints.{name}]\nhost = '{}'\nchannel = 'DEV.APP.SVRCONN'\nretry_interval = 1\n\
+             retry_attempts = 0\n{login}\n",
+            dev.address
+        )
+    };
+    sandbox.write("secrets", "filed = 'open-sesame'\r\nwrong = 'open-barley'\r\n");
+    let protect =
+        |mode| fs::set_permissions(sandbox.path("secrets"), fs::Permissions::from_mode(mode));
+    protect(0o644).unwrap();
+    let text = [
+        "[runner]\npasswords = 'secrets'\n".to_owned(),
+        endpoint("filed", "user = 'app'\npassword_alias = 'filed'"),
+        endpoint("wrong", "user = 'app'\npassword_alias = 'wrong'"),
+        endpoint("variable", "security_identity = 'orders-app'"),
+    ];
+    let variables = [("QUAYMASTER_PASSWORD_ORDERS_APP", "app:open-sesame")];
+    let runner = Runner::start_with(&sandbox, "flows.toml", &text.concat(), &variables);
+    runner.await_state("variable", "up", "");
+    runner.await_state("filed", "down", "chmod 600");
+    protect(0o600).unwrap();
+    runner.await_state("filed", "up", "");
+    runner.await_state("wrong", "down", "2035");
+
+    let folder = Path::new(runner.status()["state_folder"].as_str().unwrap()).to_owned();
+    let captured = fs::read_to_string(folder.join("endpoints/wrong/failures.FDC")).unwrap();
+    assert!(!(runner.log() + &captured).contains("open-"));
+}

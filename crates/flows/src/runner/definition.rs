@@ -1,0 +1,38 @@
+//! `[runner]`: the settings of the process as a whole.
+
+use std::{path::PathBuf, time::Duration};
+
+use crate::{Host, Source, file::Table, passwords::Passwords};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct RunnerDefinition {
+    state: Option<PathBuf>,
+    pub(crate) passwords: Passwords,
+    pub(super) stop_timeout: Duration,
+}
+
+impl RunnerDefinition {
+    pub(crate) fn read(table: Table<'_>) -> Self {
+        let stop_timeout = table.get("stop_timeout").seconds(0.0..=86_400.0);
+        Self {
+            state: table.get("state").path(),
+            passwords: Passwords { file: table.get("passwords").path() },
+            stop_timeout: stop_timeout.unwrap_or(Self::default().stop_timeout),
+        }
+    }
+
+    /// The folder for logs, journals and the socket for commands. Each file has its own.
+    pub(crate) fn state_folder(&self, source: &Source, host: &Host) -> PathBuf {
+        self.state.clone().unwrap_or_else(|| {
+            let digest = openssl::sha::sha256(source.path.as_os_str().as_encoded_bytes());
+            let stem = source.path.file_stem().unwrap_or_default().to_string_lossy();
+            host.data_root.join("flows").join(format!("{stem}-{}", hex::encode(&digest[..6])))
+        })
+    }
+}
+
+impl Default for RunnerDefinition {
+    fn default() -> Self {
+        Self { state: None, passwords: Passwords::default(), stop_timeout: Duration::from_secs(90) }
+    }
+}
