@@ -1,0 +1,6 @@
+//! The repository, the workload algorithm and the balancer, each as a value.
+
+mod balancing;
+mod choosing;
+mod converging;
+mod network;
