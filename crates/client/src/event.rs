@@ -10,6 +10,14 @@ use crate::Error;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Event {
+    /// A uniform cluster has asked the application to move. [`Reconnecting`](Self::Reconnecting)
+    /// follows, and [`Reconnected`](Self::Reconnected) says where it arrived.
+    Moving {
+        /// Where it was asked to go.
+        queue_manager: String,
+        /// Whether a transaction was open, and is backed out. Its next call fails with 2003.
+        is_backed_out: bool,
+    },
     /// The connection broke, and is being made again.
     Reconnecting(Error),
     /// An attempt to connect or reconnect failed, and another will follow.

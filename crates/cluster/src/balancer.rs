@@ -259,7 +259,8 @@ impl Balancer {
         self.histories.append(&mut histories);
     }
 
-    fn is_movable(&self, now: u64, instance: &Instance) -> bool {
+    /// Whether an instance can be moved, now or when its work is done.
+    pub fn is_movable(&self, now: u64, instance: &Instance) -> bool {
         instance.can_ever_move() && self.failures(instance).1 <= now
     }
 

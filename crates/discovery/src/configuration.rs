@@ -1,6 +1,6 @@
 //! What `mqclient.ini` and the environment say.
 
-use std::{fmt, path::PathBuf, time::Duration};
+use std::{collections::BTreeMap, fmt, path::PathBuf, time::Duration};
 
 use tls::Strictness;
 use zeroize::Zeroizing;
@@ -29,6 +29,8 @@ pub struct Configuration {
     pub password_protection: PasswordProtection,
     /// `MQAPPLNAME` or `ApplName`.
     pub application_name: Option<String>,
+    /// The `Application` stanzas by their `Name`, and `ApplicationDefaults` under no name.
+    pub balancing: BTreeMap<String, Balancing>,
     /// `MQ_LCLADDR`, for channels with none of their own.
     pub local_addresses: Vec<LocalAddress>,
     /// The `SSL` stanza.
@@ -40,6 +42,17 @@ pub struct Configuration {
     pub unsupported: Vec<String>,
     /// The machine's name, which decides the preferred channel of a group.
     pub host_name: String,
+}
+
+/// When a uniform cluster may move an application.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Balancing {
+    /// `Type`, as an `MQBNO_BALTYPE_*`.
+    pub application_type: i32,
+    /// `BalanceTimeout`, in seconds or as an `MQBNO_TIMEOUT_*`.
+    pub timeout: i32,
+    /// `BalanceOptions`, as `MQBNO_OPTIONS_*`.
+    pub options: i32,
 }
 
 /// The `SSL` stanza and its variables.
@@ -139,6 +152,11 @@ impl Configuration {
         crate::load::load(environment)
     }
 
+    /// The stanza that applies to an application.
+    pub fn balancing_for(&self, application: &str) -> Option<Balancing> {
+        self.balancing.get(application).or(self.balancing.get("")).copied()
+    }
+
     /// Gives a channel what it leaves to the configuration, and what cannot be honoured there.
     pub(crate) fn complete(&self, channel: &mut Channel) {
         channel.unsupported.extend_from_slice(&self.unsupported);
@@ -167,6 +185,7 @@ impl Default for Configuration {
             reconnect_delays: [1, 2, 4, 8, 16, 25].map(delay).into(),
             password_protection: PasswordProtection::default(),
             application_name: None,
+            balancing: BTreeMap::new(),
             local_addresses: Vec::new(),
             tls: Tls::default(),
             tcp: Tcp::default(),

@@ -18,7 +18,8 @@ mod table;
 pub use address::{Address, AddressError, LocalAddress};
 pub use channel::{Affinity, Channel, Reconnect, RevocationSource};
 pub use configuration::{
-    Configuration, Delay, OutboundSni, PasswordProtection, RevocationChecks, Secret, Tcp, Tls,
+    Balancing, Configuration, Delay, OutboundSni, PasswordProtection, RevocationChecks, Secret,
+    Tcp, Tls,
 };
 pub use environment::Environment;
 pub use error::Error;

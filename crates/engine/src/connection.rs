@@ -6,8 +6,9 @@ use mqi::{Chars, Completion, Id, Name, Reason, Status, Xid};
 use slab::Slab;
 
 use crate::{
-    Hobj, Lsn, Principal,
+    Hobj, Lsn, Mobility, Principal, Time,
     calls::Orders,
+    clusters::Requests,
     handle::{Handle, Target},
     monitoring::Account,
     unit::UnitId,
@@ -41,6 +42,8 @@ pub struct Identity {
     pub process_and_thread: (i32, i32),
     /// `MQCNO_*`.
     pub options: i32,
+    /// Whether and when a uniform cluster may move it.
+    pub mobility: Mobility,
 }
 
 impl Identity {
@@ -102,12 +105,16 @@ pub(crate) struct Connection {
     pub(crate) account: Option<Account>,
     /// Its channel is being stopped.
     pub(crate) quiescing: bool,
+    pub(crate) connected_at: Time,
+    pub(crate) requests: Requests,
+    /// Its client is being told to go to another member.
+    pub(crate) is_moving: bool,
     /// The last record that this connection's answers have depended on.
     pub(crate) gate: Lsn,
 }
 
 impl Connection {
-    pub(crate) fn new(id: Id, identity: Arc<Identity>) -> Self {
+    pub(crate) fn new(now: Time, id: Id, identity: Arc<Identity>) -> Self {
         Self {
             id,
             user: Chars::new(&identity.principal.user),
@@ -123,6 +130,9 @@ impl Connection {
             async_puts: AsyncPuts::default(),
             account: None,
             quiescing: false,
+            connected_at: now,
+            requests: Requests::default(),
+            is_moving: false,
             gate: Lsn::default(),
         }
     }

@@ -9,6 +9,7 @@ use selector::Selector;
 use crate::{
     ConnectionId, Count, GetRequest, Message,
     calls::{Cursor, Orders},
+    clusters::Binding,
     queue::{Position, Ticket},
     routing::{Destination, Route},
 };
@@ -19,6 +20,9 @@ pub(crate) const INPUT: OpenOptions = OpenOptions::INPUT_AS_Q_DEF
 /// The options that reach messages, rather than only a definition.
 pub(crate) const MESSAGE_ACCESS: OpenOptions =
     INPUT.union(OpenOptions::BROWSE).union(OpenOptions::OUTPUT);
+/// The options that only a queue on this queue manager allows.
+pub(crate) const LOCAL_ACCESS: OpenOptions =
+    INPUT.union(OpenOptions::BROWSE).union(OpenOptions::SET);
 
 /// An object handle, as applications see it: 2, 4, 6 and so on within each connection.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -45,6 +49,7 @@ pub(crate) struct Handle {
     pub(crate) target: Target,
     /// With INPUT_AS_Q_DEF resolved, and the context options that others imply added.
     pub(crate) options: OpenOptions,
+    pub(crate) binding: Binding,
     /// Whether this open made the queue from a model.
     pub(crate) created: bool,
     pub(crate) selector: Option<Arc<Selector>>,
@@ -79,6 +84,7 @@ impl Handle {
         Self {
             target,
             options,
+            binding: Binding::Fixed,
             created: false,
             selector: None,
             alternate_user: None,
@@ -95,6 +101,10 @@ impl Handle {
 
     pub(crate) fn is_input(&self) -> bool {
         self.options.intersects(INPUT)
+    }
+
+    pub(crate) fn advertised_queue(&self) -> Option<&Arc<objects::Object>> {
+        if let Target::Messages(to) = &self.target { to.advertised_queue() } else { None }
     }
 
     pub(crate) fn route(&self) -> Option<Route> {

@@ -15,6 +15,7 @@
 mod authority;
 mod calls;
 mod catalog;
+mod clusters;
 mod connection;
 mod data;
 mod durable;
@@ -42,6 +43,10 @@ pub use calls::{
     Defaults, Delivery, GetRequest, Got, InDoubt, Inquired, OpenRequest, Opened, PutRequest, Sent,
     SubscribeRequest, Subscribed, Wakeup, XaEnd, XaError, XaStart,
 };
+pub use clusters::{
+    ApplicationInstance, CLUSTER_COMMAND_QUEUE, CLUSTER_FORMAT, CLUSTER_PUBLICATION_QUEUE,
+    CLUSTER_TRANSMISSION_QUEUE, ClusterChores, ClusterSettings, Mobility,
+};
 pub use connection::{AsyncPuts, ConnectionId, Identity};
 pub use data::Data;
 pub use durable::{Corrupt, Lsn, PageKind, Record, Salvaged, Salvager, Snapshot, Tally};
@@ -63,13 +68,14 @@ use crate::{
     authority::Authorities,
     calls::Branch,
     catalog::Catalog,
+    clusters::Clusters,
     connection::Connection,
     durable::Journal,
     follow_up::FollowUp,
     ids::IdSource,
     monitoring::Monitoring,
     paging::{Memory, PageCache},
-    pubsub::{Subscriptions, Topics},
+    pubsub::{Proxies, Subscriptions, Topics},
     queue::Queue,
     time::Stamps,
     timers::Timers,
@@ -92,6 +98,8 @@ pub struct Engine {
     branches: BTreeMap<mqi::Xid, Branch>,
     topics: Topics,
     subscriptions: Subscriptions,
+    proxies: Proxies,
+    clusters: Clusters,
     /// The queues whose trigger is on.
     triggered_queues: BTreeSet<QueueId>,
     counters: durable::Counters,
@@ -146,6 +154,8 @@ impl Engine {
             branches: BTreeMap::new(),
             topics: Topics::default(),
             subscriptions: Subscriptions::default(),
+            proxies: Proxies::default(),
+            clusters: Clusters::default(),
             triggered_queues: BTreeSet::new(),
             counters: durable::Counters::default(),
             journal: Journal::default(),
@@ -169,6 +179,7 @@ impl Engine {
         self.record(Record::Start { run: self.counters.run + 1 });
         self.begin_ids(now);
         self.delete_abandoned_queues();
+        self.resume_clusters();
         for queue in self.queues.values_mut() {
             queue.activity.reset(now, queue.depth.total());
             queue.served_at = now;

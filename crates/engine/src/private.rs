@@ -22,6 +22,8 @@ pub const CHANNEL_STOPPED: i32 = -6;
 pub(crate) const CREATOR: i32 = -7;
 /// On a subscription: the whole name of its user, of which SUBUSER holds 12 characters.
 pub(crate) const SUBSCRIBER: i32 = -8;
+/// On the queue manager: the clusters in which it is suspended.
+pub(crate) const SUSPENDED_IN: i32 = -20;
 
 /// A subscription's topic string, after that of its topic object.
 pub fn full_topic(subscription: &Object) -> &str {

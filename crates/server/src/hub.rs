@@ -37,6 +37,9 @@ pub(crate) struct Hub {
     pub(crate) log: ErrorLog,
     /// Rung when the engine's next timer comes forward.
     pub(crate) timer_set: Notify,
+    /// Rung when the engine's clusters come to need tending.
+    pub(crate) clusters_stirred: Notify,
+    is_clustered: AtomicBool,
     pub(crate) sockets: watch::Sender<Sockets>,
     pub(crate) instances: Instances,
     pub(crate) security: Security,
@@ -88,6 +91,7 @@ impl Hub {
     ) -> Self {
         Self {
             checkpoint_due: AtomicBool::new(engine.pressure() != Pressure::Easy),
+            is_clustered: AtomicBool::new(engine.clusters_need_tending()),
             name: Name::new(&engine.queue_manager().name),
             durability: Durability::new(engine.forced()),
             core: Mutex::new(Core { engine, addresses: Vec::new(), connections: HashMap::new() }),
@@ -95,6 +99,7 @@ impl Hub {
             crowded: AtomicBool::new(false),
             log,
             timer_set: Notify::new(),
+            clusters_stirred: Notify::new(),
             sockets: watch::Sender::default(),
             instances: Instances::default(),
             security,
@@ -159,6 +164,11 @@ impl Hub {
         self.checkpoint_due.load(Ordering::SeqCst)
     }
 
+    /// Whether it is in a cluster, has been, or is about to be.
+    pub(crate) fn is_clustered(&self) -> bool {
+        self.is_clustered.load(Ordering::Relaxed)
+    }
+
     pub(crate) fn is_crowded(&self) -> bool {
         self.crowded.load(Ordering::Relaxed)
     }
@@ -178,7 +188,12 @@ impl Hub {
         let core = &mut *guard;
         let observe = |engine: &Engine| (engine.forced(), engine.next_timer(), engine.pressure());
         let before = observe(&core.engine);
+        let was_stirred = core.engine.clusters_need_tending();
         let result = call(core, now);
+        if !was_stirred && core.engine.clusters_need_tending() {
+            self.is_clustered.store(true, Ordering::Relaxed);
+            self.clusters_stirred.notify_one();
+        }
         let (forced, timer, pressure) = observe(&core.engine);
         if pressure != before.2 {
             self.checkpoint_due.store(pressure != Pressure::Easy, Ordering::SeqCst);

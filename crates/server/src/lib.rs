@@ -8,6 +8,7 @@
 //! This crate knows no command-line syntax.
 
 mod administration;
+mod clusters;
 mod conversation;
 mod error;
 mod error_log;

@@ -2,7 +2,7 @@
 
 use std::{future::poll_fn, net::SocketAddr, path::PathBuf, sync::Arc, time::Duration};
 
-use engine::{COMMAND_QUEUE, Engine, Tuning};
+use engine::{COMMAND_QUEUE, ClusterSettings, Engine, Tuning};
 use jiff::tz::TimeZone;
 use mqi::consts::{MQIACH_LISTENER_CONTROL, MQSVC_CONTROL_MANUAL};
 use objects::{Namespace, Object};
@@ -13,6 +13,7 @@ use tokio::signal::unix::{Signal, SignalKind, signal};
 use crate::{
     Diagnostics, Error, SecuritySettings, State,
     administration::{CommandServer, Services},
+    clusters,
     error_log::ErrorLog,
     housekeeping,
     hub::{self, Hub, Phase},
@@ -49,6 +50,8 @@ pub struct Config {
     pub diagnostics: Diagnostics,
     /// Who may come in, beyond what its objects say.
     pub security: SecuritySettings,
+    /// The cluster over which its applications are balanced.
+    pub uniform_cluster: Option<String>,
 }
 
 impl Config {
@@ -64,6 +67,7 @@ impl Config {
             echo_log: false,
             start_services: true,
             security: SecuritySettings::default(),
+            uniform_cluster: None,
             diagnostics,
         }
     }
@@ -112,6 +116,10 @@ impl Server {
         let (mut engine, opened, replayed) = storage::recover(&config)?;
         engine.seed_ids(u32::from_ne_bytes(hub::random()));
         engine.set_time_zone(TimeZone::system());
+        engine.set_cluster_settings(ClusterSettings {
+            host_name: rustix::system::uname().nodename().to_string_lossy().into_owned(),
+            uniform: config.uniform_cluster.clone(),
+        });
         engine.start(hub::now());
         if let Some(torn) = &opened.torn {
             log.write("AMQ7229W", torn);
@@ -173,13 +181,16 @@ impl Server {
         let hub = &self.control.hub;
         let listeners: Vec<_> =
             hub.call(|engine, _| engine.objects(Namespace::Listener, "").cloned().collect());
-        (listeners.iter())
+        let failures = (listeners.iter())
             .filter(|listener| listener.int(MQIACH_LISTENER_CONTROL) != MQSVC_CONTROL_MANUAL)
             .filter(|listener| !self.listeners.is_running(&listener.name))
             .filter_map(|listener| self.listeners.start(listener).err())
             .inspect(|error| hub.log.write("AMQ9218E", format_args!("The {error}.")))
             .chain(self.services.start_with_queue_manager())
-            .collect()
+            .collect();
+        // Only now, so that no member sends applications to a port that is not yet open.
+        self.control.runtime.spawn(clusters::run(Arc::clone(hub)));
+        failures
     }
 
     /// Defines these objects, in place of any of the same names, and returns the failures.

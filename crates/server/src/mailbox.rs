@@ -10,7 +10,7 @@ use engine::{Hobj, Wakeup};
 use mqi::Reason;
 use parking_lot::Mutex;
 
-use crate::{hub::Phase, security::Admitted, storage::Supply};
+use crate::{hub::Phase, link::Departure, security::Admitted, storage::Supply};
 
 pub(crate) enum Event {
     /// For the conversation with this id.
@@ -30,10 +30,12 @@ pub(crate) enum News {
     Supplied(Hobj, Supply),
     /// Whom the MQCONN that was held back is to run as, unless it is refused.
     LoggedIn(Option<Admitted>),
-    /// The put that was held back may be made.
+    /// The put or the open that was held back may be made.
     Admitted,
     /// Another connection asks that a waiting get end with this reason.
     Interrupt(Reason),
+    /// Its application is to go to another member of the uniform cluster.
+    Move(Departure),
     /// An administrator has stopped the connection.
     Stop,
 }

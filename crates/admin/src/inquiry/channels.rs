@@ -1,8 +1,8 @@
-//! CHSTATUS and CLUSQMGR.
+//! CHSTATUS.
 
 use engine::CHANNEL_STOPPED;
 use mqi::consts::*;
-use objects::{Content, Kind, Namespace, Object, Value};
+use objects::{Namespace, Object, Value};
 
 use super::values::Values;
 use crate::{ChannelInstance, Facts, Failure, Host, Query, Row, Traffic};
@@ -73,41 +73,4 @@ fn common<'a>(host: &'a dyn Host, channel: &Object, status: i32, traffic: Traffi
         .total(MQIACH_BYTES_SENT, traffic.bytes_sent)
         .total(MQIACH_BUFFERS_RCVD, traffic.buffers_received)
         .total(MQIACH_BUFFERS_SENT, traffic.buffers_sent)
-}
-
-/// No cluster channel runs, so the queue manager knows only itself: once for each cluster of each
-/// of its cluster-receivers.
-pub(super) fn cluster_members(host: &dyn Host, query: &Query) -> Result<Vec<Row>, Failure> {
-    let (own, repositories, memberships) = host.engine(|engine, _| {
-        let clusters = |object: &Object, one, list| {
-            let listed = engine.object(Namespace::Namelist, object.text(list));
-            let listed = listed.map_or(&[][..], |namelist| namelist.texts(MQCA_NAMES));
-            let named = Some(object.text(one).to_owned()).filter(|name| !name.is_empty());
-            named.into_iter().chain(listed.iter().cloned()).collect::<Vec<_>>()
-        };
-        let memberships: Vec<_> = (engine.objects(Namespace::Channel, ""))
-            .filter(|channel| channel.kind == Kind::ClusterReceiver)
-            .map(|one| (one.clone(), clusters(one, MQCA_CLUSTER_NAME, MQCA_CLUSTER_NAMELIST)))
-            .collect();
-        let own = engine.queue_manager();
-        (own.clone(), clusters(own, MQCA_REPOSITORY_NAME, MQCA_REPOSITORY_NAMELIST), memberships)
-    });
-    let mut rows = Vec::new();
-    for (channel, clusters) in memberships.iter().filter(|_| query.names(&own.name)) {
-        let public =
-            channel.kind.attributes().iter().filter(|row| row.content != Content::Password);
-        rows.extend(clusters.iter().map(|cluster| {
-            Values::new(host)
-                .set(MQCA_CLUSTER_Q_MGR_NAME, own.name.as_str())
-                .set(MQCACH_CHANNEL_NAME, channel.name.as_str())
-                .set(MQCA_CLUSTER_NAME, cluster.as_str())
-                .copy(&own, [MQCA_Q_MGR_IDENTIFIER])
-                .set(MQIACF_Q_MGR_DEFINITION_TYPE, MQQMDT_CLUSTER_RECEIVER)
-                .flag(MQIACF_Q_MGR_TYPE, repositories.contains(cluster))
-                .flag(MQIACF_SUSPEND, false)
-                .copy(channel, public.clone().map(|attribute| attribute.id))
-                .row(&["CLUSQMGR", "CHANNEL/CLUSRCVR"])
-        }));
-    }
-    Ok(rows)
 }

@@ -1,6 +1,4 @@
-//! CONN and APSTATUS.
-
-use std::collections::BTreeMap;
+//! CONN.
 
 use engine::{ConnectionStatus, HandleStatus, HandleTarget, Time, full_topic};
 use mqi::{Xid, consts::*};
@@ -37,45 +35,6 @@ pub(super) fn statuses(host: &dyn Host, query: &Query) -> Result<Vec<Row>, Failu
         }
     };
     Ok(connections.iter().filter(is_named).map(row).collect())
-}
-
-/// An application's instances are the processes that connect under its name.
-pub(super) fn applications(host: &dyn Host, query: &Query) -> Result<Vec<Row>, Failure> {
-    let (connections, own) =
-        host.engine(|engine, _| (engine.connection_statuses(), engine.queue_manager().clone()));
-    let mut applications = BTreeMap::<_, BTreeMap<_, usize>>::new();
-    for identity in connections.iter().map(|connection| &connection.identity) {
-        let name = identity.application.text();
-        if identity.application_type != MQAT_QMGR && query.names(&name) {
-            let process = (&identity.address, identity.process_and_thread.0);
-            *applications.entry(name).or_default().entry(process).or_default() += 1;
-        }
-    }
-    let asked = query.selector(MQIACF_APPL_INFO_TYPE).unwrap_or(MQIACF_APPL_INFO_APPL);
-    let mut rows = Vec::new();
-    for (name, instances) in &applications {
-        let named =
-            || Values::new(host).set(MQCACF_APPL_NAME, &**name).set(MQIACF_APPL_INFO_TYPE, asked);
-        let counted = || {
-            (named().amount(MQIACF_APPL_COUNT, instances.len())).set(MQIACF_MOVABLE_APPL_COUNT, 0)
-        };
-        let values = match asked {
-            MQIACF_APPL_INFO_LOCAL => (instances.values())
-                .map(|&count| named().amount(MQIACF_CONNECTION_COUNT, count))
-                .collect(),
-            MQIACF_APPL_INFO_QMGR => vec![
-                (counted().set(MQCA_Q_MGR_NAME, own.name.as_str()))
-                    .copy(&own, [MQCA_Q_MGR_IDENTIFIER])
-                    .flag(MQIACF_REMOTE_QMGR_ACTIVE, true),
-            ],
-            _ => vec![
-                (counted().set(MQCA_CLUSTER_NAME, ""))
-                    .set(MQIACF_BALANCED, MQBALANCED_NOT_APPLICABLE),
-            ],
-        };
-        rows.extend(values.into_iter().map(|values| values.row(&["APSTATUS"])));
-    }
-    Ok(rows)
 }
 
 /// Adds who a connection is.

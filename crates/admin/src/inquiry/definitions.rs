@@ -38,6 +38,7 @@ pub(crate) fn definitions(host: &dyn Host, object_type: &ObjectType, query: &Que
             row(&view, wanted(object), live)
         }));
     }
+    rows.extend(super::clusters::objects(host, object_type.namespace, query));
     rows
 }
 

@@ -1,6 +1,8 @@
 //! What can be displayed: the definitions, and a table of everything else.
 
+mod applications;
 mod channels;
+mod clusters;
 mod connections;
 mod definitions;
 mod programs;
@@ -80,7 +82,7 @@ static INQUIRIES: [Inquiry; 15] = [
         naming: Naming::Free, pcf: [MQCMD_INQUIRE_APPL_STATUS, MQIACF_APPL_INFO_ATTRS],
         heading: "AMQ8932I: Application status details.",
         none: ("AMQ8933I: Application status not found.", Reason::CF_APPL_STATUS_NOT_FOUND),
-        shown: &[], selectors: &[MQIACF_APPL_INFO_TYPE], rows: connections::applications,
+        shown: &[], selectors: &[MQIACF_APPL_INFO_TYPE], rows: applications::statuses,
     },
     Inquiry {
         verb: "DISPLAY", keyword: "CHSTATUS", sections: &["CHSTATUS"],
@@ -103,7 +105,7 @@ static INQUIRIES: [Inquiry; 15] = [
         heading: "AMQ8441I: Cluster queue manager details.",
         none: ("AMQ8147E: Cluster queue manager not found.", Reason::UNKNOWN_OBJECT_NAME),
         shown: &[MQCACH_CHANNEL_NAME, MQCA_CLUSTER_NAME],
-        selectors: &[MQCACH_CHANNEL_NAME, MQCA_CLUSTER_NAME], rows: channels::cluster_members,
+        selectors: &[MQCACH_CHANNEL_NAME, MQCA_CLUSTER_NAME], rows: clusters::members,
     },
     Inquiry {
         verb: "DISPLAY", keyword: "LSSTATUS", sections: &["LSSTATUS"],

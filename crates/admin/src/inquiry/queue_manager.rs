@@ -8,6 +8,7 @@ use crate::{Failure, Host, Query, Row};
 pub(super) fn status(host: &dyn Host, _: &Query) -> Result<Vec<Row>, Failure> {
     let (name, connections) =
         host.engine(|engine, _| (engine.queue_manager().name.clone(), engine.connection_count()));
+    let uniform = host.engine(|engine, _| engine.uniform_cluster().map(str::to_owned));
     let facts = host.facts();
     let percent = |(size, used): (u64, u64)| (used * 100).checked_div(size).unwrap_or(0);
     let primary_bytes = facts.segment_bytes * u64::from(facts.primary_segments);
@@ -17,7 +18,11 @@ pub(super) fn status(host: &dyn Host, _: &Query) -> Result<Vec<Row>, Failure> {
         .set(MQCA_Q_MGR_NAME, name.as_str())
         .set(MQIACF_Q_MGR_STATUS_INFO_TYPE, MQIACF_Q_MGR_STATUS_INFO_Q_MGR)
         .set(MQIACF_Q_MGR_STATUS, status)
-        .set(MQIACF_AUTO_CLUSTER_TYPE, MQAUTOCLUS_TYPE_NONE)
+        .set(
+            MQIACF_AUTO_CLUSTER_TYPE,
+            if uniform.is_some() { MQAUTOCLUS_TYPE_UNIFORM } else { MQAUTOCLUS_TYPE_NONE },
+        )
+        .set(MQCACF_UNIFORM_CLUSTER_NAME, uniform.as_deref().unwrap_or_default())
         .set(MQIACF_CHINIT_STATUS, MQSVC_STATUS_STOPPED)
         .set(MQIACF_CMD_SERVER_STATUS, MQSVC_STATUS_RUNNING)
         .set(MQIACF_LDAP_CONNECTION_STATUS, MQLDAPC_INACTIVE)

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use mqi::consts::*;
-use objects::{Attribute, Namespace, Shape, Value};
+use objects::{Attribute, Shape, Value};
 
 use super::{
     lexer::{Item, Parameter},
@@ -50,8 +50,7 @@ pub(super) fn parse(
     }
     let mut ids = BTreeSet::new();
     match subject.keyword() {
-        // This adds the objects that clusters advertise, and there are none.
-        "QUEUE" | "TOPIC" => _ = rest.flag("CLUSINFO")?,
+        "QUEUE" | "TOPIC" => query.with_clusters = rest.flag("CLUSINFO")?,
         "SUB" if rest.flag("SUMMARY")? => ids.extend(SUBSCRIPTION_SUMMARY),
         _ => {}
     }
@@ -62,7 +61,6 @@ pub(super) fn parse(
                 query.choose(row.id, value::read(row, &parameter)?);
             }
             Some(row) => _ = ids.insert(row.id),
-            None if is_of_clusters(subject, &parameter.keyword) => {}
             None => {
                 return Err(unknown_attribute(&parameter, subject.keyword(), subject.attributes()));
             }
@@ -118,12 +116,6 @@ fn find(subject: Subject, keyword: &str) -> Option<&'static Attribute> {
         _ => keyword,
     };
     subject.attributes().find(|attribute| is_named(attribute, keyword))
-}
-
-/// Whether a keyword is an attribute of the queues and topics that clusters advertise.
-fn is_of_clusters(subject: Subject, keyword: &str) -> bool {
-    [Namespace::Queue, Namespace::Topic].map(Subject::objects).contains(&subject)
-        && objects::attributes_of("QCLUSTER").iter().any(|attribute| attribute.keyword == keyword)
 }
 
 fn read_selector(

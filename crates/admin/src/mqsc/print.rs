@@ -113,6 +113,7 @@ fn query_words(query: &Query) -> Vec<String> {
     }
     let selectors = query.selectors.iter();
     words.extend(selectors.filter_map(|(&id, v)| Some(setting(find(id)?, v, Quoting::Quoted))));
+    words.extend(query.with_clusters.then(|| "CLUSINFO".to_owned()));
     match &query.selection {
         Selection::All => words.push("ALL".to_owned()),
         Selection::Only(ids) => {

@@ -1,29 +1,86 @@
-//! The commands about clusters. A queue manager joins none, so they have nothing to act on.
+//! REFRESH and RESET CLUSTER, and SUSPEND and RESUME QMGR.
 
+use cluster::Owner;
 use mqi::{Reason, consts::*};
+use objects::Namespace;
 
 use super::Arguments;
-use crate::{Failure, Host, Outcome};
+use crate::{Failure, Host, Outcome, definitions::find};
 
-const NO_CLUSTERS: &str = "Quaymaster does not join clusters yet, so this changed nothing.";
-
-pub(super) fn refresh(_: &dyn Host, _: &Arguments) -> Result<Outcome, Failure> {
-    Ok(Outcome::done(8558, "The request to refresh the cluster was accepted.").warn([NO_CLUSTERS]))
+pub(super) fn refresh(host: &dyn Host, arguments: &Arguments) -> Result<Outcome, Failure> {
+    let pattern = arguments.text(MQCA_CLUSTER_NAME);
+    let keeps = arguments.int(MQIACF_REFRESH_REPOSITORY) != MQCFO_REFRESH_REPOSITORY_YES;
+    let is_named = |name: &str| {
+        pattern.strip_suffix('*').map_or(name == pattern, |stem| name.starts_with(stem))
+    };
+    host.engine(|engine, now| {
+        if !keeps && engine.is_full_repository(now, pattern) == Some(true) {
+            let problem = format!(
+                "REPOS(YES) is not for a full repository of {pattern}. Use REPOS(NO), or first ALTER QMGR REPOS(' ')."
+            );
+            return Err(Failure::Definition { reason: Reason::CF_REPOS_VALUE_ERROR, problem });
+        }
+        engine.refresh_clusters(now, is_named, keeps);
+        Ok(Outcome::done(8558, "The request to refresh the cluster was accepted."))
+    })
 }
 
-pub(super) fn reset(_: &dyn Host, arguments: &Arguments) -> Result<Outcome, Failure> {
+pub(super) fn reset(host: &dyn Host, arguments: &Arguments) -> Result<Outcome, Failure> {
     one_of(arguments, [MQCA_Q_MGR_NAME, MQCA_Q_MGR_IDENTIFIER])?;
-    Ok(Outcome::done(8559, "The request to reset the cluster was accepted.").warn([NO_CLUSTERS]))
+    let [cluster, name, id] =
+        [MQCA_CLUSTER_NAME, MQCA_Q_MGR_NAME, MQCA_Q_MGR_IDENTIFIER].map(|id| arguments.text(id));
+    let with_queues = arguments.int(MQIACF_REMOVE_QUEUES) == MQCFO_REMOVE_QUEUES_YES;
+    let is_chosen = |owner: &Owner| if id.is_empty() { owner.name == name } else { owner.id == id };
+    host.engine(|engine, now| {
+        if engine.is_full_repository(now, cluster) != Some(true) {
+            let problem = format!(
+                "This is not a full repository of {cluster}. Give the command to one that is."
+            );
+            return Err(Failure::Definition { reason: Reason::CF_COMMAND_FAILED, problem });
+        }
+        let has_removed = engine.remove_from_cluster(now, cluster, is_chosen, with_queues);
+        let warning =
+            format!("Cluster {cluster} has no other member {name}{id}, so this changed nothing.");
+        Ok(Outcome::done(8559, "The request to reset the cluster was accepted.")
+            .warn((!has_removed).then_some(warning)))
+    })
 }
 
-pub(super) fn suspend(_: &dyn Host, arguments: &Arguments) -> Result<Outcome, Failure> {
-    one_of(arguments, [MQCA_CLUSTER_NAME, MQCA_CLUSTER_NAMELIST])?;
-    Ok(Outcome::done(8557, "The request to suspend was accepted.").warn([NO_CLUSTERS]))
+/// With MODE(FORCE) it also stops the cluster-receivers, so that nothing more arrives.
+pub(super) fn suspend(host: &dyn Host, arguments: &Arguments) -> Result<Outcome, Failure> {
+    let warnings = set_suspended(host, arguments, true)?;
+    Ok(Outcome::done(8557, "The request to suspend was accepted.").warn(warnings))
 }
 
-pub(super) fn resume(_: &dyn Host, arguments: &Arguments) -> Result<Outcome, Failure> {
+pub(super) fn resume(host: &dyn Host, arguments: &Arguments) -> Result<Outcome, Failure> {
+    let warnings = set_suspended(host, arguments, false)?;
+    Ok(Outcome::done(8556, "The request to resume was accepted.").warn(warnings))
+}
+
+/// Returns a warning for each cluster of which it is no member.
+fn set_suspended(
+    host: &dyn Host,
+    arguments: &Arguments,
+    is_suspended: bool,
+) -> Result<Vec<String>, Failure> {
     one_of(arguments, [MQCA_CLUSTER_NAME, MQCA_CLUSTER_NAMELIST])?;
-    Ok(Outcome::done(8556, "The request to resume was accepted.").warn([NO_CLUSTERS]))
+    host.engine(|engine, now| {
+        let clusters = match arguments.text(MQCA_CLUSTER_NAME) {
+            "" => find(engine, Namespace::Namelist, arguments.text(MQCA_CLUSTER_NAMELIST))?
+                .texts(MQCA_NAMES)
+                .to_vec(),
+            one => vec![one.to_owned()],
+        };
+        let mut warnings = Vec::new();
+        for cluster in clusters {
+            let is_member = engine.is_full_repository(now, &cluster).is_some();
+            if !is_member {
+                warnings.push(format!("No CLUSRCVR channel here is in cluster {cluster}."));
+            }
+            engine.suspend_in_cluster(now, &cluster, is_suspended && is_member);
+        }
+        Ok(warnings)
+    })
 }
 
 fn one_of(arguments: &Arguments, ids: [i32; 2]) -> Result<(), Failure> {

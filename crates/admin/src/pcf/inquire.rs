@@ -55,8 +55,7 @@ pub(super) fn read(subject: Subject, mut rest: Parameters) -> Result<Query, Fail
         Some(Sent::Ints(ids)) => selection(ids),
         Some(other) => return Err(unknown(subject.pcf()[1], &other)),
     };
-    // This adds the objects that clusters advertise, and there are none.
-    rest.take(MQIACF_CLUSTER_INFO);
+    query.with_clusters = rest.take(MQIACF_CLUSTER_INFO).is_some();
     for Parameter { id, value: sent } in rest.rest() {
         let attribute = subject.attribute(id).filter(|_| subject.is_selector(id));
         let found = attribute.and_then(|row| parameters::value(row, sent.clone()));
@@ -131,7 +130,12 @@ pub fn inquiry(query: &Query) -> Message {
     };
     let selectors = (query.selectors.iter())
         .filter_map(|(&id, value)| parameter(subject.attribute(id)?, value.clone()));
-    let fixed = name.into_iter().chain(selection).map(|(id, value)| Parameter { id, value });
+    let clusters = query.with_clusters.then_some((MQIACF_CLUSTER_INFO, Sent::Int(1)));
+    let fixed = name
+        .into_iter()
+        .chain(selection)
+        .chain(clusters)
+        .map(|(id, value)| Parameter { id, value });
     Message::command(code, fixed.chain(selectors).collect())
 }
 
@@ -145,7 +149,8 @@ pub fn row(subject: Subject, reply: Message) -> Row {
         Subject::Status(_) => None,
     };
     let known = |Parameter { id, value: sent }| {
-        let attribute = kind.map_or_else(|| subject.attribute(id), |kind| kind.attribute(id))?;
+        let attribute =
+            kind.and_then(|kind| kind.attribute(id)).or_else(|| subject.attribute(id))?;
         Some((attribute, parameters::value(attribute, sent)?))
     };
     Row { values: reply.parameters.into_iter().filter_map(known).collect(), handles: Vec::new() }

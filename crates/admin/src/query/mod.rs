@@ -53,6 +53,8 @@ pub struct Query {
     pub filter: Option<Filter>,
     /// The attributes to show.
     pub selection: Selection,
+    /// Whether the queues or topics that clusters advertise are shown too.
+    pub with_clusters: bool,
 }
 
 /// The attributes to show.
@@ -76,7 +78,14 @@ impl Query {
             _ => {}
         }
         let (pattern, selectors) = (pattern.to_owned(), BTreeMap::new());
-        Ok(Self { subject, pattern, selectors, filter: None, selection: Selection::All })
+        Ok(Self {
+            subject,
+            pattern,
+            selectors,
+            filter: None,
+            selection: Selection::All,
+            with_clusters: false,
+        })
     }
 
     /// The same, but showing only these attributes beside the usual ones.

@@ -1,7 +1,7 @@
 //! What a query is about.
 
 use mqi::consts::*;
-use objects::{Attribute, Namespace};
+use objects::{Attribute, Namespace, attributes_of};
 
 use crate::{Inquiry, ObjectType};
 
@@ -74,7 +74,11 @@ impl Subject {
             Self::Objects(object_type) => (Some(object_type.attributes()), None),
             Self::Status(inquiry) => (None, Some(inquiry.attributes())),
         };
-        objects.into_iter().flatten().chain(status.into_iter().flatten())
+        let advertised = match self.keyword() {
+            "QUEUE" | "TOPIC" => attributes_of("ADVERT"),
+            _ => &[],
+        };
+        objects.into_iter().flatten().chain(advertised).chain(status.into_iter().flatten())
     }
 
     /// The attribute that a row is known by.

@@ -1,5 +1,6 @@
 //! `quaymaster dev`: an ordinary queue manager in the foreground, with objects to begin with.
 
+mod cluster;
 mod users;
 
 use std::{
@@ -13,6 +14,7 @@ use admin::{
     mqsc::{self, Entry, Script, Statement},
 };
 use anyhow::{Context, Result, anyhow};
+use rustix::process::{Signal, set_parent_process_death_signal};
 
 use crate::{
     command_client::CommandClient,
@@ -26,6 +28,8 @@ use crate::{
 
 const OBJECTS: &str = include_str!("../../data/dev.mqsc");
 const DEAD_LETTER_QUEUE: &str = "DEV.DEAD.LETTER.QUEUE";
+/// Begins the line that says that the port is open.
+const LISTENING: &str = "Listening on";
 
 /// Where `qm.ini` counts the commands of [`OBJECTS`] that have run.
 const STANZA: &str = "Dev";
@@ -42,6 +46,12 @@ pub(crate) struct Arguments {
     /// An MQSC script to run at each start, before the port opens. May be repeated
     #[arg(long, value_name = "FILE")]
     mqsc: Vec<PathBuf>,
+    /// Run a uniform cluster of this many, QM1 and on, at consecutive ports, and write its CCDT
+    #[arg(long, value_name = "MEMBERS", value_parser = clap::value_parser!(u16).range(2..=16))]
+    cluster: Option<u16>,
+    /// End when the process that started this one does
+    #[arg(long, hide = true)]
+    member: bool,
 }
 
 /// A command of a `--mqsc` script.
@@ -70,6 +80,11 @@ pub(crate) fn run(root: &Root, arguments: &Arguments) -> Result<()> {
         let script = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
         steps.extend(statements(&script).map(|statement| Step { path, statement }));
     }
+    if let Some(count) = arguments.cluster {
+        return cluster::run(root, arguments, count);
+    } else if arguments.member {
+        set_parent_process_death_signal(Some(Signal::TERM))?;
+    }
     // A script's own listener must neither open early nor take the port from ours.
     let (late, early): (Vec<_>, Vec<_>) = steps.iter().partition(|step| step.starts_listener());
 
@@ -92,7 +107,7 @@ pub(crate) fn run(root: &Root, arguments: &Arguments) -> Result<()> {
     if failures > 0 {
         report(format_args!("Warning: {failures} of {} MQSC commands failed.", steps.len()));
     }
-    say(format_args!("Listening on {address}"));
+    say(format_args!("{LISTENING} {address}"));
     Ok(server.run()?)
 }
 

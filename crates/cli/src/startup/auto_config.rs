@@ -13,7 +13,10 @@ use admin::{
 use anyhow::{Context, Result};
 use ini::Ini;
 
-use super::replace_inserts;
+use super::{
+    auto_cluster::{self, AutoCluster},
+    replace_inserts,
+};
 use crate::{command_client::CommandClient, queue_manager::QueueManager};
 
 pub(crate) const STANZA: &str = "AutoConfig";
@@ -76,10 +79,32 @@ struct Step {
 }
 
 impl Scripts {
-    pub(super) fn read(ini: &Ini, queue_manager: &str) -> Result<Self> {
-        let mut scripts = Self::default();
+    pub(super) fn read(
+        ini: &Ini,
+        queue_manager: &str,
+        cluster: Option<&AutoCluster>,
+        warnings: &mut Vec<String>,
+    ) -> Result<Self> {
+        let (mut scripts, mut has_senders) = (Self::default(), false);
+        let promotion = cluster.and_then(|cluster| cluster.promotion(queue_manager));
+        scripts.definitions.extend(
+            promotion.map(|text| Step { place: auto_cluster::STANZA.into(), text: Ok(text) }),
+        );
         for path in files(ini, MQSC_KEY, "mqsc")? {
-            scripts.add(&path, |command| with_values(command, ini, queue_manager))?;
+            scripts.add(&path, |command| {
+                let command_for = |name: &str| with_values(command, ini, name);
+                let senders =
+                    cluster.map(|it| it.senders(queue_manager, command_for)).unwrap_or_default();
+                has_senders |= !senders.is_empty();
+                [command_for(queue_manager)].into_iter().chain(senders).collect()
+            })?;
+        }
+        if cluster.is_some() && !has_senders {
+            warnings.push(
+                "AutoCluster defined no sender to a full repository. For that, the script of crtmqm -ic must \
+                 define a CLUSRCVR channel with +QMNAME+ in its name and CLUSTER(+AUTOCL+)."
+                    .into(),
+            );
         }
         Ok(scripts)
     }
@@ -100,7 +125,8 @@ impl Scripts {
         run(&self.starts, of, warnings)
     }
 
-    fn add(&mut self, path: &Path, complete: impl Fn(&str) -> String) -> Result<()> {
+    /// `complete` gives the commands that one of the script's stands for.
+    fn add(&mut self, path: &Path, mut complete: impl FnMut(&str) -> Vec<String>) -> Result<()> {
         let script = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
         for entry in Script::new(&script[..]) {
             let statement = match entry? {
@@ -108,10 +134,15 @@ impl Scripts {
                 Entry::Comment(_) => continue,
                 Entry::End(_) => break,
             };
-            let text = statement.text.map(|text| complete(&text));
-            let starts = text.as_ref().is_ok_and(|text| has_word(text, 0, &["START", "STA"]));
-            let steps = if starts { &mut self.starts } else { &mut self.definitions };
-            steps.push(Step { place: format!("{}:{}", path.display(), statement.line), text });
+            let texts = match statement.text {
+                Ok(text) => complete(&text).into_iter().map(Ok).collect(),
+                Err(failure) => vec![Err(failure)],
+            };
+            for text in texts {
+                let starts = text.as_ref().is_ok_and(|text| has_word(text, 0, &["START", "STA"]));
+                let steps = if starts { &mut self.starts } else { &mut self.definitions };
+                steps.push(Step { place: format!("{}:{}", path.display(), statement.line), text });
+            }
         }
         Ok(())
     }
@@ -123,7 +154,7 @@ fn with_values(command: &str, ini: &Ini, queue_manager: &str) -> String {
         // A service keeps its own inserts, which are replaced each time that it starts.
         _ if is_service && (name == "QMNAME" || name.starts_with("MQ_")) => None,
         "QMNAME" => Some(queue_manager),
-        "AUTOCL" => ini.get("AutoCluster", "ClusterName"),
+        "AUTOCL" => ini.get(auto_cluster::STANZA, auto_cluster::CLUSTER_KEY),
         _ => ini.get(VARIABLES, name),
     })
 }

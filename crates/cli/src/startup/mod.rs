@@ -1,5 +1,6 @@
 //! Starts a queue manager in this process, as its `qm.ini` and its automatic configuration say.
 
+pub(crate) mod auto_cluster;
 pub(crate) mod auto_config;
 mod diagnostics;
 mod logins;
@@ -13,7 +14,7 @@ use anyhow::{Context, Result};
 use ini::Ini;
 use server::{Config, Server};
 
-use self::auto_config::Scripts;
+use self::{auto_cluster::AutoCluster, auto_config::Scripts};
 use crate::{queue_manager::QueueManager, root::Root};
 
 /// The id of a warning about `qm.ini` or a script, in the error log.
@@ -59,8 +60,12 @@ fn read(
     stanzas::check_root(&root.ini()?)?;
     let diagnostics = diagnostics::read(&ini, queue_manager, warnings)?;
     let security = security::read(&ini, &queue_manager.data_dir(), warnings)?;
-    let config = Config { diagnostics, security, ..queue_manager.config_from(&ini)? };
-    Ok((config, Scripts::read(&ini, &queue_manager.name)?))
+    let cluster = AutoCluster::read(&ini, warnings);
+    let scripts = Scripts::read(&ini, &queue_manager.name, cluster.as_ref(), warnings)?;
+    let uniform_cluster = cluster.map(|cluster| cluster.name);
+    let config =
+        Config { diagnostics, security, uniform_cluster, ..queue_manager.config_from(&ini)? };
+    Ok((config, scripts))
 }
 
 impl Started {

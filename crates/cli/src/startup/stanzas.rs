@@ -6,8 +6,9 @@ use ini::{Ini, Stanza};
 use super::place;
 
 /// Those that are honoured, and those that only tune or name things that are not here.
-const HARMLESS: [&str; 22] = [
+const HARMLESS: [&str; 23] = [
     "AuthToken",
+    "AutoCluster",
     "AutoConfig",
     "Broker",
     "Channels",
@@ -84,7 +85,6 @@ fn fate(stanza: &Stanza) -> Fate {
         name if name.starts_with("nativeha") => Fate::Refused(NO_REPLICAS),
         "service" | "security" => warned("authorities are always checked, by user and by group"),
         "restrictedmode" => warned("the authority records alone decide who connects locally"),
-        "autocluster" => warned("there are no clusters; its ClusterName only gives +AUTOCL+"),
         "xaresourcemanager" => warned("the queue manager coordinates no other resource"),
         _ => warned("its name is unknown"),
     }

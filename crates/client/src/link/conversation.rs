@@ -6,7 +6,7 @@ use tokio::{
     sync::{mpsc, watch},
     time::Instant,
 };
-use wire::{Action, Body, Call, Flags, Frame, Reply, SocketAction};
+use wire::{Action, Body, Call, Flags, Frame, Reply, SocketAction, Verb};
 
 use super::{Condition, Link};
 use crate::error::Cause;
@@ -94,6 +94,11 @@ impl Conversation {
         if !state.members.contains_key(&self.id) {
             return;
         }
+        state.awaits_outcome |= is_answered
+            && matches!(
+                body,
+                Body::Call(Call { verb: Verb::Put(_) | Verb::Put1(..) | Verb::Commit, .. })
+            );
         let mut conversation = wire::Conversation::Shared(self.id);
         if !self.link.agreed.is_shared() {
             conversation = wire::Conversation::Plain;

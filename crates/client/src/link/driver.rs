@@ -95,11 +95,13 @@ impl Link {
             }
             body => {
                 state.asked_at = None;
+                state.awaits_outcome &= !matches!(body, Body::Reply(_));
                 let kind = body.kind();
                 // A conversation that has ended here may still have replies on their way.
                 if let Some(member) = state.members.get(&frame.conversation.id()) {
                     member.inbox.try_send(frame).map_err(|_| Cause::OutOfTurn(kind))?;
                 }
+                return state.move_if_free();
             }
         }
         Ok(())
@@ -109,7 +111,8 @@ impl Link {
         let reason = match action.action {
             Action::RECONNECT if action.parameters[0] == 0 => return Err(Cause::Dismissed),
             Action::RECONNECT => {
-                return Err(Cause::Moved(action.queue_manager.unwrap_or(Name::BLANK)));
+                state.move_to = Some(action.queue_manager.unwrap_or(Name::BLANK));
+                return state.move_if_free();
             }
             Action::END_CONVERSATION => {
                 if let Some(member) = state.members.remove(&action.conversation_id) {
@@ -172,6 +175,12 @@ impl Link {
             }
         };
         if dead_at <= now { Err(Cause::Silent(interval + grace)) } else { Ok(dead_at) }
+    }
+}
+
+impl State {
+    fn move_if_free(&self) -> Result<(), Cause> {
+        self.move_to.filter(|_| !self.awaits_outcome).map_or(Ok(()), |name| Err(Cause::Moved(name)))
     }
 }
 

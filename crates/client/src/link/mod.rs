@@ -75,6 +75,9 @@ struct State {
     heard_at: Instant,
     /// When a heartbeat was asked for or, on a plain socket, a call was made.
     asked_at: Option<Instant>,
+    /// Whether a put or a commit awaits its reply. A move then waits too, or the outcome would be unknown.
+    awaits_outcome: bool,
+    move_to: Option<Name>,
 }
 
 struct Member {
@@ -98,6 +101,8 @@ impl Link {
             close_by: None,
             heard_at: Instant::now(),
             asked_at: None,
+            awaits_outcome: false,
+            move_to: None,
         };
         let link = Arc::new(Self {
             agreed,

@@ -197,7 +197,9 @@ impl Round<'_> {
         if has_table && extension.version > 2 {
             extension.capabilities |= HAS_TABLE;
         }
-        if let (Some(balancing), Some(given)) = (&mut extension.balancing, settings.balancing) {
+        if let (Some(balancing), Some(given)) =
+            (&mut extension.balancing, settings.chosen_balancing())
+        {
             *balancing = given;
         }
         let tag = self.earlier.map(|earlier| earlier.connection_tag).or(settings.connection_tag);

@@ -106,6 +106,12 @@ impl Session {
         let may_move = self.shared.details.lock().reconnect == Reconnect::Enabled;
         let (settings, now) = (&self.settings, Instant::now());
         let limit = settings.reconnect_timeout.unwrap_or(settings.configuration.reconnect_timeout);
+        if let Cause::Moved(name) = cause {
+            let is_backed_out = self.unit == Unit::Failed;
+            settings
+                .listener
+                .tell(Event::Moving { queue_manager: name.to_string(), is_backed_out });
+        }
         self.outage = Some(Outage {
             destination: match cause {
                 Cause::Moved(name) if may_move && !name.is_blank() => Some(name),

@@ -19,8 +19,8 @@ pub(super) enum Unit {
 }
 
 pub(super) fn backed_out() -> Failure {
-    let cause = "the connection broke during the transaction, so all of it is backed out. End it, \
-                 and do its work again";
+    let cause = "the connection broke or was moved during the transaction, so all of it is backed \
+                 out. End it, and do its work again";
     Failure::because(Reason::BACKED_OUT, cause)
 }
 

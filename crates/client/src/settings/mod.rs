@@ -219,7 +219,7 @@ impl Settings {
         Self { connection_tag: Some(tag), ..self }
     }
 
-    /// When a uniform cluster may move the application.
+    /// When a uniform cluster may move the application. The default is in `mqclient.ini`.
     pub fn balancing(self, balancing: Balancing) -> Self {
         Self { balancing: Some(balancing), ..self }
     }
@@ -228,6 +228,15 @@ impl Settings {
     /// it must neither block nor use the connection.
     pub fn on_event(self, listener: impl Fn(&Event) + Send + Sync + 'static) -> Self {
         Self { listener: Listener(Some(Arc::new(listener))), ..self }
+    }
+
+    /// The options come whole from the first place that has any.
+    pub(crate) fn chosen_balancing(&self) -> Option<Balancing> {
+        self.balancing.or_else(|| {
+            let stanza = self.configuration.balancing_for(&self.application().text())?;
+            let discovery::Balancing { application_type, timeout, options } = stanza;
+            Some(Balancing { application_type, timeout, options })
+        })
     }
 
     pub(crate) fn application(&self) -> Chars<28> {

@@ -97,11 +97,12 @@ impl Repository {
     }
 
     fn on_welcome(&mut self, now: u64, from: &Owner) {
+        let is_partial = self.member(&from.name).is_some_and(|member| !member.is_repository);
         match self.greetings.get_mut(&Addressee::Member(from.name.clone())) {
             Some(greeting) => {
                 *greeting = Greeting { due: now + HOUR_MS, patience_ms: FIRST_PATIENCE_MS };
             }
-            None if self.member(&from.name).is_some_and(|member| !member.is_repository) => {
+            None if is_partial => {
                 self.warn(format_args!(
                     "a CLUSSDR channel leads to {}, which is not a full repository. Set REPOS \
                      there, or point the channel at one that is",

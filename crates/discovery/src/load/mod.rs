@@ -1,5 +1,6 @@
 //! Makes a configuration from the variables and `mqclient.ini`.
 
+mod balancing;
 mod sources;
 mod ssl;
 
@@ -35,6 +36,7 @@ pub(crate) fn load(environment: &Environment) -> Result<Configuration, Error> {
         tls: ssl::load(&sources)?,
         application_name: (sources.either("MQAPPLNAME", "Connection", "ApplName"))
             .map(|name| name.bare().to_owned()),
+        balancing: balancing::load(&sources)?,
         host_name: environment.host_name.clone(),
         ..Configuration::default()
     };

@@ -77,6 +77,22 @@ impl<'a> Sources<'a> {
         (!text.is_empty()).then_some(Setting { text, name, line: Some((path, line)) })
     }
 
+    /// For stanzas that may be repeated: the settings of each.
+    pub(super) fn each<const N: usize>(
+        &self,
+        stanza: &str,
+        keys: [&'static str; N],
+    ) -> impl Iterator<Item = [Option<Setting<'_>>; N]> {
+        let stanzas = self.ini.iter().flat_map(Ini::all).filter(move |each| each.is(stanza));
+        stanzas.map(move |stanza| {
+            keys.map(|name| {
+                let lines = stanza.numbered().filter(|(_, key, _)| key.eq_ignore_ascii_case(name));
+                let (line, _, text) = lines.last().filter(|(.., text)| !text.is_empty())?;
+                Some(Setting { text, name, line: Some((self.path()?, line)) })
+            })
+        })
+    }
+
     pub(super) fn either(
         &self,
         variable: &'static str,

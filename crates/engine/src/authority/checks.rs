@@ -119,6 +119,17 @@ impl Engine {
         let (mut wanted, name) = (Rights::to_open(options), request.name.text());
         let publish = (wanted - PUT) | Rights::of(&[MQAUTH_PUBLISH]);
         match request.object_type {
+            MQOT_Q
+                if let Some((object_type, profile)) =
+                    self.cluster_profile(asker.who(), (&request.name, &request.queue_manager)) =>
+            {
+                let applies = if object_type == MQOT_Q {
+                    wanted
+                } else {
+                    wanted - Rights::of(&[MQAUTH_INQUIRE])
+                };
+                self.demand_of(&asker, object_type, &profile.text(), applies)?;
+            }
             MQOT_Q => {
                 let Ok(id) = self.named_queue(&request.name, &request.queue_manager) else {
                     return Ok(());
@@ -229,6 +240,11 @@ impl Engine {
         caller: &Arc<Identity>,
         (queue, queue_manager): (&Name, &Name),
     ) -> Result<(), Reason> {
+        if let Some((object_type, profile)) =
+            self.cluster_profile(&caller.principal, (queue, queue_manager))
+        {
+            return self.demand(caller, object_type, &profile.text(), PUT);
+        }
         let first = self.named_queue(queue, queue_manager).map(|id| self.queues[&id].name);
         self.demand_put(caller, &first.unwrap_or(*queue).text())
     }

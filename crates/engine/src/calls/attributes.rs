@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use mqi::{Name, OpenOptions, Reason, consts::*};
-use objects::{Access, Attribute, Content, Kind, Namespace, Object, Shape, Value};
+use objects::{Access, Attribute, Content, Kind, Namespace, Object, Shape, Value, attributes_of};
 
 use crate::{
     COMMAND_QUEUE, ConnectionId, Engine, Hobj, Time, handle::Target, monitoring::ObjectCall,
@@ -84,10 +84,18 @@ impl Engine {
         selectors: &[i32],
     ) -> Result<Inquired, Reason> {
         let object = self.definition(connection, hobj, OpenOptions::INQUIRE, selectors)?;
+        let is_advertised =
+            self.connections[connection.0].handle(hobj)?.advertised_queue().is_some();
         let mut answer = Inquired::default();
         for &id in selectors {
             let attribute = selected(object.kind, id)?;
-            let value = self.attribute(&object, id);
+            let value = match id {
+                MQIA_Q_TYPE if is_advertised => Some(MQQT_CLUSTER.into()),
+                _ if is_advertised && !attributes_of("QCLUSTER").iter().any(|row| row.id == id) => {
+                    None
+                }
+                _ => self.attribute(&object, id),
+            };
             if value.is_none() {
                 answer.warning = Reason::SELECTOR_NOT_FOR_TYPE;
             }
@@ -189,6 +197,7 @@ impl Engine {
             (Target::Definition(namespace, name), _) => {
                 self.object(*namespace, &name.text()).ok_or(Reason::OBJECT_CHANGED)?
             }
+            _ if let Some(queue) = handle.advertised_queue() => queue,
             (_, Some(route)) => &self.follow(route)?.0.object,
             (_, None) => return Err(Reason::SELECTOR_ERROR),
         }))

@@ -25,7 +25,7 @@ impl Engine {
                 self.report_turned_away(now, &identity, MQRQ_CONN_NOT_AUTHORIZED);
             }
         })?;
-        let connection = Connection::new(self.new_connection_id(), identity);
+        let connection = Connection::new(now, self.new_connection_id(), identity);
         let connection = ConnectionId(self.connections.insert(connection));
         self.count_overall(Deed::Connected(self.connections.len()));
         self.open_account(now, connection);

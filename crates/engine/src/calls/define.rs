@@ -40,12 +40,14 @@ impl Engine {
         match object.kind {
             Kind::Subscription => self.define_subscription(now, object)?,
             Kind::Topic => {
-                self.check_topic(&object).and_then(|()| self.define_object(now, object, force))?
+                self.check_topic(&object).and_then(|()| self.define_object(now, object, force))?;
+                self.learn_cluster_topics();
             }
             Kind::QueueManager => {
                 let before = self.catalog.switches;
                 self.define_object(now, object, force)?;
                 self.heed_statistics_switches(now, before);
+                self.learn_cluster_topics();
             }
             _ => self.define_object(now, object, force)?,
         }
@@ -68,7 +70,7 @@ impl Engine {
         let string = topic.text(MQCA_TOPIC_STRING);
         match self.object(Namespace::Topic, &topic.name) {
             Some(old) if old.text(MQCA_TOPIC_STRING) != string => Err(Reason::TOPIC_NOT_ALTERABLE),
-            None if !string.is_empty() && self.topics.object_at(string).is_some() => {
+            None if !string.is_empty() && self.topics.is_defined_here(string) => {
                 Err(Reason::CF_TOPICSTR_ALREADY_EXISTS)
             }
             _ => Ok(()),

@@ -9,7 +9,8 @@ use selector::Selector;
 use super::several;
 use crate::{
     ConnectionId, Engine, Hobj, Principal, QueueId, Time,
-    handle::{Handle, INPUT, MESSAGE_ACCESS, Target},
+    clusters::Sought,
+    handle::{Handle, INPUT, LOCAL_ACCESS, MESSAGE_ACCESS, Target},
     monitoring::{ObjectCall, is_reserved},
     private,
     queue::Queue,
@@ -91,7 +92,8 @@ impl Engine {
         connection: ConnectionId,
         request: &OpenRequest,
     ) -> Result<Opened, Reason> {
-        let result = self.open_object(now, connection, request);
+        let result = (self.open_object(now, connection, request))
+            .map_err(|reason| self.unless_unanswered(now, request, reason));
         let subject = match &result {
             Ok(opened) => self.subject(connection, opened.hobj),
             &Err(reason) => {
@@ -206,7 +208,8 @@ impl Engine {
             }
             Target::Definition(..) | Target::Subscription { .. } => {}
         }
-        if let Some(named) = handle.route().map(|route| &self.queues[&route.first].object) {
+        let first = handle.route().map(|route| &self.queues[&route.first].object);
+        if let Some(named) = handle.advertised_queue().or(first) {
             opened.defaults = Some(Defaults {
                 persistence: named.int(MQIA_DEF_PERSISTENCE),
                 put_response: named.int(MQIA_DEF_PUT_RESPONSE_TYPE),
@@ -254,6 +257,12 @@ impl Engine {
                 }
                 self.resolve(first, aliases, options, true)?
             }
+            Named::Elsewhere(way) if way.sought().is_some() => match way.sought() {
+                Some(Sought::Queue) if !options.intersects(LOCAL_ACCESS) => way,
+                Some(Sought::Queue) => return Err(Reason::UNKNOWN_OBJECT_NAME),
+                _ if options & (MESSAGE_ACCESS | OpenOptions::SET) == OpenOptions::OUTPUT => way,
+                _ => return Err(Reason::UNKNOWN_REMOTE_Q_MGR),
+            },
             Named::Elsewhere(_)
                 if options & (MESSAGE_ACCESS | OpenOptions::SET) != OpenOptions::OUTPUT =>
             {
@@ -275,7 +284,8 @@ impl Engine {
             options |=
                 if exclusive { OpenOptions::INPUT_EXCLUSIVE } else { OpenOptions::INPUT_SHARED };
         }
-        let handle = Handle { created, ..Handle::new(Target::Messages(destination), options) };
+        let mut handle = Handle { created, ..Handle::new(Target::Messages(destination), options) };
+        self.bind(connection, request, &mut handle)?;
         self.count_open(&handle, 1);
         if handle.is_input() && first_reader {
             self.trigger_for_monitor(now, id);

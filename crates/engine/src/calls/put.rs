@@ -95,7 +95,8 @@ impl Engine {
     ) -> Result<Sent, Reason> {
         let output =
             (self.authorize_open(connection, target, Rights::open_options_of(request.options)))
-                .and_then(|()| self.named_output(target, request.options));
+                .and_then(|()| self.named_output(connection, target, request.options))
+                .map_err(|reason| self.unless_unanswered(now, target, reason));
         self.put_and_note(now, connection, output, target.name, request)
             .inspect_err(|&reason| self.note_failed_put1(now, connection, target, reason))
     }
@@ -125,13 +126,21 @@ impl Engine {
         Ok(Output { destination: destination.clone(), hobj: Some(hobj), open, alternate_user })
     }
 
-    fn named_output(&self, target: &OpenRequest, options: PutOptions) -> Result<Output, Reason> {
-        let destination = match target.object_type {
+    fn named_output(
+        &mut self,
+        connection: ConnectionId,
+        target: &OpenRequest,
+        options: PutOptions,
+    ) -> Result<Output, Reason> {
+        let mut destination = match target.object_type {
             _ if options.contains(PutOptions::LOGICAL_ORDER) => return Err(Reason::OPTIONS_ERROR),
             MQOT_Q => self.destination(&target.name, &target.queue_manager, true)?,
             MQOT_TOPIC => self.topic(target)?,
             _ => return Err(Reason::OBJECT_TYPE_ERROR),
         };
+        if self.binding_source(connection, target, &destination).is_some() {
+            destination = self.choose(&destination, false)?;
+        }
         let alternate_user = options
             .contains(PutOptions::ALTERNATE_USER_AUTHORITY)
             .then(|| Chars::new(&target.alternate.user));
@@ -190,11 +199,17 @@ impl Engine {
             request.descriptor.correl_id = self.new_message_id();
         }
 
+        let chosen = (output.hobj.filter(|_| self.is_clustered()))
+            .map(|hobj| {
+                self.choose_for_handle((connection, hobj), &output.destination, request.descriptor)
+            })
+            .transpose()?;
+        let destination = chosen.as_ref().unwrap_or(&output.destination);
         let mut stored = request.descriptor.clone();
         if !self.may_have_reports(connection, request) {
             stored.report |= Report::BARRED;
         }
-        self.apply_defaults(&output.destination, &mut stored)?;
+        self.apply_defaults(destination, &mut stored)?;
         self.check_disk(connection, stored.is_persistent())?;
         let order_warning =
             output.open.map_or(Ok(Reason::NONE), |open| open.check_put(&stored, call))?;
@@ -208,14 +223,15 @@ impl Engine {
         plan.manner.level = request.level;
         plan.manner.delay_until = (request.delay_ms > 0).then(|| now.after_ms(request.delay_ms));
         let data = std::mem::take(&mut request.data).into();
-        let delivery_warning = self.plan_resolved(&mut plan, &output.destination, stored, data)?;
+        let delivery_warning = self.plan_resolved(&mut plan, destination, stored, data)?;
 
-        let (queue, deed) = match output.destination {
+        let (queue, deed) = match *destination {
             Destination::Queue(route) => (Some(route.last), Deed::Put { size, put1 }),
             Destination::Remote(ref remote) => (Some(remote.route.last), Deed::Put { size, put1 }),
             _ => (None, Deed::Published { size, put1, copies: plan.subscribers.len() }),
         };
         self.count_for(connection, queue, deed);
+        self.connections[connection.0].requests.note_put(now, request.descriptor);
         self.carry_out_for(connection, plan, call.syncpoint);
         if let Some(hobj) = output.hobj {
             self.connections[connection.0].handle_mut(hobj)?.puts.add(now);
@@ -223,7 +239,7 @@ impl Engine {
         if let Some(hobj) = output.hobj.filter(|_| progress != output.open) {
             self.advance(connection, hobj, call.syncpoint, |orders| orders.putting = progress);
         }
-        let (resolved, remote) = match &output.destination {
+        let (resolved, remote) = match destination {
             Destination::Queue(route) => (self.queues[&route.last].name, None),
             Destination::Remote(remote) if options.contains(PutOptions::RESOLVE_LOCAL_Q) => {
                 (self.queues[&remote.route.last].name, None)

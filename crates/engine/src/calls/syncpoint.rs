@@ -83,7 +83,7 @@ impl Engine {
     }
 
     /// Carries out a connection's plan, in its unit of work or at once.
-    pub(super) fn carry_out_for(&mut self, connection: ConnectionId, plan: Plan, syncpoint: bool) {
+    pub(crate) fn carry_out_for(&mut self, connection: ConnectionId, plan: Plan, syncpoint: bool) {
         if syncpoint && self.connections[connection.0].unit.is_none() {
             self.connections[connection.0].unit = Some(self.begin_unit());
         }

@@ -134,6 +134,7 @@ impl Engine {
         let holder = self.queue_mut(queue);
         holder.activity.got(now, message.put_at);
         let served_at = std::mem::replace(&mut holder.served_at, now);
+        self.connections[id.connection.0].requests.note_get();
         self.carry_out_for(id.connection, plan, call.syncpoint);
         if self.catalog.switches.performance {
             self.watch_get(now, queue, served_at);

@@ -124,6 +124,12 @@ impl Engine {
                 self.apply_put(queue, position, unit, message, lsn)?;
             }
             Record::Forget { xid } => _ = self.branches.remove(&xid),
+            Record::Advert { cluster, advert } => {
+                self.apply_to_cluster(&cluster, cluster::Change::Keep(*advert));
+            }
+            Record::ForgetAdvert { cluster, key } => {
+                self.apply_to_cluster(&cluster, cluster::Change::Forget(*key));
+            }
         }
         Ok(())
     }
@@ -152,6 +158,7 @@ impl Engine {
                 false => self.monitoring.counted_queues.remove(&id),
             };
         }
+        self.note_for_clusters(&object);
         self.catalog.insert(catalog::Entry { object, queue });
         Ok(())
     }
@@ -159,6 +166,7 @@ impl Engine {
     fn apply_delete(&mut self, namespace: Namespace, name: &str) -> Result<(), Corrupt> {
         let entry = self.catalog.remove(namespace, name);
         let entry = entry.ok_or(Corrupt::Inconsistent("an object that does not exist"))?;
+        self.note_for_clusters(&entry.object);
         match entry.object.kind {
             Kind::Topic => self.topics.delete(&entry.object),
             Kind::Authority => self.authorities.remove(&entry.object),

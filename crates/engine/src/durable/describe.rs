@@ -37,6 +37,17 @@ impl Record {
                 format!("RESOLVE unit={} xid={} committed={committed}", unit.0, words(xid))
             }
             Self::Forget { xid } => format!("FORGET xid={}", words(xid)),
+            Self::Advert { cluster, advert } => {
+                let (key, verb) =
+                    (&advert.key, if advert.is_live() { "ADVERT" } else { "WITHDRAW" });
+                format!("{verb} cluster={cluster} owner={} {:?}", key.owner.name, key.subject)
+            }
+            Self::ForgetAdvert { cluster, key } => {
+                format!(
+                    "FORGET-ADVERT cluster={cluster} owner={} {:?}",
+                    key.owner.name, key.subject
+                )
+            }
             Self::Counters(_)
             | Self::Page { .. }
             | Self::Index { .. }

@@ -71,6 +71,10 @@ pub enum Record {
         message: Arc<Message>,
         part: Range<u32>,
     } = 20,
+    /// Something was learnt of a cluster, or told to it.
+    Advert { cluster: String, advert: Box<cluster::Advert> } = 30,
+    /// It was forgotten.
+    ForgetAdvert { cluster: String, key: Box<cluster::Key> } = 31,
 }
 
 impl Record {

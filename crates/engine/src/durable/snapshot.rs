@@ -49,6 +49,7 @@ impl Engine {
                 queue: entry.queue,
             }),
         );
+        definitions.extend(self.cluster_records());
         let block_entries = self.tuning.block_entries;
         Snapshot {
             definitions,

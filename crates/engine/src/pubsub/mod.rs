@@ -4,6 +4,7 @@
 //! one put for each subscriber, all in one unit of work. Retained publications are messages on a
 //! queue of their own. So the log needs nothing here but its ordinary records.
 
+mod clustered;
 mod lifetime;
 mod pattern;
 mod publish;
@@ -12,6 +13,7 @@ mod subscriptions;
 mod topics;
 mod tree;
 
+pub(crate) use clustered::Proxies;
 pub(crate) use lifetime::TEMPLATE;
 pub(crate) use pattern::{Pattern, wildcard_match};
 pub(crate) use retained::RETAINED_QUEUE;

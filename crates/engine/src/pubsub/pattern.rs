@@ -88,6 +88,10 @@ impl Pattern {
             .map_while(|level| if let Level::Literal(text) = level { Some(&**text) } else { None })
     }
 
+    pub(super) fn is_wild(&self) -> bool {
+        self.glob.is_some() || self.literal_levels().count() < self.levels.len()
+    }
+
     /// The topic that gives a subscription its attributes.
     pub(crate) fn root(&self) -> String {
         self.literal_levels().collect::<Vec<_>>().join("/")

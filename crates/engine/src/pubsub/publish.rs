@@ -101,12 +101,18 @@ impl Engine {
             Published::new(topic, false, &descriptor, &data),
             settings.blocked_levels,
         );
-        let unheard = copies.is_empty() && options.contains(PutOptions::WARN_IF_NO_SUBS_MATCHED);
+        let afar = self.plan_for_members(plan, topic, &descriptor, &data);
+        let unheard = copies.is_empty()
+            && afar.is_empty()
+            && options.contains(PutOptions::WARN_IF_NO_SUBS_MATCHED);
         let delivery = if descriptor.is_persistent() {
             settings.persistent_delivery
         } else {
             settings.non_persistent_delivery
         };
+        if afar.iter().any(Result::is_err) && delivery != MQDLV_ALL_AVAIL {
+            return Err(Reason::PUBLICATION_FAILURE);
+        }
         for (id, copy) in copies {
             if self.plan_copy(plan, id, copy, settings.use_dead_letter_queue).is_err()
                 && (delivery == MQDLV_ALL
@@ -131,6 +137,7 @@ impl Engine {
         let mut copies: Vec<_> = (self.subscriptions.matching(published.topic))
             .filter(|subscriber| !subscriber.on_request && subscriber.reaches(blocked_levels))
             .filter(|subscriber| subscriber.level <= manner.level)
+            .filter(|subscriber| !manner.is_from_afar || self.hears_afar(subscriber))
             .filter(|subscriber| not_own.is_none_or(|own| !subscriber.users.contains(&own)))
             .filter_map(|subscriber| Some((subscriber, published.copy_for(subscriber)?)))
             .collect();

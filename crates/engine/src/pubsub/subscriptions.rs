@@ -27,6 +27,8 @@ pub(crate) struct Subscription {
     pub(crate) durable: bool,
     pub(crate) managed: bool,
     pub(crate) on_request: bool,
+    /// SUBSCOPE(ALL).
+    pub(crate) hears_afar: bool,
     /// Whether copies say what topic they were published on.
     pub(crate) with_properties: bool,
     /// Those of a group, which have the same queue and correlation id, get one copy between them.
@@ -76,6 +78,7 @@ impl Subscription {
             durable: object.int(MQIACF_DURABLE_SUBSCRIPTION) == MQSUB_DURABLE_YES,
             managed: object.int(MQIACF_DESTINATION_CLASS) == MQDC_MANAGED,
             on_request: object.int(MQIACF_REQUEST_ONLY) == MQRU_PUBLISH_ON_REQUEST,
+            hears_afar: object.int(MQIACF_SUBSCRIPTION_SCOPE) != MQTSCOPE_QMGR,
             with_properties: object.int(MQIACF_PUBSUB_PROPERTIES) != MQPSPROP_NONE,
             grouped: object.int(private::GROUPED) != 0,
             users: Vec::new(),

@@ -14,6 +14,8 @@ const STRING_BYTES_MAX: usize = MQ_TOPIC_STR_LENGTH as usize;
 pub(crate) struct Topics {
     /// The base topic is under the empty string.
     objects: BTreeMap<String, (Arc<Object>, Settings)>,
+    /// The cluster topics, by string. One is among `objects` unless an object here has its string.
+    learnt: BTreeMap<String, Arc<Object>>,
     root: Settings,
     /// Where each topic's retained publication is on its queue.
     pub(crate) retained: BTreeMap<Arc<str>, Position>,
@@ -37,6 +39,10 @@ pub(crate) struct Settings {
     pub(crate) non_durable_model: Name,
     /// A wildcard within this many levels of the root does not reach the topic.
     pub(crate) blocked_levels: usize,
+    pub(crate) cluster: Option<Arc<str>>,
+    /// PUBSCOPE(ALL) and SUBSCOPE(ALL).
+    pub(crate) publishes_afar: bool,
+    pub(crate) subscribes_afar: bool,
 }
 
 impl Default for Settings {
@@ -55,6 +61,9 @@ impl Default for Settings {
             durable_model: Name::literal("SYSTEM.DURABLE.MODEL.QUEUE"),
             non_durable_model: Name::literal("SYSTEM.NDURABLE.MODEL.QUEUE"),
             blocked_levels: 0,
+            cluster: None,
+            publishes_afar: true,
+            subscribes_afar: true,
         }
     }
 }
@@ -101,6 +110,9 @@ impl Settings {
             durable_model: name(MQCA_MODEL_DURABLE_Q, self.durable_model),
             non_durable_model: name(MQCA_MODEL_NON_DURABLE_Q, self.non_durable_model),
             blocked_levels: if blocks { string.split('/').count() } else { self.blocked_levels },
+            cluster: self.cluster.clone(),
+            publishes_afar: is(MQIA_PUB_SCOPE, MQSCOPE_ALL, self.publishes_afar),
+            subscribes_afar: is(MQIA_SUB_SCOPE, MQSCOPE_ALL, self.subscribes_afar),
         }
     }
 }
@@ -140,8 +152,47 @@ impl Topics {
     pub(crate) fn delete(&mut self, topic: &Object) {
         if let Some(string) = place(topic) {
             self.objects.remove(string);
-            self.inherit_below(string);
+            match self.learnt.get(string).cloned() {
+                Some(learnt) => self.define(&learnt),
+                None => self.inherit_below(string),
+            }
         }
+    }
+
+    /// Whether an object of this queue manager's own has the string.
+    pub(crate) fn is_defined_here(&self, string: &str) -> bool {
+        let is_learnt = |object| self.learnt.get(string).is_some_and(|it| Arc::ptr_eq(it, object));
+        self.objects.get(string).is_some_and(|(object, _)| !is_learnt(object))
+    }
+
+    /// Replaces the cluster topics, and returns whether that changed them.
+    pub(super) fn learn(&mut self, learnt: BTreeMap<String, Arc<Object>>) -> bool {
+        if learnt == self.learnt {
+            return false;
+        }
+        let borrowed = self.learnt.keys().filter(|string| !self.is_defined_here(string));
+        for string in borrowed.cloned().collect::<Vec<_>>() {
+            self.objects.remove(&string);
+        }
+        for (string, topic) in &learnt {
+            let entry = self.objects.entry(string.clone());
+            entry.or_insert_with(|| (Arc::clone(topic), Settings::default()));
+        }
+        self.learnt = learnt;
+        self.inherit_below("");
+        true
+    }
+
+    pub(crate) fn has_clusters(&self) -> bool {
+        !self.learnt.is_empty()
+    }
+
+    /// A cluster's topics, each with its string.
+    pub(super) fn of_cluster(
+        &self,
+        cluster: &str,
+    ) -> impl Iterator<Item = (&String, &Arc<Object>)> {
+        self.learnt.iter().filter(move |(_, topic)| topic.text(MQCA_CLUSTER_NAME) == cluster)
     }
 
     fn inherited(&self, topic: &str) -> &Settings {
@@ -156,7 +207,10 @@ impl Topics {
         for string in
             below.take_while(|string| string.starts_with(top)).cloned().collect::<Vec<_>>()
         {
-            let settings = self.inherited(&string).below(&self.objects[&string].0);
+            let mut settings = self.inherited(&string).below(&self.objects[&string].0);
+            if let Some(learnt) = self.learnt.get(&string) {
+                settings.cluster = Some(learnt.text(MQCA_CLUSTER_NAME).into());
+            }
             self.objects.entry(string).and_modify(|entry| entry.1 = settings);
         }
     }
@@ -169,6 +223,7 @@ impl Engine {
             "" => "",
             _ => self
                 .object(Namespace::Topic, object)
+                .or_else(|| self.topics.learnt.values().find(|topic| topic.name == object))
                 .ok_or(Reason::UNKNOWN_OBJECT_NAME)?
                 .text(MQCA_TOPIC_STRING),
         };

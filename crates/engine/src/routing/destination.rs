@@ -7,7 +7,9 @@ use objects::Kind;
 use smallvec::SmallVec;
 
 use super::remote::Remote;
-use crate::{COMMAND_QUEUE, Engine, QueueId, monitoring::is_reserved, queue::Queue};
+use crate::{
+    COMMAND_QUEUE, Engine, QueueId, clusters::Sought, monitoring::is_reserved, queue::Queue,
+};
 
 /// The most definitions between the first and the last. A queue manager alias, an alias queue, a
 /// remote queue, another queue manager alias and a transmission queue need them all.
@@ -57,6 +59,17 @@ impl Route {
 }
 
 impl Destination {
+    /// The queue on another member that gives the defaults, if no definition here was named.
+    pub(crate) fn advertised_queue(&self) -> Option<&Arc<objects::Object>> {
+        let Self::Remote(remote) = self else { return None };
+        remote.cluster.as_ref()?.queue.as_ref().filter(|_| remote.route.first == remote.route.last)
+    }
+
+    /// What a cluster was asked for, if this leads through one.
+    pub(crate) fn sought(&self) -> Option<Sought> {
+        if let Self::Remote(remote) = self { Some(remote.cluster.as_ref()?.sought) } else { None }
+    }
+
     pub(crate) fn route(&self) -> Option<Route> {
         match self {
             Self::Queue(route) => Some(*route),
@@ -115,8 +128,15 @@ impl Engine {
                 Ok(Named::Elsewhere(remote))
             };
         }
-        let id = self.catalog.queue(&name.text()).ok_or(Reason::UNKNOWN_OBJECT_NAME)?;
-        Ok(Named::Here(id, aliases))
+        match self.catalog.queue(&name.text()) {
+            Some(id) => Ok(Named::Here(id, aliases)),
+            None if !self.leaves_choice(queue_manager, &aliases) => {
+                Err(Reason::UNKNOWN_OBJECT_NAME)
+            }
+            None => (self.way_through_cluster(&aliases, Sought::Queue, (*name, Name::BLANK))?)
+                .map(Named::Elsewhere)
+                .ok_or(Reason::UNKNOWN_OBJECT_NAME),
+        }
     }
 
     /// The definition on which a caller needs rights to open these names.
@@ -183,7 +203,14 @@ impl Engine {
                     alias: Some(self.route_along(&[first])?),
                 });
             }
-            last = &self.queues[&self.catalog.queue(target).ok_or(Reason::UNKNOWN_ALIAS_BASE_Q)?];
+            let Some(id) = self.catalog.queue(target) else {
+                let way =
+                    self.way_through_cluster(&path, Sought::Queue, (target.into(), Name::BLANK))?;
+                return way
+                    .filter(|_| access == OpenOptions::OUTPUT)
+                    .ok_or(Reason::UNKNOWN_ALIAS_BASE_Q);
+            };
+            last = &self.queues[&id];
             if matches!(last.object.kind, Kind::AliasQueue | Kind::ModelQueue) {
                 return Err(Reason::ALIAS_BASE_Q_TYPE_ERROR);
             }

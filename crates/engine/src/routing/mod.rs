@@ -13,8 +13,9 @@ mod remote;
 mod reports;
 mod triggers;
 
-pub(crate) use destination::{Destination, Named, Route};
+pub(crate) use destination::{Destination, Named, Path, Route};
 pub(crate) use plan::Plan;
 pub use remote::channel_correl_id;
+pub(crate) use remote::{Remote, names_queue_manager};
 pub(crate) use reports::Report;
 pub(crate) use triggers::Trigger;

@@ -33,6 +33,10 @@ impl Engine {
             Destination::Queue(route) => {
                 self.plan_on(plan, route.last, descriptor, data).map(|()| Reason::NONE)
             }
+            Destination::Remote(remote) if remote.cluster.is_some() && remote.channel.is_none() => {
+                let chosen = self.choose(destination, false)?;
+                self.plan_resolved(plan, &chosen, descriptor, data)
+            }
             Destination::Remote(remote) => {
                 self.plan_transmission(plan, remote, descriptor, data).map(|()| Reason::NONE)
             }
@@ -68,6 +72,9 @@ impl Engine {
         let (priority, persistence, expiry_max) = match (named, destination) {
             (Some((first, _)), _) if first.settings.put_inhibited => {
                 return Err(Reason::PUT_INHIBITED);
+            }
+            _ if let Some(queue) = destination.advertised_queue() => {
+                (queue.int(MQIA_DEF_PRIORITY), queue.int(MQIA_DEF_PERSISTENCE), None)
             }
             (Some((first, _)), _) => {
                 let settings = &first.settings;

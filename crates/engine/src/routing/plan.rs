@@ -41,6 +41,8 @@ pub(crate) struct Manner {
     /// False for an event, for the same reason.
     pub(crate) events: bool,
     pub(crate) put1: bool,
+    /// True for a publication from another member, which goes no further.
+    pub(crate) is_from_afar: bool,
 }
 
 pub(super) enum Change {
@@ -69,6 +71,7 @@ impl Default for Manner {
             triggers: true,
             events: true,
             put1: false,
+            is_from_afar: false,
         }
     }
 }

@@ -13,7 +13,11 @@ use super::{
     destination::Path,
     placing::{SEGMENT_ALIGNMENT, segments},
 };
-use crate::{Data, Engine, Message, queue::Queue};
+use crate::{
+    Data, Engine, Message,
+    clusters::{Clustered, Sought},
+    queue::Queue,
+};
 
 /// An MQXQH and an MQMDE.
 const HEADERS_BYTES: usize = TransmissionHeader::BYTES + MQMDE_LENGTH_2 as usize;
@@ -36,6 +40,7 @@ pub(crate) struct Remote {
     pub(crate) channel: Option<Chars<20>>,
     /// The ApplOriginData of the descriptor that the message has on the transmission queue.
     pub(crate) origin: Chars<4>,
+    pub(crate) cluster: Option<Clustered>,
 }
 
 impl Remote {
@@ -55,7 +60,7 @@ pub fn channel_correl_id(channel: &str) -> Id {
 }
 
 /// Whether a definition is a queue manager alias.
-pub(super) fn names_queue_manager(definition: &Object) -> bool {
+pub(crate) fn names_queue_manager(definition: &Object) -> bool {
     definition.kind == Kind::RemoteQueue && definition.text(MQCA_REMOTE_Q_NAME).is_empty()
 }
 
@@ -71,8 +76,13 @@ impl Engine {
         if queue.is_blank() {
             return Err(Reason::REMOTE_Q_NAME_ERROR);
         }
-        self.way_to(&mut path, queue, queue_manager, definition.text(MQCA_XMIT_Q_NAME))?
-            .ok_or(Reason::UNKNOWN_REMOTE_Q_MGR)
+        let way = match queue_manager.is_blank() {
+            true => self.way_through_cluster(&path, Sought::Queue, (queue, queue_manager))?,
+            false => {
+                self.way_to(&mut path, queue, queue_manager, definition.text(MQCA_XMIT_Q_NAME))?
+            }
+        };
+        way.ok_or(Reason::UNKNOWN_REMOTE_Q_MGR)
     }
 
     /// Finds the transmission queue for a queue manager, through any aliases of it. Returns `None`
@@ -101,6 +111,14 @@ impl Engine {
                     return Err(Reason::UNKNOWN_REMOTE_Q_MGR);
                 }
                 Some(other) => break self.transmission_queue(&other.object.name, NAMED)?,
+                None if let Some(way) = self.way_through_cluster(
+                    path,
+                    Sought::QueueManager,
+                    (queue, queue_manager),
+                )? =>
+                {
+                    return Ok(Some(way));
+                }
                 None => match self.catalog.queue_manager.text(MQCA_DEF_XMIT_Q_NAME) {
                     "" => return Err(Reason::UNKNOWN_REMOTE_Q_MGR),
                     default => break self.transmission_queue(default, DEFAULT)?,
@@ -114,6 +132,7 @@ impl Engine {
             queue_manager: queue_manager.normalized(),
             channel: None,
             origin: Chars::BLANK,
+            cluster: None,
         }))))
     }
 
@@ -161,6 +180,7 @@ impl Engine {
             // The queue manager that would send them cannot tell what the sender may do here.
             descriptor.report &= !(Report::ALL | Report::BARRED);
         }
+        remote.channel.iter().for_each(|channel| self.want_cluster_sender(&channel.text()));
         let holder = &self.queues[&remote.route.last].settings;
         let bytes_max = holder.message_bytes_max.min(self.catalog.limits.message_bytes);
         let room = bytes_max.saturating_sub(HEADERS_BYTES) / SEGMENT_ALIGNMENT * SEGMENT_ALIGNMENT;

@@ -106,7 +106,10 @@ impl Engine {
                 resolved: self.queues.get(&route.last)?.name,
             },
             Target::Messages(Destination::Remote(remote)) => HandleTarget::Queue {
-                named: self.queues.get(&remote.route.first)?.name,
+                named: match handle.advertised_queue() {
+                    Some(_) => remote.queue,
+                    None => self.queues.get(&remote.route.first)?.name,
+                },
                 resolved: self.queues.get(&remote.route.last)?.name,
             },
             Target::Messages(Destination::Topic { string, .. }) => {

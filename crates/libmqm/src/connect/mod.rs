@@ -159,6 +159,11 @@ fn with_options(mut settings: Settings, cno: &Structure<MQCNO>) -> Result<Settin
     let bno = cno.follow(cno.BalanceParmsPtr, cno.BalanceParmsOffset);
     if let Some(bno) = Structure::<MQBNO>::optional(bno)? {
         let (application_type, timeout, options) = (bno.ApplType, bno.Timeout, bno.Options);
+        let types = [MQBNO_BALTYPE_SIMPLE, MQBNO_BALTYPE_REQREP, MQBNO_BALTYPE_RA_MANAGED];
+        let is_valid = types.contains(&application_type)
+            && timeout >= MQBNO_TIMEOUT_NEVER
+            && options & !MQBNO_OPTIONS_IGNORE_TRANS == 0;
+        ensure(is_valid, Reason::BNO_ERROR)?;
         settings = settings.balancing(Balancing { application_type, timeout, options });
     }
     Ok(settings)

@@ -49,6 +49,9 @@ impl Consumers {
     pub(crate) fn tell(&self, event: &Event) {
         let reconnecting = Status::warning(Reason::RECONNECTING);
         let (status, state, delay) = match event {
+            Event::Moving { .. } => {
+                (Status::warning(Reason::Q_MGR_RECONNECT_REQUESTED), MQCS_NONE, MQRD_NO_DELAY)
+            }
             Event::Reconnecting(_) => (reconnecting, MQCS_NONE, MQRD_NO_DELAY),
             Event::Retrying { delay, .. } => {
                 (reconnecting, MQCS_NONE, delay.as_millis().try_into().unwrap_or(i32::MAX))

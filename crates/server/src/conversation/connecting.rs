@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use engine::{Identity, Mobility};
 use mqi::{Reason, Status, consts::*};
-use wire::{Connect, Credentials};
+use wire::{Balancing, Connect, Credentials};
 
 use super::{Answer, Conversation, Socket};
 use crate::{
@@ -61,7 +62,15 @@ impl Conversation {
             return Answer::new(Err(Reason::NOT_AUTHORIZED), 0);
         };
         let (hub, name) = (&socket.reactor.hub, connect.queue_manager);
-        let identity = socket.caller.identity(connect, admitted);
+        if connect.options & MQCNO_GENERATE_CONN_TAG != 0 {
+            let own = hub.call(|engine, _| Arc::clone(engine.queue_manager()));
+            connect.generate_tag(
+                u64::from_ne_bytes(crate::hub::random()),
+                own.text(MQCA_Q_MGR_IDENTIFIER),
+            );
+        }
+        let mobility = mobility(connect, self.route != wire::Conversation::Plain);
+        let identity = Identity { mobility, ..socket.caller.identity(connect, admitted) };
         let user = identity.principal.user.clone();
         match hub.connect(&name, identity, self.address.clone()) {
             Ok((connection, id)) => {
@@ -93,4 +102,12 @@ impl Conversation {
             }
         }
     }
+}
+
+fn mobility(connect: &Connect, can_be_told: bool) -> Mobility {
+    let given = connect.extension.as_ref().and_then(|extension| extension.balancing);
+    let Balancing { application_type, timeout, options } =
+        given.unwrap_or(Balancing { timeout: MQBNO_TIMEOUT_AS_DEFAULT, ..Balancing::default() });
+    let tag = connect.tag().map(Vec::from).unwrap_or_default();
+    Mobility { tag, can_be_told, application_type, timeout, options }
 }

@@ -109,8 +109,8 @@ impl Conversation {
                     *slot = Some(supply);
                 }
             }
-            // The link acts on this, since it may end the whole socket.
-            News::Stop => {}
+            // The link acts on these, since they may end the whole socket.
+            News::Stop | News::Move(_) => {}
             News::LoggedIn(admitted) => return self.on_logged_in(admitted, socket),
             News::Admitted => return self.on_admitted(socket),
             News::Interrupt(reason) => {
@@ -157,7 +157,7 @@ impl Conversation {
 
     /// Runs rounds until every get is answered, waiting or held up.
     pub(super) fn serve_gets(&mut self, socket: &mut Socket) {
-        let Some(id) = self.connection else { return };
+        let Some(id) = self.connection.filter(|_| !socket.is_moving()) else { return };
         while self.gets.plain.is_some() || self.gets.pushed.requests().next().is_some() {
             if socket.must_pause() {
                 break;

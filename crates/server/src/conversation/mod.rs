@@ -22,7 +22,7 @@ use wire::{Body, Call, Frame, Verb};
 
 use self::gets::Gets;
 use crate::{
-    link::{Caller, Fault, Outbox},
+    link::{Caller, Departure, Fault, Outbox},
     mailbox::Address,
     reactor::Reactor,
 };
@@ -44,6 +44,8 @@ pub(crate) struct Socket {
     pub(crate) reconnectable: bool,
     /// Whether its channel is being stopped.
     pub(crate) is_stopping: bool,
+    /// The move that its application has been chosen for.
+    pub(crate) departure: Option<Departure>,
     /// Whether gets or input were put off because the outbox was full.
     pub(crate) is_paused: bool,
 }
@@ -60,6 +62,7 @@ impl Socket {
             java: false,
             reconnectable: false,
             is_stopping: false,
+            departure: None,
             is_paused: false,
         }
     }
@@ -138,8 +141,14 @@ impl Conversation {
             Body::XaCall(call) => self.on_xa_call(request_id, &call, socket),
             body => return Err(Fault::OutOfPlace(body.kind())),
         }
+        self.consider_move(socket);
         self.serve_gets(socket);
         Ok(())
+    }
+
+    /// Begins the move that has been asked for, if this is a good moment.
+    pub(crate) fn consider_move(&self, socket: &mut Socket) {
+        self.connection.into_iter().for_each(|connection| socket.consider_move(connection));
     }
 
     /// Backs out the work of an application that did not disconnect.

@@ -28,6 +28,10 @@ impl Liveness {
         Self { heard_at: now, asked: None }
     }
 
+    pub(super) fn silence(&self, now: Instant) -> Duration {
+        now - self.heard_at
+    }
+
     pub(super) fn heard(&mut self, now: Instant) {
         (self.heard_at, self.asked) = (now, None);
     }
@@ -57,6 +61,7 @@ impl Link {
         self.conversations
             .values_mut()
             .for_each(|conversation| conversation.on_alarm(&mut self.socket));
+        self.check_departure()?;
         // A login has time limits of its own.
         if self.conversations.values().any(Conversation::is_logging_in) {
             self.socket.wake_by(now + CLIENTS_TURN);
@@ -95,7 +100,7 @@ impl Link {
     }
 
     /// Whether `deadline` has come. If not, the alarm will ring by then.
-    fn is_due(&mut self, deadline: Instant) -> bool {
+    pub(super) fn is_due(&mut self, deadline: Instant) -> bool {
         let due = deadline <= self.socket.now;
         if !due {
             self.socket.wake_by(deadline);

@@ -7,6 +7,7 @@ mod caller;
 mod fault;
 mod instances;
 mod liveness;
+mod moving;
 mod outbox;
 mod pump;
 mod secure;
@@ -21,6 +22,7 @@ use wire::{Action, Agreed, Body, Decoder, Encoder, Flags, Frame, InitialData, So
 pub(crate) use caller::{Caller, Peer};
 pub(crate) use fault::Fault;
 pub(crate) use instances::Instances;
+pub(crate) use moving::Departure;
 pub(crate) use outbox::Outbox;
 pub(crate) use pump::serve;
 pub(crate) use secure::serve_tcp;
@@ -161,6 +163,7 @@ impl Link {
                     self.conversations.get_mut(&id).ok_or(Fault::NoConversation(id))?;
                 conversation.on_frame(frame.request_id, frame.body, &mut self.socket)?;
                 self.trust_if_connected();
+                self.announce_move();
             }
             body => return Err(Fault::OutOfPlace(body.kind())),
         }
@@ -243,6 +246,7 @@ impl Link {
     fn on_event(&mut self, event: Event) {
         match event {
             Event::Conversation(id, News::Stop) => self.on_stop_connection(id),
+            Event::Conversation(id, News::Move(departure)) => self.on_move(id, departure),
             Event::Conversation(id, news) => {
                 let was_refused = matches!(news, News::LoggedIn(None));
                 if let Some(conversation) = self.conversations.get_mut(&id)
@@ -251,6 +255,7 @@ impl Link {
                     self.close(fault);
                 }
                 self.trust_if_connected();
+                self.announce_move();
                 // A login suspends the deadline, so one after another must not.
                 if was_refused && let Err(fault) = self.check_login_deadline() {
                     self.close(fault);
@@ -303,7 +308,7 @@ impl Link {
 
     fn close_as_asked(&mut self) {
         self.close(match self.stranger_bytes {
-            _ if self.is_connected() => Fault::Vanished,
+            _ if self.is_connected() && !self.socket.is_moving() => Fault::Vanished,
             Some(_) => Fault::Probed,
             None => Fault::Disconnected,
         });

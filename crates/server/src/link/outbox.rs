@@ -25,6 +25,8 @@ pub(crate) struct Outbox {
     buffer: Vec<u8>,
     sent: usize,
     lanes: Vec<Lane>,
+    /// A frame that waits until every lane is empty.
+    last: Option<Frame>,
     /// How much of the log was durable at the last look.
     durable: Lsn,
     /// Calls that get no reply are not read on until this is durable.
@@ -54,6 +56,7 @@ impl Outbox {
             buffer: Vec::new(),
             sent: 0,
             lanes: Vec::new(),
+            last: None,
             durable: Lsn::default(),
             pause: Lsn::default(),
             allowance: None,
@@ -86,6 +89,11 @@ impl Outbox {
         }
     }
 
+    /// Sends a small frame after all that is held, in the same write as the last of that.
+    pub(super) fn send_last(&mut self, frame: Frame) {
+        self.last = Some(frame);
+    }
+
     pub(crate) fn pause_until(&mut self, gate: Lsn) {
         self.pause = self.pause.max(gate);
     }
@@ -115,6 +123,9 @@ impl Outbox {
                 progress |= lane.advance(&self.encoder, self.durable, &mut self.buffer);
             }
             self.lanes.retain(|lane| lane.rest.is_some() || !lane.frames.is_empty());
+        }
+        if let Some(frame) = self.last.take_if(|_| self.lanes.is_empty()) {
+            self.send_now(&frame);
         }
         &self.buffer[self.sent..]
     }

@@ -87,6 +87,20 @@ impl Connect {
         }
     }
 
+    /// The connection tag, unless there is none.
+    pub fn tag(&self) -> Option<[u8; 128]> {
+        self.extension.as_ref()?.tag.filter(|tag| *tag != [0; 128])
+    }
+
+    /// Gives the call a tag in IBM's form, if it has room for one and has none.
+    pub fn generate_tag(&mut self, unique: u64, queue_manager_id: &str) {
+        let text = format!("MQCT{unique:016X}{queue_manager_id}{}", self.application_name.text());
+        let slot = self.extension.as_mut().and_then(|extension| extension.tag.as_mut());
+        if let Some(tag) = slot.filter(|tag| **tag == [0; 128]) {
+            tag.iter_mut().zip(text.bytes()).for_each(|(byte, given)| *byte = given);
+        }
+    }
+
     /// Turns the call into the reply that accepts it. The call's tag is kept.
     pub fn accept(&mut self, connection_id: Id) {
         let Some(extension) = &mut self.extension else { return };

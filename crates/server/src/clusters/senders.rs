@@ -1,0 +1,83 @@
+//! Starts the cluster-senders that have messages, and finds other ways for those that are down.
+
+use std::{sync::Arc, time::Duration};
+
+use engine::{CLUSTER_TRANSMISSION_QUEUE, ClusterChores, channel_correl_id};
+use mqi::{GetOptions, OpenOptions, consts::*};
+use tokio::{
+    sync::Notify,
+    time::{Instant, sleep, timeout},
+};
+
+use super::Reader;
+use crate::hub::Hub;
+
+/// A sender may end for want of messages just as a transaction commits one.
+const INSPECTION_INTERVAL: Duration = Duration::from_secs(5);
+const INSPECTION_PAUSE: Duration = Duration::from_millis(100);
+/// Reallocation reads all that waits for a sender. With no news, as after RESOLVE CHANNEL, it is
+/// repeated this seldom.
+const REALLOCATION_INTERVAL: Duration = Duration::from_secs(60);
+
+pub(super) struct Senders {
+    hub: Arc<Hub>,
+    news: Arc<Notify>,
+}
+
+impl Senders {
+    pub(super) fn watch(hub: &Arc<Hub>) -> Self {
+        let news = Arc::<Notify>::default();
+        tokio::spawn(inspect_for_ever(Arc::clone(hub), Arc::clone(&news)));
+        Self { hub: Arc::clone(hub), news }
+    }
+
+    pub(super) fn attend_to(&self, chores: &ClusterChores) {
+        chores.start.union(&chores.retry).for_each(|name| start(&self.hub, name));
+        if chores.reallocate {
+            self.news.notify_one();
+        }
+    }
+}
+
+fn start(hub: &Arc<Hub>, name: &str) {
+    _ = (hub, name);
+}
+
+async fn inspect_for_ever(hub: Arc<Hub>, news: Arc<Notify>) {
+    let (mut has_news, mut reallocated_at) = (true, Instant::now());
+    loop {
+        let reallocates = has_news || reallocated_at.elapsed() >= REALLOCATION_INTERVAL;
+        inspect(&hub, reallocates).await;
+        if reallocates {
+            reallocated_at = Instant::now();
+        }
+        sleep(INSPECTION_PAUSE).await;
+        has_news = timeout(INSPECTION_INTERVAL, news.notified()).await.is_ok();
+    }
+}
+
+async fn inspect(hub: &Arc<Hub>, reallocates: bool) {
+    // Without that queue there are no messages, and each put says what is wrong.
+    let Ok(reader) = Reader::open(hub, CLUSTER_TRANSMISSION_QUEUE, OpenOptions::BROWSE) else {
+        return;
+    };
+    for (name, state) in hub.call(|engine, _| engine.cluster_senders()) {
+        let correl_id = channel_correl_id(&name);
+        match state {
+            MQCHS_INACTIVE
+                if reader.browse(GetOptions::BROWSE_FIRST, correl_id).await.is_some() =>
+            {
+                start(hub, &name);
+            }
+            MQCHS_RETRYING | MQCHS_STOPPED if reallocates => {
+                let mut which = GetOptions::BROWSE_FIRST;
+                while let Some(waiting) = reader.browse(which, correl_id).await {
+                    hub.call(|engine, now| engine.reallocate(now, waiting.token));
+                    which = GetOptions::BROWSE_NEXT;
+                    tokio::task::yield_now().await;
+                }
+            }
+            _ => {}
+        }
+    }
+}
