@@ -101,7 +101,14 @@ fn query(kind: Kind) -> impl Strategy<Value = Query> {
     ("[A-Za-z.]{1,9}\\*?", option::of(filter(kind)), selection).prop_map(
         move |(pattern, filter, selection)| {
             let subject = Subject::Objects(ObjectType::of(kind.namespace()));
-            Query { subject, pattern, selectors: BTreeMap::new(), filter, selection }
+            Query {
+                with_clusters: false,
+                subject,
+                pattern,
+                selectors: BTreeMap::new(),
+                filter,
+                selection,
+            }
         },
     )
 }

@@ -188,3 +188,32 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn an_application_takes_its_own_balancing_stanza_whole_or_else_the_defaults() {
+    use mqi::consts::*;
+
+    let text = "ApplicationDefaults:\n BalanceTimeout=Never\n BalanceOptions=IgnTrans\n\
+                Application:\n Name=orders\n type=reqrep\nApplication:\n Name=other\n BalanceTimeout=3\n";
+    let site = Site::new();
+    let load = |saved: &[u8]| {
+        site.write("client.ini", saved)
+            .load(&[("MQCLNTCF", site.path("client.ini").to_str().unwrap())])
+    };
+    for saved in as_saved(text) {
+        let configuration = load(&saved).unwrap();
+        let options = ["orders", "other", "third"].map(|name| {
+            let found = configuration.balancing_for(name).unwrap();
+            [found.application_type, found.timeout, found.options]
+        });
+        assert_eq!(
+            options,
+            [[MQBNO_BALTYPE_REQREP, -1, 0], [0, 3, 0], [0, -2, MQBNO_OPTIONS_IGNORE_TRANS]]
+        );
+    }
+    let error = load(b"ApplicationDefaults:\n BalanceTimeout=soon").unwrap_err();
+    assert!(
+        error.to_string().contains("Never, Immediate, Default, or a number of seconds"),
+        "{error}"
+    );
+}

@@ -120,8 +120,12 @@ pub(crate) fn body(mut descriptor: Descriptor, data: Bytes) -> String {
 
 impl Rig {
     pub(crate) fn new(objects: impl IntoIterator<Item = Object>) -> Self {
+        Self::of(queue_manager(), objects)
+    }
+
+    pub(crate) fn of(queue_manager: Object, objects: impl IntoIterator<Item = Object>) -> Self {
         let (mut engine, now) = (Engine::new(TUNING), Time(1_800_000_000_000));
-        for object in [queue_manager()].into_iter().chain(objects) {
+        for object in [queue_manager].into_iter().chain(objects) {
             engine.define(now, object, false).unwrap();
         }
         let state = engine.snapshot().state();
