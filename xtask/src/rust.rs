@@ -19,6 +19,7 @@ pub(crate) fn clippy() -> Result<()> {
 
 pub(crate) fn test() -> Result<()> {
     let is_root = process::read(process::command("id").arg("-u"))?.trim() == "0";
+    process::run(&mut process::command(process::root().join(".ci/sshd")))?;
     cargo(&["test", "--workspace", "--no-fail-fast"])?;
     if !is_root {
         println!("Not run, since it needs root: {NEEDS_ROOT}");

@@ -7,7 +7,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail};
-use flows::{Answer, Definitions, Host, Report, Source, Status};
+use flows::{Answer, Definitions, Host, Listed, Report, Source, Status};
 
 use crate::{
     root::Root,
@@ -40,6 +40,14 @@ pub(crate) enum Command {
     },
     /// Write the running configuration to its file
     Save { file: PathBuf },
+    /// List the queues that an endpoint can use, or the messages in one as files
+    List {
+        file: PathBuf,
+        endpoint: String,
+        /// A generic name such as 'ABC*', a queue, or 'QUEUE\file', where file may hold * and ?
+        #[arg(default_value = "*")]
+        path: String,
+    },
 }
 
 #[derive(clap::Args)]
@@ -77,6 +85,7 @@ pub(crate) fn run(root: &Root, command: &Command) -> Result<ExitCode> {
             }
         }
         Command::Save { file } => _ = send(file, flows::Command::Save)?,
+        Command::List { file, endpoint, path } => list(&checked(file)?, &host, endpoint, path)?,
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -110,6 +119,23 @@ fn answered(answer: Answer) -> Result<Answer> {
         bail!("{error}");
     }
     Ok(answer)
+}
+
+fn list(definitions: &Definitions, host: &Host, endpoint: &str, path: &str) -> Result<()> {
+    let mut printed = Ok(());
+    let outcome = flows::list(definitions, host, endpoint, path, &mut |entry| {
+        printed = match entry {
+            Listed::Folder { name, may_put, may_get } => {
+                let [put, get] = [(may_put, "put"), (may_get, "get")]
+                    .map(|(may, word)| if may { word } else { "-" });
+                print_line(format_args!("{put:3} {get:3}  {name}"))
+            }
+            Listed::File { path, bytes } => print_line(format_args!("{bytes:12}  {path}")),
+        };
+        printed.is_ok()
+    });
+    outcome.map_err(anyhow::Error::msg)?;
+    Ok(printed?)
 }
 
 fn show(status: &Status, is_json: bool) -> Result<()> {

@@ -243,7 +243,12 @@ impl Connection {
         call
     }
 
-    fn put_call(&self, descriptor: &Descriptor, mut options: PutOptions, data: Bytes) -> raw::Put {
+    pub(crate) fn put_call(
+        &self,
+        descriptor: &Descriptor,
+        mut options: PutOptions,
+        data: Bytes,
+    ) -> raw::Put {
         if !options.contains(PutOptions::ASYNC_RESPONSE) {
             options |= PutOptions::SYNC_RESPONSE;
         }
@@ -265,7 +270,7 @@ impl Connection {
         put
     }
 
-    fn versioned(&self, object: ObjectDescriptor) -> ObjectDescriptor {
+    pub(crate) fn versioned(&self, object: ObjectDescriptor) -> ObjectDescriptor {
         let has_strings =
             object.object_type == MQOT_TOPIC || !object.selection_string.bytes.is_empty();
         let version = match self.has_old_structures && !has_strings {

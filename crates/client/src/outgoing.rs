@@ -14,6 +14,7 @@ pub struct Outgoing {
     /// Any field may be set here. It describes the body, and not the properties in front of it.
     pub descriptor: Descriptor,
     pub(crate) options: PutOptions,
+    pub(crate) needs_subscriber: bool,
     body: Bytes,
     reply_to: Option<String>,
     properties: Vec<(String, Property)>,
@@ -33,6 +34,7 @@ impl Outgoing {
         Self {
             descriptor: Descriptor::default(),
             options: PutOptions::empty(),
+            needs_subscriber: false,
             body: body.into(),
             reply_to: None,
             properties: Vec::new(),
@@ -82,6 +84,11 @@ impl Outgoing {
         self.with(PutOptions::RETAIN)
     }
 
+    /// Has sending it fail with 2550 if it is published and no subscription takes it.
+    pub fn needing_a_subscriber(self) -> Self {
+        Self { needs_subscriber: true, ..self }.with(PutOptions::WARN_IF_NO_SUBS_MATCHED)
+    }
+
     /// Sends it without waiting for the outcome, unless it is persistent and outside a transaction.
     /// [`Connection::confirm`](crate::Connection::confirm) tells of failures.
     pub fn unconfirmed(self) -> Self {
@@ -92,6 +99,14 @@ impl Outgoing {
     pub fn with(mut self, options: PutOptions) -> Self {
         self.options |= options;
         self
+    }
+
+    /// Whether the warning of a put is a failure for this message.
+    pub(crate) fn check(&self, warning: Reason) -> Result<(), Failure> {
+        match self.needs_subscriber && warning == Reason::NO_SUBS_MATCHED {
+            true => Err(warning.into()),
+            false => Ok(()),
+        }
     }
 
     /// The descriptor and the data as they travel, with the properties in an MQRFH2.

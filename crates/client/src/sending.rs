@@ -98,9 +98,11 @@ impl Connection {
         let (mut descriptor, data) =
             message.encode(self.ccsid).map_err(|it| it.of("MQPUT", queue.name()))?;
         edit(&mut descriptor);
-        self.put(queue, &mut descriptor, message.options | PutOptions::FAIL_IF_QUIESCING, data)
-            .await?;
-        Ok(descriptor)
+        let mut put =
+            self.put_call(&descriptor, message.options | PutOptions::FAIL_IF_QUIESCING, data);
+        let status = self.raw.put(self.handle(queue, "MQPUT")?, &mut put).await?;
+        message.check(status.reason).map_err(|it| it.of("MQPUT", queue.name()))?;
+        Ok(put.descriptor)
     }
 
     async fn send_once(
@@ -108,10 +110,12 @@ impl Connection {
         object: ObjectDescriptor,
         message: &Outgoing,
     ) -> Result<Id, Error> {
-        let (mut descriptor, data) =
-            message.encode(self.ccsid).map_err(|it| it.of("MQPUT1", &name_of(&object)))?;
-        self.put1(object, &mut descriptor, message.options | PutOptions::FAIL_IF_QUIESCING, data)
-            .await?;
-        Ok(descriptor.msg_id)
+        let name = name_of(&object);
+        let (descriptor, data) = message.encode(self.ccsid).map_err(|it| it.of("MQPUT1", &name))?;
+        let mut put =
+            self.put_call(&descriptor, message.options | PutOptions::FAIL_IF_QUIESCING, data);
+        let status = self.raw.put1(&mut self.versioned(object), &mut put).await?;
+        message.check(status.reason).map_err(|it| it.of("MQPUT1", &name))?;
+        Ok(put.descriptor.msg_id)
     }
 }

@@ -10,11 +10,14 @@ mod log;
 mod meters;
 mod passwords;
 mod runner;
+mod transfer;
 
 use std::{fmt, io, path::PathBuf, sync::Arc};
 
 pub use file::{Definitions, Problem, Severity, Source};
 pub use runner::{Answer, Command, Kind, Report, State, Status, run};
+
+pub use transfer::{Listed, list};
 
 /// Gives the folder with the socket of a local queue manager. An empty name is the default one's.
 pub type FindLocal = dyn Fn(&str) -> Result<PathBuf, String> + Send + Sync;

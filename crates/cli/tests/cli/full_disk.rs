@@ -1,49 +1,23 @@
 //! Full disks, on real file systems of a few megabytes.
 
 use std::{
-    env, fs,
+    fs,
     io::{ErrorKind, Write},
-    process::Command,
     thread,
 };
 
 use crate::{
+    mounts::{mount_disk, with_own_mounts},
     sandbox::Sandbox,
     stored::{ERRORS, in_syncpoint, lines, wait_until},
 };
 
-/// Set for the copy of a test that runs with mounts of its own.
-const INSIDE: &str = "QUAYMASTER_TEST_HAS_OWN_MOUNTS";
-const NEEDS: &str =
-    "this test needs `unshare --user --map-root-user --mount` or root, to mount a tmpfs";
 const FILLERS: [&str; 2] = ["data/filler", "logs/filler"];
-
-/// Runs the calling test again, in a mount namespace in which it may do as it likes.
-fn with_own_mounts(test: impl FnOnce()) {
-    if env::var_os(INSIDE).is_some() {
-        return test();
-    }
-    let mut unshare = Command::new("unshare");
-    if !rustix::process::geteuid().is_root() {
-        unshare.args(["--user", "--map-root-user"]);
-    }
-    unshare.arg("--mount").arg(env::current_exe().unwrap()).env(INSIDE, "1");
-    let output =
-        unshare.args(["--exact", thread::current().name().unwrap()]).output().expect(NEEDS);
-    let [stdout, stderr] = [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
-    assert!(stdout.contains("running 1 test"), "{NEEDS}: {stderr}");
-    assert!(output.status.success(), "{stdout}{stderr}");
-}
 
 /// QM1 with a queue Q, whose log is under `log_parent`. Each of `disks` is a file system.
 fn running_on(disks: &[&str], log_parent: &str) -> Sandbox {
     let sandbox = Sandbox::new();
-    for disk in disks {
-        fs::create_dir(sandbox.path(disk)).unwrap();
-        let mut mount = sandbox.program("mount");
-        let output = mount.args(["-t", "tmpfs", "-o", "size=16m", "tmpfs", disk]).output();
-        assert!(output.as_ref().is_ok_and(|it| it.status.success()), "{NEEDS}: {output:?}");
-    }
+    disks.iter().for_each(|disk| mount_disk(&sandbox, disk));
     sandbox.run(&format!("crtmqm -lf 64 -ld {log_parent} QM1")).expect(0, "created");
     sandbox.run("strmqm").expect(0, "started");
     sandbox.mqsc("DEFINE QLOCAL(Q)").expect(0, "AMQ8006I");

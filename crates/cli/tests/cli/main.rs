@@ -18,6 +18,7 @@ mod installation;
 mod linear;
 mod log_space;
 mod messages;
+mod mounts;
 mod prompt;
 mod protocol;
 mod remote;

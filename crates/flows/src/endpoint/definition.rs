@@ -33,7 +33,7 @@ pub(crate) struct EndpointDefinition {
     pub(crate) queue_manager: Option<String>,
     pub(crate) channel: Option<String>,
     pub(crate) heartbeat: Option<Duration>,
-    pub(crate) message_bytes_max: usize,
+    pub(crate) message_bytes_max: Option<usize>,
     pub(crate) cache_timeout: Option<Duration>,
     pub(crate) first_failures: Rotation,
     pub(crate) error_log: Rotation,
@@ -109,8 +109,7 @@ impl EndpointDefinition {
                 .get("channel")
                 .parse(|name| check_object_name(name, 20).map(|()| name.to_owned())),
             heartbeat: heartbeat.map(Duration::from_secs),
-            message_bytes_max: (table.get("maximum_message_size").integer(1024..=104_857_600))
-                .unwrap_or(1 << 20),
+            message_bytes_max: table.get("maximum_message_size").integer(1024..=104_857_600),
             cache_timeout: read_cache_timeout(table.get("cache_timeout"), heartbeat),
             first_failures: Rotation {
                 file_bytes_max: 1024 * table.get("ffst_size").integer(100..=50_000).unwrap_or(500),

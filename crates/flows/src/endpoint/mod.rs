@@ -19,6 +19,7 @@ pub(crate) use health::Condition;
 pub(crate) use lease::{Lease, Opening};
 use mqi::Reason;
 use parking_lot::Mutex;
+pub(crate) use settings::Cargo;
 use tokio::{
     sync::{OwnedSemaphorePermit, Semaphore},
     time::{Instant, sleep, timeout},
@@ -88,11 +89,22 @@ impl Endpoint {
     /// A uniform cluster spreads the connections of each `application`, so a job that waits for
     /// messages gives its own name. The definition's `application_name` beats it.
     pub(crate) async fn connect(&self, application: &str) -> Result<Lease, Down> {
+        self.obtain(application, Cargo::Messages).await
+    }
+
+    /// The same, but always a new connection, which is not to be given back.
+    pub(crate) async fn connect_for_files(&self, application: &str) -> Result<Lease, Down> {
+        self.obtain(application, Cargo::Files).await
+    }
+
+    async fn obtain(&self, application: &str, cargo: Cargo) -> Result<Lease, Down> {
         let application = self.definition.application_name.as_deref().unwrap_or(application);
         let deadline = Instant::now() + SLOT_WAIT;
         loop {
             self.check_state()?;
-            if let Some(lease) = self.take_idle(application) {
+            if cargo == Cargo::Messages
+                && let Some(lease) = self.take_idle(application)
+            {
                 return Ok(lease);
             }
             if self.slots.available_permits() == 0 {
@@ -104,7 +116,7 @@ impl Endpoint {
             // A connection that comes back keeps its slot, so the idle ones are looked at again.
             let slot = timeout(Duration::from_millis(20), Arc::clone(&self.slots).acquire_owned());
             if let Ok(Ok(permit)) = slot.await {
-                return self.dial(application, permit).await;
+                return self.dial(application, cargo, permit).await;
             }
             if Instant::now() > deadline {
                 let cause = "all of its connections are in use. Raise total_connection_limit";
@@ -188,13 +200,18 @@ impl Endpoint {
         idle.remove(index).map(|(lease, _)| lease)
     }
 
-    async fn dial(&self, application: &str, permit: OwnedSemaphorePermit) -> Result<Lease, Down> {
+    async fn dial(
+        &self,
+        application: &str,
+        cargo: Cargo,
+        permit: OwnedSemaphorePermit,
+    ) -> Result<Lease, Down> {
         let fail = |reason, cause: String| {
             self.health.fail(cause.clone());
             self.down(reason, cause)
         };
         let health = Arc::clone(&self.health);
-        let settings = (self.definition.settings(&self.host, &self.passwords))
+        let settings = (self.definition.settings(&self.host, &self.passwords, cargo))
             .map_err(|cause| fail(Reason::Q_MGR_NOT_AVAILABLE, cause))?
             .application_name(application)
             .on_event(move |event| health.hear(event));
@@ -234,7 +251,7 @@ impl Endpoint {
         while self.connections() < self.definition.initial_connections || is_in_doubt() {
             self.check_state()?;
             let Ok(permit) = Arc::clone(&self.slots).try_acquire_owned() else { break };
-            self.give_back(self.dial(application, permit).await?);
+            self.give_back(self.dial(application, Cargo::Messages, permit).await?);
         }
         Ok(())
     }

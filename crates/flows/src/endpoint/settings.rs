@@ -10,9 +10,31 @@ use client::{
 use super::{EndpointDefinition, Way};
 use crate::{Host, passwords::Passwords};
 
+/// What a connection is to carry.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Cargo {
+    Messages,
+    Files,
+}
+
+impl Cargo {
+    /// Unless `maximum_message_size` is given: DataPower's default, or whatever the channel carries.
+    fn bytes_max(self) -> usize {
+        match self {
+            Self::Messages => 1 << 20,
+            Self::Files => mqi::MESSAGE_BYTES_MAX,
+        }
+    }
+}
+
 impl EndpointDefinition {
     /// They make one attempt to connect. Passwords and `mqclient.ini` are read now.
-    pub(crate) fn settings(&self, host: &Host, passwords: &Passwords) -> Result<Settings, String> {
+    pub(crate) fn settings(
+        &self,
+        host: &Host,
+        passwords: &Passwords,
+        cargo: Cargo,
+    ) -> Result<Settings, String> {
         let configuration =
             || Configuration::load(&Environment::current()).map_err(|error| error.to_string());
         let mut it = match &self.way {
@@ -26,7 +48,7 @@ impl EndpointDefinition {
                 ..configuration()?
             }),
         };
-        it = (it.message_bytes_max(self.message_bytes_max))
+        it = (it.message_bytes_max(self.message_bytes_max.unwrap_or(cargo.bytes_max())))
             .sharing_conversations(self.conversations)
             .ccsid(self.ccsid)
             .oldest_structures(self.has_oldest_structures)

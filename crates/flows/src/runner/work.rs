@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::Job;
-use crate::{file::Table, flow::Flow};
+use crate::{file::Table, flow::Flow, transfer::Transfer};
 
 /// A kind of job.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -13,21 +13,25 @@ use crate::{file::Table, flow::Flow};
 pub enum Kind {
     /// `[flows.NAME]`
     Flow,
+    /// `[transfers.NAME]`
+    Transfer,
 }
 
 /// The definition of a job.
 #[derive(Clone)]
 pub(crate) enum Work {
     Flow(Arc<Flow>),
+    Transfer(Arc<Transfer>),
 }
 
 impl Kind {
-    pub(crate) const ALL: &[Self] = &[Self::Flow];
+    pub(crate) const ALL: &[Self] = &[Self::Flow, Self::Transfer];
 
     /// What one is called.
     pub fn word(self) -> &'static str {
         match self {
             Self::Flow => "flow",
+            Self::Transfer => "transfer",
         }
     }
 
@@ -35,6 +39,7 @@ impl Kind {
     pub(crate) fn section(self) -> &'static str {
         match self {
             Self::Flow => "flows",
+            Self::Transfer => "transfers",
         }
     }
 }
@@ -44,12 +49,14 @@ impl Work {
     pub(crate) fn read(kind: Kind, name: &str, table: Table<'_>) -> Option<Self> {
         match kind {
             Kind::Flow => Flow::read(name, table).map(Arc::new).map(Self::Flow),
+            Kind::Transfer => Transfer::read(name, table).map(Arc::new).map(Self::Transfer),
         }
     }
 
     pub(crate) fn kind(&self) -> Kind {
         match self {
             Self::Flow(_) => Kind::Flow,
+            Self::Transfer(_) => Kind::Transfer,
         }
     }
 
@@ -57,6 +64,7 @@ impl Work {
     pub(super) async fn run(self, job: Job) -> Result<(), String> {
         match self {
             Self::Flow(flow) => flow.run(job).await,
+            Self::Transfer(transfer) => transfer.run(job).await,
         }
     }
 }
