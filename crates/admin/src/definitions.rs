@@ -8,7 +8,9 @@ use objects::{Kind, Namespace, Object};
 
 use crate::{
     Arguments, Definition, Existing, Failure, Host, ObjectType, Outcome, Program,
-    access::authorities, operation::programs, pubsub, safeguards, spelling,
+    access::authorities,
+    operation::{channels, programs},
+    pubsub, safeguards, spelling,
 };
 
 const BUSY: &str = "Applications must close it, and commit or back out their work on it, first.";
@@ -78,6 +80,8 @@ pub(crate) fn delete(
 ) -> Result<Outcome, Failure> {
     let (namespace, name) = (object.kind.namespace(), &object.name);
     safeguards::check_deletion(object)?;
+    // A cluster-sender outlives the definition that introduced it.
+    let has_history = namespace == Namespace::Channel && object.kind != Kind::ClusterSender;
     let remedy = match namespace {
         Namespace::Listener if programs::is_running(host, Program::Listener, name) => {
             Some("Use STOP LISTENER first.")
@@ -86,7 +90,8 @@ pub(crate) fn delete(
             Some("Use STOP SERVICE first.")
         }
         Namespace::Channel
-            if host.channel_instances().iter().any(|one| one.channel.name == *name) =>
+            if host.channel_instances().iter().any(|one| one.channel.name == *name)
+                || has_history && host.agents().iter().any(|one| one.channel.name == *name) =>
         {
             Some("Use STOP CHANNEL first.")
         }
@@ -96,6 +101,10 @@ pub(crate) fn delete(
         return Err(refusal(Reason::OBJECT_IN_USE, namespace, name, remedy));
     }
     host.engine(|engine, now| {
+        if has_history {
+            channels::check_not_in_doubt(engine, name)?;
+            engine.forget_channel(name);
+        }
         remove(engine, now, namespace, name, purge)?;
         if with_records { authorities::delete_for(engine, now, object) } else { Ok(()) }
     })?;

@@ -54,6 +54,9 @@ pub enum Failure {
     #[error("{message}")]
     NoStatus { message: &'static str, reason: Reason },
 
+    #[error("{id}: Channel {name} {problem}.")]
+    Channel { id: &'static str, name: String, problem: String, reason: Reason },
+
     #[error("AMQ9533W: Channel {0} is not active.")]
     ChannelNotActive(String),
 
@@ -154,6 +157,7 @@ impl Failure {
             Self::Malformed(reason)
             | Self::Refused(reason)
             | Self::Definition { reason, .. }
+            | Self::Channel { reason, .. }
             | Self::Parameter { reason, .. }
             | Self::NoStatus { reason, .. } => *reason,
         }

@@ -2,9 +2,10 @@
 
 use std::{collections::BTreeMap, net::SocketAddr, path::PathBuf, sync::Arc};
 
-use engine::{Engine, Principal, QueueId, Time};
+use channel::{Ending, Progress};
+use engine::{Engine, Partner, Principal, QueueId, Time};
 use jiff::tz::TimeZone;
-use mqi::Id;
+use mqi::{Id, consts::MQCHS_BINDING};
 use objects::Object;
 
 /// The running queue manager. An error is a whole sentence for the administrator.
@@ -29,6 +30,18 @@ pub trait Host {
 
     /// Closes one of them, or without `force` asks its applications to finish.
     fn stop_instance(&self, number: u64, force: bool);
+
+    /// The instances of channels between queue managers.
+    fn agents(&self) -> Vec<AgentStatus>;
+
+    /// Starts a channel that calls another queue manager, or has it retry at once.
+    fn start_channel(&self, channel: &Arc<Object>);
+
+    /// Ends an instance, or without `force` lets it settle its batch first.
+    fn stop_agent(&self, number: u64, force: bool);
+
+    /// Has a channel's partner send some data back, and returns the partner's name.
+    fn ping_channel(&self, channel: &Arc<Object>, data_bytes: usize) -> Result<String, Ending>;
 
     /// Breaks a connection, backing out its work. Returns whether it can be broken.
     fn stop_connection(&self, id: Id) -> bool;
@@ -132,6 +145,70 @@ impl ChannelInstance {
             conversations: (0, 0),
             traffic: Traffic::default(),
             tls: None,
+            is_stopping: false,
+        }
+    }
+}
+
+/// One instance of a channel between queue managers.
+#[derive(Clone, Debug)]
+pub struct AgentStatus {
+    /// Tells it from every other of this run.
+    pub number: u64,
+    /// The definition that it is using.
+    pub channel: Arc<Object>,
+    /// `MQCHS_*`.
+    pub state: i32,
+    /// When it started.
+    pub started: Time,
+    /// Whom it last reached.
+    pub partner: Partner,
+    /// Where its call came from.
+    pub local_address: String,
+    /// Whom it runs as.
+    pub user: String,
+    /// Four letters for the partner's product, and eight digits for its version.
+    pub product: String,
+    /// The agreed heartbeat interval, in seconds.
+    pub heartbeat: u32,
+    /// The agreed batch size.
+    pub batch_size: u32,
+    /// Whether NPMSPEED(FAST) was agreed.
+    pub is_fast: bool,
+    /// The messages and batches of its socket.
+    pub progress: Progress,
+    /// The bytes of its socket.
+    pub traffic: Traffic,
+    /// `None` for a socket without TLS.
+    pub tls: Option<TlsStatus>,
+    /// The short and the long retries that it has left.
+    pub retries_left: (u32, u32),
+    /// Why it failed, unless it has run since.
+    pub trouble: Option<String>,
+    /// Whether it has been asked to stop.
+    pub is_stopping: bool,
+}
+
+impl AgentStatus {
+    /// One that has just begun.
+    pub fn new(number: u64, channel: Arc<Object>, started: Time) -> Self {
+        Self {
+            number,
+            channel,
+            state: MQCHS_BINDING,
+            started,
+            partner: Partner::default(),
+            local_address: String::new(),
+            user: String::new(),
+            product: String::new(),
+            heartbeat: 0,
+            batch_size: 0,
+            is_fast: false,
+            progress: Progress::default(),
+            traffic: Traffic::default(),
+            tls: None,
+            retries_left: (0, 0),
+            trouble: None,
             is_stopping: false,
         }
     }

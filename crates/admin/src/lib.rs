@@ -40,7 +40,9 @@ pub use command::{Command, Definition, Existing, Settings};
 pub use defaults::default_objects;
 pub use engine::{ADMINISTRATOR, COMMAND_QUEUE};
 pub use failure::Failure;
-pub use host::{Account, ChannelInstance, Facts, Host, Program, Running, TlsStatus, Traffic};
+pub use host::{
+    Account, AgentStatus, ChannelInstance, Facts, Host, Program, Running, TlsStatus, Traffic,
+};
 pub use inquiry::Inquiry;
 pub use object_type::ObjectType;
 pub use operation::{Arguments, Operation};

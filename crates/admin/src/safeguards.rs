@@ -13,8 +13,8 @@ const MESSAGE_BYTES_MIN: i32 = 9000;
 /// runmqsc opens the command queue and its reply queue.
 const HANDLES_MIN: i32 = 2;
 
-const CHANNEL_PROTECTIONS: [i32; 3] =
-    [MQCACH_SEC_EXIT_NAME, MQCACH_SEND_EXIT_NAME, MQCACH_RCV_EXIT_NAME];
+const CHANNEL_PROTECTIONS: [i32; 4] =
+    [MQCACH_SEC_EXIT_NAME, MQCACH_SEND_EXIT_NAME, MQCACH_RCV_EXIT_NAME, MQCACH_MSG_EXIT_NAME];
 
 /// Refuses a definition that would stop commands from arriving, since no command could undo it.
 pub(crate) fn check_definition(object: &Object) -> Result<(), Failure> {
@@ -82,7 +82,7 @@ pub fn unhonoured_tls(queue_manager: &Object) -> impl Iterator<Item = (&str, &st
 
 /// Says which protections of `object` cannot be honoured. `given` is what the command itself set.
 pub(crate) fn warnings(object: &Object, given: &Settings) -> Vec<String> {
-    let is_served = object.kind == Kind::ServerConnection;
+    let is_served = object.kind.namespace() == Namespace::Channel;
     let blocking = unhonoured_protections(object).filter(|_| is_served).map(|attribute| {
         format!(
             "Quaymaster cannot honour {} yet, so this channel refuses all connections while it \

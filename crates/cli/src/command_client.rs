@@ -3,10 +3,11 @@
 use std::time::Duration;
 
 use admin::{COMMAND_QUEUE, Failure, Query, REPLY_MODEL_QUEUE, Reply, Row, Subject};
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use client::{Get, Queue, blocking::Connection};
 use mqi::{
-    CloseOptions, Id, Name, OpenOptions, PutOptions, Reason, Status, consts::MQIA_Q_TYPE, pcf,
+    CloseOptions, Id, Name, ObjectDescriptor, OpenOptions, PutOptions, Reason, Status, consts::*,
+    pcf,
 };
 use objects::{Kind, Value};
 
@@ -15,7 +16,8 @@ use crate::queue_manager::QueueManager;
 const REPLY_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// The reasons with which an inquiry says that nothing matches.
-const NOTHING_FOUND: [Reason; 4] = [
+const NOTHING_FOUND: [Reason; 5] = [
+    Reason::CF_CHL_STATUS_NOT_FOUND,
     Reason::UNKNOWN_OBJECT_NAME,
     Reason::NO_SUBSCRIPTION,
     Reason::CF_CHLAUTH_NOT_FOUND,
@@ -27,6 +29,8 @@ pub(crate) struct CommandClient {
     connection: Connection,
     commands: Queue,
     replies: Queue,
+    /// How long to wait for each reply, if the commands go through channels.
+    remote_wait: Option<Duration>,
 }
 
 impl CommandClient {
@@ -36,9 +40,33 @@ impl CommandClient {
 
     pub(crate) fn over(mut connection: Connection) -> Result<Self> {
         let commands = connection.open(COMMAND_QUEUE, OpenOptions::OUTPUT)?;
-        let replies = connection.open(REPLY_MODEL_QUEUE, OpenOptions::INPUT_EXCLUSIVE)?;
         let queue_manager = connection.queue_manager().to_owned();
-        Ok(Self { queue_manager, connection, commands, replies })
+        Self::with(connection, commands, queue_manager, None)
+    }
+
+    /// Sends the commands to another queue manager, through this connection's channels.
+    pub(crate) fn through(
+        mut connection: Connection,
+        queue_manager: &str,
+        wait: Duration,
+    ) -> Result<Self> {
+        let (object_name, object_q_mgr_name) = (Name::new(COMMAND_QUEUE), Name::new(queue_manager));
+        let object =
+            ObjectDescriptor { object_name, object_q_mgr_name, ..ObjectDescriptor::default() };
+        let commands = connection.open_object(object, OpenOptions::OUTPUT).with_context(|| {
+            format!("`quaymaster route {COMMAND_QUEUE} --at {queue_manager}` says why commands cannot be sent there")
+        })?;
+        Self::with(connection, commands, queue_manager.to_owned(), Some(wait))
+    }
+
+    fn with(
+        mut connection: Connection,
+        commands: Queue,
+        queue_manager: String,
+        remote_wait: Option<Duration>,
+    ) -> Result<Self> {
+        let replies = connection.open(REPLY_MODEL_QUEUE, OpenOptions::INPUT_EXCLUSIVE)?;
+        Ok(Self { queue_manager, connection, commands, replies, remote_wait })
     }
 
     /// Runs one MQSC command. An error means that no more can be run, not that this one failed.
@@ -99,23 +127,38 @@ impl CommandClient {
     fn send(&mut self, data: Vec<u8>) -> Result<Id, client::Error> {
         let mut descriptor = admin::pcf::request_descriptor();
         descriptor.reply_to_q = Name::new(self.replies.name());
+        if let Some(wait) = self.remote_wait {
+            // A command that is given up here must not run when a channel starts, days later.
+            descriptor.expiry = wait.as_secs() as i32 * 10;
+            descriptor.report = MQRO_EXCEPTION | MQRO_DISCARD_MSG | MQRO_PASS_DISCARD_AND_EXPIRY;
+        }
         let options = PutOptions::NO_SYNCPOINT | PutOptions::NEW_MSG_ID;
         self.connection.put(&self.commands, &mut descriptor, options, data.into())?;
         Ok(descriptor.msg_id)
     }
 
     fn collect(&mut self, request: Id) -> Result<Vec<pcf::Message>> {
-        let get = Get { wait: REPLY_TIMEOUT.into(), correl_id: request, ..Get::default() };
+        let wait = self.remote_wait.unwrap_or(REPLY_TIMEOUT);
+        let get = Get { wait: wait.into(), correl_id: request, ..Get::default() };
         let mut replies = Vec::new();
         for sequence in 1.. {
             let message = self.connection.get(&self.replies, &get)?;
+            if let Some(report) =
+                message.as_ref().filter(|got| got.descriptor.msg_type == MQMT_REPORT)
+            {
+                let (refuser, reason) =
+                    (report.descriptor.put_appl_name, Reason(report.descriptor.feedback));
+                bail!(
+                    "AMQ8101E: {refuser} did not take the command: reason {reason}. Its error log says why"
+                );
+            }
             let reply =
                 message.map(|got| admin::pcf::decode(&got.descriptor, &got.data)).transpose()?;
             ensure!(
                 reply.is_some() || sequence > 1,
                 "AMQ8416E: the command server did not answer in {} seconds, and may yet run the \
                  command",
-                REPLY_TIMEOUT.as_secs()
+                wait.as_secs()
             );
             let Some(reply) = reply.filter(|reply| reply.sequence == sequence) else {
                 bail!(

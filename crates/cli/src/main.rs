@@ -19,6 +19,7 @@ mod queue_manager;
 mod recovery;
 mod refusal;
 mod root;
+mod route;
 mod runmqsc;
 mod runmqtrm;
 mod samples;

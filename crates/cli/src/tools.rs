@@ -6,12 +6,13 @@ use anyhow::Result;
 
 use crate::{
     authorities, certificates,
-    control::listeners,
+    control::{channels, listeners},
     dead_letters::{dlq, runmqdlq},
     dmpmqcfg, dmpmqmsg, explain, flows,
     installation::{dspmqver, links, mqrc, stanzas},
     refusal::Convention,
     root::Root,
+    route,
     samples::{self, Program, Way},
     user,
 };
@@ -20,6 +21,8 @@ use crate::{
 pub(crate) enum Tool {
     /// Say why recent calls were refused, and what would allow them
     Explain(explain::Arguments),
+    /// Show the path that a message would take, and where it would stop
+    Route(route::Arguments),
     /// List, show, replay or discard dead letters
     #[command(subcommand)]
     Dlq(dlq::Command),
@@ -47,6 +50,10 @@ pub(crate) enum Tool {
     Runmqlsr(listeners::RunArguments),
     /// End all of a queue manager's listeners
     Endmqlsr(listeners::EndArguments),
+    /// Start a channel to another queue manager, and wait until it ends
+    Runmqchl(channels::RunArguments),
+    /// Check that a queue manager's channel initiator is running
+    Runmqchi(channels::InitiatorArguments),
     /// Show a queue manager's stanza in mqs.ini
     Dspmqinf(stanzas::DisplayArguments),
     /// Add an existing queue manager to mqs.ini
@@ -84,7 +91,7 @@ pub(crate) enum Tool {
 }
 
 /// Those that have IBM's names, and so its exit codes.
-pub(crate) const IBM_TOOLS: [(&str, Convention); 23] = [
+pub(crate) const IBM_TOOLS: [(&str, Convention); 25] = [
     ("setmqaut", Convention::Run),
     ("dspmqaut", Convention::Run),
     ("dmpmqaut", Convention::Run),
@@ -93,6 +100,8 @@ pub(crate) const IBM_TOOLS: [(&str, Convention); 23] = [
     ("dmpmqmsg", Convention::Run),
     ("runmqlsr", Convention::Run),
     ("endmqlsr", Convention::Run),
+    ("runmqchl", Convention::Run),
+    ("runmqchi", Convention::Run),
     ("dspmqinf", Convention::Stanza),
     ("addmqinf", Convention::Stanza),
     ("rmvmqinf", Convention::Stanza),
@@ -118,6 +127,7 @@ impl Tool {
                 Convention::Run
             }
             Setmqaut(_) | Dspmqaut(_) | Dmpmqaut(_) => Convention::Run,
+            Runmqchl(_) | Runmqchi(_) => Convention::Run,
             Dspmqinf(_) | Addmqinf(_) | Rmvmqinf(_) => Convention::Stanza,
             _ => Convention::Unix,
         }
@@ -139,6 +149,9 @@ impl Tool {
             Self::Dmpmqaut(arguments) => authorities::dump(root, arguments).map(succeeded),
             Self::Runmqlsr(arguments) => listeners::run(root, arguments),
             Self::Endmqlsr(arguments) => listeners::end(root, arguments).map(succeeded),
+            Self::Runmqchl(arguments) => channels::run(root, arguments).map(succeeded),
+            Self::Runmqchi(arguments) => channels::initiate(root, arguments).map(succeeded),
+            Self::Route(arguments) => route::run(root, arguments),
             Self::Dspmqinf(arguments) => stanzas::display(root, arguments).map(succeeded),
             Self::Addmqinf(arguments) => stanzas::add(root, arguments).map(succeeded),
             Self::Rmvmqinf(arguments) => stanzas::remove(root, arguments).map(succeeded),

@@ -101,6 +101,8 @@ pub(crate) struct Connection {
     pub(crate) branch: Option<Xid>,
     /// The unprepared branches that it has worked on.
     pub(crate) branches: BTreeSet<Xid>,
+    /// The end of a message channel that it has claimed.
+    pub(crate) channel: Option<Box<crate::ChannelKey>>,
     pub(crate) async_puts: AsyncPuts,
     pub(crate) account: Option<Account>,
     /// Its channel is being stopped.
@@ -127,6 +129,7 @@ impl Connection {
             xa_open: false,
             branch: None,
             branches: BTreeSet::new(),
+            channel: None,
             async_puts: AsyncPuts::default(),
             account: None,
             quiescing: false,

@@ -15,6 +15,7 @@
 mod authority;
 mod calls;
 mod catalog;
+mod channels;
 mod clusters;
 mod connection;
 mod data;
@@ -43,6 +44,9 @@ pub use calls::{
     Defaults, Delivery, GetRequest, Got, InDoubt, Inquired, OpenRequest, Opened, PutRequest, Sent,
     SubscribeRequest, Subscribed, Wakeup, XaEnd, XaError, XaStart,
 };
+pub use channels::{
+    Arrival, ChannelKey, Mark, Partner, SavedChannel, Terminus, Trace, UnconfirmedBatch,
+};
 pub use clusters::{
     ApplicationInstance, CLUSTER_COMMAND_QUEUE, CLUSTER_FORMAT, CLUSTER_PUBLICATION_QUEUE,
     CLUSTER_TRANSMISSION_QUEUE, ClusterChores, ClusterSettings, Mobility,
@@ -52,7 +56,7 @@ pub use data::Data;
 pub use durable::{Corrupt, Lsn, PageKind, Record, Salvaged, Salvager, Snapshot, Tally};
 pub use handle::Hobj;
 pub use message::{Message, Note};
-pub use monitoring::{Author, Machine, Round, object_type};
+pub use monitoring::{Author, BatchCounts, ChannelEvent, Machine, Round, object_type};
 pub use paging::{Hits, Lookup, Need, Page, PageId, PageStore, Pressure, Run, Supply};
 pub use private::{CHANNEL_STOPPED, full_topic};
 pub use queue::{Candidates, Criteria, Position, QueueId, Summary, Verdicts};
@@ -96,6 +100,7 @@ pub struct Engine {
     queues: Map<QueueId, Queue>,
     units: Map<UnitId, Unit>,
     branches: BTreeMap<mqi::Xid, Branch>,
+    channels: channels::Channels,
     topics: Topics,
     subscriptions: Subscriptions,
     proxies: Proxies,
@@ -152,6 +157,7 @@ impl Engine {
             queues: Map::default(),
             units: Map::default(),
             branches: BTreeMap::new(),
+            channels: Default::default(),
             topics: Topics::default(),
             subscriptions: Subscriptions::default(),
             proxies: Proxies::default(),

@@ -26,6 +26,8 @@ pub(crate) struct Unit {
     pub(crate) in_groups: Vec<ConnectionId>,
     /// Once it is prepared, its branch.
     pub(crate) prepared: Option<mqi::Xid>,
+    /// It is a batch in doubt, which its channel will end.
+    pub(crate) in_channel: bool,
 }
 
 pub(crate) struct Step {

@@ -19,6 +19,7 @@ use store::PageReader;
 use tokio::sync::{Notify, watch};
 
 use crate::{
+    channels::Channels,
     error_log::ErrorLog,
     link::Instances,
     mailbox::{Address, Event, Mailbox, News},
@@ -42,6 +43,7 @@ pub(crate) struct Hub {
     is_clustered: AtomicBool,
     pub(crate) sockets: watch::Sender<Sockets>,
     pub(crate) instances: Instances,
+    pub(crate) channels: Channels,
     pub(crate) security: Security,
 }
 
@@ -102,6 +104,7 @@ impl Hub {
             clusters_stirred: Notify::new(),
             sockets: watch::Sender::default(),
             instances: Instances::default(),
+            channels: Channels::default(),
             security,
         }
     }
@@ -213,7 +216,11 @@ impl Hub {
         core.engine.take_wakeups().for_each(|wakeup| post(wakeup.connection, News::Wakeup(wakeup)));
         core.engine.take_admitted().for_each(|connection| post(connection, News::Admitted));
         let refusals = core.engine.take_refusals();
+        let has_called_channels = core.engine.has_called_channels();
         drop(guard);
+        if has_called_channels {
+            self.channels.called.notify_one();
+        }
         first.into_iter().chain(others).for_each(Waker::wake);
         if forced > before.0 || pressure != before.2 {
             self.durability.want(forced);

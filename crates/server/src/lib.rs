@@ -8,6 +8,7 @@
 //! This crate knows no command-line syntax.
 
 mod administration;
+mod channels;
 mod clusters;
 mod conversation;
 mod error;
@@ -30,7 +31,7 @@ pub use administration::split_arguments;
 pub use error::Error;
 pub use error_log::{Diagnostics, LogFiles, LogFormat};
 pub use lifecycle::{Config, Server, create};
-pub use requests::{Lease, end_listeners, invite_reconnection, recent_refusals};
+pub use requests::{Hop, Lease, end_listeners, invite_reconnection, recent_refusals, trace_route};
 pub use security::{SecuritySettings, tls::TlsSettings};
 pub use status::{Ending, State, request_end, state};
 pub use storage::write_checkpoint;

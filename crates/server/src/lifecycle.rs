@@ -13,7 +13,7 @@ use tokio::signal::unix::{Signal, SignalKind, signal};
 use crate::{
     Diagnostics, Error, SecuritySettings, State,
     administration::{CommandServer, Services},
-    clusters,
+    channels, clusters,
     error_log::ErrorLog,
     housekeeping,
     hub::{self, Hub, Phase},
@@ -135,6 +135,7 @@ impl Server {
         let control = Reactor::start(&hub, "control", &mut threads)?;
         let logins = Reactor::start(&hub, "logins", &mut threads)?;
         hub.security.runtime.get_or_init(|| logins.runtime);
+        hub.channels.run_on(Reactor::start(&hub, "channels", &mut threads)?);
         let signals = Signals::catch(&control).map_err(Error::system("catch signals"))?;
         let listeners = Arc::new(Listeners::new(&control, pool));
         let services = Services::new(&hub, &config);
@@ -173,12 +174,13 @@ impl Server {
         })
     }
 
-    /// Starts the listeners and services that start with the queue manager, and returns the failures.
+    /// Starts the channels, listeners and services that start with the queue manager, and returns the failures.
     pub fn start_programs(&self) -> Vec<Error> {
         if !self.start_services {
             return Vec::new();
         }
         let hub = &self.control.hub;
+        self.control.runtime.spawn(channels::initiate(Arc::clone(hub)));
         let listeners: Vec<_> =
             hub.call(|engine, _| engine.objects(Namespace::Listener, "").cloned().collect());
         let failures = (listeners.iter())

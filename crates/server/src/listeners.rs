@@ -31,7 +31,7 @@ const DEFAULT_PORT: u16 = 1414;
 /// The kernel lowers this to its own limit.
 const BACKLOG: i32 = 4096;
 /// Finds a dead peer on a channel whose heartbeats cannot.
-const KEEPALIVE_IDLE: Duration = Duration::from_secs(360);
+pub(crate) const KEEPALIVE_IDLE: Duration = Duration::from_secs(360);
 /// An accept fails when descriptors run out, and would fail again at once.
 const ACCEPT_RETRY: Duration = Duration::from_secs(1);
 

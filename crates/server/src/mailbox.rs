@@ -19,6 +19,10 @@ pub(crate) enum Event {
     StopChannel {
         force: bool,
     },
+    /// For a message channel: it is wanted again, and `at_once` even if it is waiting to retry.
+    StartChannel {
+        at_once: bool,
+    },
     /// REFRESH SECURITY TYPE(SSL).
     KeysChanged,
 }

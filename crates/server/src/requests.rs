@@ -25,7 +25,7 @@ use tokio::{
     sync::watch,
 };
 
-use crate::{Error, hub::Hub, listeners::Listeners, reactor::Reactor};
+use crate::{Error, channels::describe_route, hub::Hub, listeners::Listeners, reactor::Reactor};
 
 /// As long as the name of the local socket, so that it fits wherever that does.
 const SOCKET: &str = "admin.sock";
@@ -37,6 +37,7 @@ const LISTEN: &str = "listen";
 const END_LISTENERS: &str = "end-listeners";
 const INVITE_RECONNECTION: &str = "invite-reconnection";
 const REFUSALS: &str = "refusals";
+const ROUTE: &str = "route";
 const DONE: &str = "done ";
 const REFUSED: &str = "refused ";
 
@@ -77,6 +78,34 @@ pub fn invite_reconnection(layout: &Layout, patience: Duration) -> Result<(), Er
 pub fn recent_refusals(layout: &Layout) -> Result<String, Error> {
     let (_, stream) = ask(layout, REFUSALS, PATIENCE)?;
     io::read_to_string(stream).map_err(Error::file("reach the queue manager in", &layout.data_dir))
+}
+
+/// What one queue manager would do with a message.
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
+pub struct Hop {
+    /// The definitions and the channel that it would pass.
+    pub steps: Vec<String>,
+    /// Why it would go no further, as things stand.
+    pub obstacle: Option<String>,
+    /// The queue and the queue manager that it would be sent on to.
+    pub onward: Option<(String, String)>,
+    /// The name and the QMID of the queue manager that its channel last reached.
+    pub partner: Option<(String, String)>,
+    /// This queue manager's own QMID.
+    pub id: String,
+}
+
+/// Asks a running queue manager where a message for these valid names would go. It `is_relayed` if
+/// a channel would bring it.
+pub fn trace_route(
+    layout: &Layout,
+    queue: &str,
+    queue_manager: &str,
+    is_relayed: bool,
+) -> Result<Hop, Error> {
+    let (answer, _) =
+        ask(layout, &format!("{ROUTE} {is_relayed} {queue} {queue_manager}"), PATIENCE)?;
+    serde_json::from_str(&answer).map_err(|_| Error::Refused(answer))
 }
 
 fn ask(
@@ -147,6 +176,17 @@ impl Desk {
         let answer = match line.trim_end_matches('\n').splitn(3, ' ').collect::<Vec<_>>()[..] {
             [LISTEN, port, host] if let Ok(port) = port.parse() => {
                 return self.lease(stream, host, port).await;
+            }
+            [ROUTE, is_relayed, names]
+                if let Some((queue, queue_manager)) = names.split_once(' ') =>
+            {
+                let hop = describe_route(
+                    &self.hub,
+                    &queue.into(),
+                    &queue_manager.into(),
+                    is_relayed == "true",
+                );
+                format!("{DONE}{}\n", serde_json::to_string(&hop)?)
             }
             [END_LISTENERS] => format!("{DONE}{}\n", self.end_listeners().await),
             [REFUSALS] => format!("{DONE}\n{}", self.hub.security.refusals.describe()),

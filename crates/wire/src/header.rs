@@ -141,6 +141,8 @@ pub(crate) struct Header {
 
 impl Header {
     pub(crate) const PLAIN_BYTES: usize = 28;
+    /// Where a plain header has the id of a batch.
+    pub(crate) const LUWID: std::ops::Range<usize> = 12..20;
     const LENGTH_OFFSET: usize = 4;
     const COMPRESSION_BITS: u8 = 0x07;
     const TLS_HANDSHAKE: [u8; 2] = [0x16, 0x03];

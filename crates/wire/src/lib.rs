@@ -21,6 +21,7 @@ mod initial;
 mod login;
 mod negotiation;
 mod reassembly;
+pub mod transfer;
 mod xa;
 
 pub use call::{

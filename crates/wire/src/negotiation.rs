@@ -14,16 +14,16 @@ use crate::{Capabilities3, Conversation, InitialData, Product};
 pub const LEVEL_MAX: u8 = 17;
 
 /// The level at which heartbeats began. Nothing older is served.
-const LEVEL_MIN: u8 = 4;
+pub(crate) const LEVEL_MIN: u8 = 4;
 
 /// The last level at which clients leave passwords unprotected.
 const LEVEL_CLEAR: u8 = 12;
 
 /// What IBM's clients offer.
-const TRANSMISSION_BYTES_MAX: usize = 32_748;
+pub(crate) const TRANSMISSION_BYTES_MAX: usize = 32_748;
 
 /// Enough for the structures of a delivered message, which cannot be split.
-const TRANSMISSION_BYTES_MIN: usize = 1024;
+pub(crate) const TRANSMISSION_BYTES_MIN: usize = 1024;
 
 /// Two rounds are usual. A peer that needs more than this will never agree.
 const ROUNDS_MAX: u32 = 4;
@@ -103,6 +103,6 @@ impl Default for Agreed {
 }
 
 /// A limit of ours as the protocol writes it.
-fn saturated(value: impl TryInto<i32>) -> i32 {
+pub(crate) fn saturated(value: impl TryInto<i32>) -> i32 {
     value.try_into().unwrap_or(i32::MAX)
 }

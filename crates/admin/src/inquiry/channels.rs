@@ -1,32 +1,53 @@
 //! CHSTATUS.
 
-use engine::CHANNEL_STOPPED;
+use engine::ChannelKey;
 use mqi::consts::*;
 use objects::{Namespace, Object, Value};
 
-use super::values::Values;
-use crate::{ChannelInstance, Facts, Failure, Host, Query, Row, Traffic};
+use super::{agents, values::Values};
+use crate::{ChannelInstance, Facts, Failure, Host, Query, Row, TlsStatus, Traffic};
 
 /// A channel that is neither in use nor stopped has no status.
 pub(super) fn statuses(host: &dyn Host, query: &Query) -> Result<Vec<Row>, Failure> {
-    let mut instances = host.channel_instances();
+    if query.selector(MQIACH_CHANNEL_INSTANCE_TYPE) == Some(MQOT_SAVED_CHANNEL) {
+        return Ok(agents::saved(host, query)
+            .into_iter()
+            .map(|values| values.row(&["CHSTATUS"]))
+            .collect());
+    }
+    let (mut instances, mut agents) = (host.channel_instances(), host.agents());
     instances.retain(|instance| query.names(&instance.channel.name));
+    agents.retain(|agent| query.names(&agent.channel.name));
+    let is_active = |name: &String| {
+        instances.iter().any(|one| one.channel.name == *name)
+            || agents.iter().any(|one| one.channel.name == *name)
+    };
     let stopped: Vec<_> = host.engine(|engine, _| {
-        let named = engine.objects(Namespace::Channel, "").filter(|one| query.names(&one.name));
-        named.filter(|channel| channel.int(CHANNEL_STOPPED) != 0).cloned().collect()
+        let defined = engine.objects(Namespace::Channel, "").map(|channel| &channel.name);
+        let names: std::collections::BTreeSet<_> =
+            defined.chain(engine.saved_channels().map(|(key, _)| &key.channel)).collect();
+        (names.into_iter())
+            .filter(|name| query.names(name) && engine.is_channel_stopped(name) && !is_active(name))
+            .map(|name| ChannelKey::sender(name))
+            .map(|key| (agents::definition(engine, &key), engine.saved_channel(&key)))
+            .collect()
     });
-    let is_idle = |channel: &&Object| !instances.iter().any(|one| one.channel.name == channel.name);
     let Facts { started, process_id, .. } = host.facts();
     // Monitoring tools parse the start time of every row, so it is never blank.
-    let idle = stopped.iter().map(|channel| &**channel).filter(is_idle).map(|channel| {
-        common(host, channel, MQCHS_STOPPED, Traffic::default())
+    let idle = stopped.iter().map(|(channel, saved)| {
+        let values = common(host, channel, MQCHS_STOPPED, Traffic::default())
             .copy(channel, [MQCACH_CONNECTION_NAME, MQCACH_XMIT_Q_NAME])
             .set(MQCACH_CONNECTION_NAME, "")
             .set(MQIACH_CHANNEL_SUBSTATE, MQCHSSTATE_OTHER)
             .set(MQCACH_MCA_JOB_NAME, "")
-            .moment([MQCACH_CHANNEL_START_DATE, MQCACH_CHANNEL_START_TIME], started)
+            .moment([MQCACH_CHANNEL_START_DATE, MQCACH_CHANNEL_START_TIME], started);
+        match channel::transmission_queue(channel) {
+            "" => values,
+            _ => agents::history(values, host, channel, saved),
+        }
     });
     let active = instances.iter().map(|instance| running(host, instance, process_id));
+    let active = active.chain(agents.iter().map(|agent| agents::current(host, agent, process_id)));
     let mut rows: Vec<_> = active.chain(idle).map(|values| values.row(&["CHSTATUS"])).collect();
     rows.sort_by(|left, right| left.text(MQCACH_CHANNEL_NAME).cmp(right.text(MQCACH_CHANNEL_NAME)));
     Ok(rows)
@@ -34,10 +55,7 @@ pub(super) fn statuses(host: &dyn Host, query: &Query) -> Result<Vec<Row>, Failu
 
 fn running<'a>(host: &'a dyn Host, instance: &ChannelInstance, process_id: u32) -> Values<'a> {
     let status = if instance.is_stopping { MQCHS_STOPPING } else { MQCHS_RUNNING };
-    let (product, version) = instance.product.split_at_checked(4).unwrap_or_default();
-    let tls = instance.tls.clone().unwrap_or_default();
-    let uncompressed = || Value::Ints(vec![MQCOMPRESS_NONE; 2]);
-    common(host, &instance.channel, status, instance.traffic)
+    let values = common(host, &instance.channel, status, instance.traffic)
         .set(MQCACH_CONNECTION_NAME, Value::Text(instance.address.ip().to_string()))
         .set(MQIACH_CHANNEL_SUBSTATE, MQCHSSTATE_RECEIVING)
         .set(MQCACH_MCA_JOB_NAME, Value::Text(format!("{process_id:08X}{:08X}", instance.number)))
@@ -48,7 +66,16 @@ fn running<'a>(host: &'a dyn Host, instance: &ChannelInstance, process_id: u32) 
         .amount(MQIACH_HB_INTERVAL, instance.heartbeat)
         .amount(MQIACH_CURRENT_SHARING_CONVS, instance.conversations.0)
         .amount(MQIACH_MAX_SHARING_CONVS, instance.conversations.1)
-        .set(MQCACH_REMOTE_APPL_TAG, instance.application.as_str())
+        .set(MQCACH_REMOTE_APPL_TAG, instance.application.as_str());
+    socket(values, &instance.product, instance.tls.clone())
+}
+
+/// Adds what is at the other end of a socket, and how it is protected.
+pub(super) fn socket<'a>(values: Values<'a>, product: &str, tls: Option<TlsStatus>) -> Values<'a> {
+    let (product, version) = product.split_at_checked(4).unwrap_or_default();
+    let tls = tls.unwrap_or_default();
+    let uncompressed = || Value::Ints(vec![MQCOMPRESS_NONE; 2]);
+    values
         .set(MQCACH_REMOTE_PRODUCT, product)
         .set(MQCACH_REMOTE_VERSION, version)
         .set(MQIACH_HDR_COMPRESSION, uncompressed())
@@ -61,7 +88,12 @@ fn running<'a>(host: &'a dyn Host, instance: &ChannelInstance, process_id: u32) 
         .moment([MQCACH_SSL_KEY_RESET_DATE, MQCACH_SSL_KEY_RESET_TIME], tls.last_key_reset)
 }
 
-fn common<'a>(host: &'a dyn Host, channel: &Object, status: i32, traffic: Traffic) -> Values<'a> {
+pub(super) fn common<'a>(
+    host: &'a dyn Host,
+    channel: &Object,
+    status: i32,
+    traffic: Traffic,
+) -> Values<'a> {
     Values::new(host)
         .set(MQCACH_CHANNEL_NAME, channel.name.as_str())
         .copy(channel, [MQIACH_CHANNEL_TYPE, MQIA_MONITORING_CHANNEL])

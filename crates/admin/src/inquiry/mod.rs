@@ -1,5 +1,6 @@
 //! What can be displayed: the definitions, and a table of everything else.
 
+mod agents;
 mod applications;
 mod channels;
 mod clusters;
@@ -91,7 +92,7 @@ static INQUIRIES: [Inquiry; 15] = [
         none: ("AMQ8420I: Channel status not found.", Reason::CF_CHL_STATUS_NOT_FOUND),
         shown: &[
             MQIACH_CHANNEL_TYPE, MQCACH_CONNECTION_NAME, MQIACH_CHANNEL_INSTANCE_TYPE,
-            MQIACH_CHANNEL_STATUS, MQIACH_CHANNEL_SUBSTATE, MQCACH_XMIT_Q_NAME,
+            MQIACH_CHANNEL_STATUS, MQIACH_CHANNEL_SUBSTATE, MQCACH_XMIT_Q_NAME, MQCA_REMOTE_Q_MGR_NAME,
         ],
         selectors: &[
             MQIACH_CHANNEL_INSTANCE_TYPE, MQIACH_CHANNEL_TYPE, MQCACH_CONNECTION_NAME,

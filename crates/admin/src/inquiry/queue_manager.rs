@@ -23,7 +23,7 @@ pub(super) fn status(host: &dyn Host, _: &Query) -> Result<Vec<Row>, Failure> {
             if uniform.is_some() { MQAUTOCLUS_TYPE_UNIFORM } else { MQAUTOCLUS_TYPE_NONE },
         )
         .set(MQCACF_UNIFORM_CLUSTER_NAME, uniform.as_deref().unwrap_or_default())
-        .set(MQIACF_CHINIT_STATUS, MQSVC_STATUS_STOPPED)
+        .set(MQIACF_CHINIT_STATUS, MQSVC_STATUS_RUNNING)
         .set(MQIACF_CMD_SERVER_STATUS, MQSVC_STATUS_RUNNING)
         .set(MQIACF_LDAP_CONNECTION_STATUS, MQLDAPC_INACTIVE)
         .set(MQIACF_PERMIT_STANDBY, MQSTDBY_NOT_PERMITTED)

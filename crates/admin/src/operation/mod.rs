@@ -2,7 +2,7 @@
 //!
 //! The attribute table has each one's parameters, under its verb and type.
 
-mod channels;
+pub(crate) mod channels;
 mod clusters;
 pub(crate) mod programs;
 mod queue_manager;

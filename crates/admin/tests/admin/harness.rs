@@ -74,6 +74,20 @@ impl Host for QueueManager {
         unreachable!("there are no sockets");
     }
 
+    fn agents(&self) -> Vec<admin::AgentStatus> {
+        Vec::new()
+    }
+
+    fn start_channel(&self, _: &Arc<Object>) {}
+
+    fn stop_agent(&self, _: u64, _: bool) {
+        unreachable!("there are no agents");
+    }
+
+    fn ping_channel(&self, _: &Arc<Object>, _: usize) -> Result<String, channel::Ending> {
+        Err(channel::Ending::Link { id: "AMQ9202E", cause: "there is no network".into() })
+    }
+
     fn stop_connection(&self, _: Id) -> bool {
         false
     }

@@ -1,6 +1,7 @@
 //! The commands that create, start, end, delete and list queue managers and settle their
 //! transactions, with IBM's flags.
 
+pub(crate) mod channels;
 mod creation_flags;
 pub(crate) mod crtmqm;
 pub(crate) mod dltmqm;

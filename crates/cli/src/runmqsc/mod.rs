@@ -9,6 +9,7 @@ use std::{
     path::PathBuf,
     process::ExitCode,
     rc::Rc,
+    time::Duration,
 };
 
 use admin::{
@@ -43,6 +44,12 @@ pub(crate) struct Arguments {
     /// Read the commands from a file, and not from standard input
     #[arg(short = 'f')]
     file: Option<PathBuf>,
+    /// Send the commands to QMGR through channels, and wait this long for each reply
+    #[arg(short = 'w', value_name = "SECONDS", requires = "name", value_parser = clap::value_parser!(u64).range(1..=999_999))]
+    wait: Option<u64>,
+    /// With -w, the queue manager to send them from [default: the default one, or the only one]
+    #[arg(short = 'm', value_name = "LOCAL", requires = "wait")]
+    local: Option<String>,
     #[command(flatten)]
     access: Access,
 }
@@ -118,7 +125,12 @@ fn connect(
 ) -> Result<(CommandClient, PathBuf)> {
     let name = arguments.name.as_deref();
     let mut announce = |name| report.line(&format!("Starting MQSC for queue manager {name}.\n\n"));
-    if arguments.access.client {
+    if let Some((wait, remote)) = arguments.wait.map(Duration::from_secs).zip(name) {
+        let connection =
+            arguments.access.connect_as(login, root, arguments.local.as_deref(), "runmqsc")?;
+        announce(remote.to_owned())?;
+        return Ok((CommandClient::through(connection, remote, wait)?, root.path().to_owned()));
+    } else if arguments.access.client {
         let connection = arguments.access.connect_as(login, root, name, "runmqsc")?;
         announce(connection.queue_manager().to_owned())?;
         return Ok((CommandClient::over(connection)?, root.path().to_owned()));

@@ -75,6 +75,7 @@ impl Engine {
             _ = self.close_handle(now, connection, hobj, CloseOptions::empty());
         }
         self.leave_line(connection);
+        self.leave_channels(connection);
         self.count_overall(Deed::Disconnected(how));
         self.close_account(now, connection, how);
         let gate = self.gate(connection);

@@ -258,7 +258,11 @@ impl Engine {
 
     /// With a full disk, a non-persistent message is taken while only a few have piled up, and an
     /// administrator's always, since commands travel in them.
-    fn check_disk(&self, connection: ConnectionId, persistent: bool) -> Result<(), Reason> {
+    pub(crate) fn check_disk(
+        &self,
+        connection: ConnectionId,
+        persistent: bool,
+    ) -> Result<(), Reason> {
         let has_room = || {
             self.memory.unpaged_bytes < self.memory.ceiling_bytes
                 || self.connections[connection.0].identity.administrator

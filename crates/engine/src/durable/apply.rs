@@ -16,7 +16,7 @@ use crate::{
     pubsub::subscription_id,
     queue::{Entry, Position, Queue, Settings},
     timers::Timer,
-    unit::{Action, Step, UnitId},
+    unit::{Action, Step, Unit, UnitId},
 };
 
 const NO_QUEUE: Corrupt = Corrupt::Inconsistent("a queue that does not exist");
@@ -47,10 +47,12 @@ impl Engine {
         match record {
             Record::Start { run } => {
                 (self.counters.run, self.journal.staged) = (run, Bytes::new());
-                let mut open: Vec<_> =
-                    (self.units.iter().filter(|(_, work)| work.prepared.is_none()))
-                        .map(|(&unit, _)| unit)
-                        .collect();
+                let mut open: Vec<_> = (self
+                    .units
+                    .iter()
+                    .filter(|(_, work)| work.prepared.is_none() && !work.in_channel))
+                .map(|(&unit, _)| unit)
+                .collect();
                 open.sort_unstable();
                 return open.into_iter().try_for_each(|unit| self.end_unit(unit, Action::Get, lsn));
             }
@@ -93,10 +95,11 @@ impl Engine {
                 }
             }
             Record::Prepare { unit, xid } => {
-                // The log has not heard of a unit whose messages are all non-persistent.
-                self.counters.units = self.counters.units.max(unit.0);
-                let work = self.units.entry(unit).or_default();
-                (work.logged, work.prepared) = (true, Some(xid.clone()));
+                let work = self.logged_unit(unit);
+                work.prepared = Some(xid.clone());
+                if std::mem::take(&mut work.in_channel) {
+                    self.release_batch(unit);
+                }
                 self.branches.insert(xid, Branch { unit, stage: Stage::Prepared });
             }
             Record::Resolve { unit, xid, committed } => {
@@ -122,6 +125,12 @@ impl Engine {
                 let data = Data::new(message.data.front().clone(), body.slice_ref(rest));
                 Arc::make_mut(&mut message).data = data;
                 self.apply_put(queue, position, unit, message, lsn)?;
+            }
+            Record::Channel { key, saved } => self.apply_channel(key, saved.map(|saved| *saved)),
+            Record::Batch { key, saved, unit, committed } => {
+                self.logged_unit(unit).in_channel = false;
+                self.apply_channel(key, Some(*saved));
+                self.end_unit(unit, if committed { Action::Put } else { Action::Get }, lsn)?;
             }
             Record::Forget { xid } => _ = self.branches.remove(&xid),
             Record::Advert { cluster, advert } => {
@@ -241,6 +250,14 @@ impl Engine {
         Ok(())
     }
 
+    /// A unit that a record names. The log has not heard of one whose messages are all non-persistent.
+    pub(crate) fn logged_unit(&mut self, unit: UnitId) -> &mut Unit {
+        self.counters.units = self.counters.units.max(unit.0);
+        let work = self.units.entry(unit).or_default();
+        work.logged = true;
+        work
+    }
+
     fn enlist(&mut self, unit: UnitId, step: Step) {
         self.counters.units = self.counters.units.max(unit.0);
         self.queue_mut(step.queue).uncommitted += 1;
@@ -252,6 +269,9 @@ impl Engine {
     fn end_unit(&mut self, unit: UnitId, kept: Action, lsn: Lsn) -> Result<(), Corrupt> {
         let (id, unit) = (unit, self.units.remove(&unit).ok_or(NO_UNIT)?);
         self.end_orders(id, &unit.in_groups, kept == Action::Put);
+        if unit.in_channel {
+            self.release_batch(id);
+        }
         if let Some(xid) = &unit.prepared {
             self.branches.remove(xid);
         }

@@ -37,6 +37,22 @@ impl Record {
                 format!("RESOLVE unit={} xid={} committed={committed}", unit.0, words(xid))
             }
             Self::Forget { xid } => format!("FORGET xid={}", words(xid)),
+            Self::Channel { key, saved: None } => format!("FORGET-CHANNEL {}", key.channel),
+            Self::Channel { key, saved: Some(saved) } => {
+                let doubt = saved.doubt.map(|doubt| format!(" in-doubt-unit={}", doubt.unit.0));
+                format!(
+                    "CHANNEL {} sequence={}{}",
+                    key.channel,
+                    saved.committed.sequence,
+                    doubt.unwrap_or_default()
+                )
+            }
+            Self::Batch { key, saved, unit, committed } => {
+                format!(
+                    "BATCH {} unit={} committed={committed} sequence={}",
+                    key.channel, unit.0, saved.committed.sequence
+                )
+            }
             Self::Advert { cluster, advert } => {
                 let (key, verb) =
                     (&advert.key, if advert.is_live() { "ADVERT" } else { "WITHDRAW" });

@@ -40,6 +40,8 @@ impl Journal {
             Record::Chunk { .. }
             | Record::PutStaged { .. }
             | Record::Prepare { .. }
+            | Record::Channel { .. }
+            | Record::Batch { .. }
             | Record::Put { .. }
             | Record::Get { .. }
             | Record::Commit { .. }

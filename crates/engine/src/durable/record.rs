@@ -9,7 +9,7 @@ use objects::{Namespace, Object};
 
 use super::{Corrupt, Counters};
 use crate::{
-    Message, Note, QueueId, Run,
+    ChannelKey, Message, Note, QueueId, Run, SavedChannel,
     queue::{Position, Summary},
     unit::UnitId,
 };
@@ -71,6 +71,10 @@ pub enum Record {
         message: Arc<Message>,
         part: Range<u32>,
     } = 20,
+    /// One end of a channel saved its status, or forgot it. A batch that it names is in doubt.
+    Channel { key: ChannelKey, saved: Option<Box<SavedChannel>> } = 21,
+    /// A channel's batch was committed or backed out, which left this status.
+    Batch { key: ChannelKey, saved: Box<SavedChannel>, unit: UnitId, committed: bool } = 22,
     /// Something was learnt of a cluster, or told to it.
     Advert { cluster: String, advert: Box<cluster::Advert> } = 30,
     /// It was forgotten.

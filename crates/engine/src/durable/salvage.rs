@@ -119,7 +119,11 @@ impl Salvager {
             &(Record::Commit { unit }
             | Record::Backout { unit }
             | Record::Prepare { unit, .. }
+            | Record::Batch { unit, .. }
             | Record::Resolve { unit, .. }) => self.heard_of(Some(unit)),
+            Record::Channel { saved: Some(saved), .. } => {
+                self.heard_of(saved.doubt.map(|doubt| doubt.unit))
+            }
             _ => {}
         }
         self.engine.replay(record).is_ok()

@@ -113,6 +113,10 @@ impl Engine {
                 records.extend([Record::Unit { unit }, Record::Resolve { unit, xid, committed }]);
             }
         }
+        records.extend(self.channels.saved.iter().map(|(key, saved)| Record::Channel {
+            key: key.clone(),
+            saved: Some(saved.clone().into()),
+        }));
         // Notes come last, so that they find each message in a unit of work or not, as it is now.
         for (&queue, holder) in &self.queues {
             let messages = &holder.messages;

@@ -4,6 +4,7 @@
 //! One that cannot be put is lost, and fails no call. Its put is never the cause of an event.
 
 mod accounting;
+mod channels;
 mod counting;
 mod counts;
 mod events;
@@ -17,8 +18,9 @@ mod topics;
 use std::collections::{BTreeSet, VecDeque};
 
 pub(crate) use accounting::Account;
+pub use channels::BatchCounts;
 pub(crate) use counts::{Deed, Disconnection, ObjectCall, Size, Subscribing};
-pub use events::{Author, object_type};
+pub use events::{Author, ChannelEvent, object_type};
 pub(crate) use events::{Event, Thresholds};
 use jiff::tz::TimeZone;
 pub(crate) use switches::Switches;
@@ -36,6 +38,7 @@ pub(crate) struct Monitoring {
     /// The queues that have STATQ(ON) or ACCTQ(ON).
     pub(crate) counted_queues: BTreeSet<QueueId>,
     statistics: statistics::Interval,
+    channels: channels::ChannelMeters,
     published: counts::Meters,
     unsent: VecDeque<reports::Report>,
     has_reported_stop: bool,

@@ -10,8 +10,10 @@ use super::{
 };
 use crate::{Engine, Time, timers::Timer};
 
+pub(super) const QUEUE: &str = "SYSTEM.ADMIN.STATISTICS.QUEUE";
+
 static FORM: Form = Form {
-    queue: "SYSTEM.ADMIN.STATISTICS.QUEUE",
+    queue: QUEUE,
     message_type: MQCFT_STATISTICS,
     commands: [MQCMD_STATISTICS_MQI, MQCMD_STATISTICS_Q],
     group: (MQGACF_Q_STATISTICS_DATA, queue_fields),
@@ -28,6 +30,7 @@ impl Engine {
     /// [`send_report`](Self::send_report) does so sooner.
     pub fn end_statistics_interval(&mut self, now: Time) {
         let meters = self.begin_statistics_interval(now);
+        self.send_channel_statistics(now, meters.since);
         self.queue_report(now, &FORM, meters, Fields::default(), call_fields);
     }
 

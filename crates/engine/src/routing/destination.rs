@@ -49,12 +49,10 @@ pub(crate) enum Destination {
 }
 
 impl Route {
-    /// Each definition once.
+    /// Each definition once, in order.
     pub(crate) fn queues(self) -> impl Iterator<Item = QueueId> {
-        [Some(self.first), (self.last != self.first).then_some(self.last)]
-            .into_iter()
-            .chain(self.between)
-            .flatten()
+        let last = (self.last != self.first).then_some(self.last);
+        [Some(self.first)].into_iter().chain(self.between).chain([last]).flatten()
     }
 }
 

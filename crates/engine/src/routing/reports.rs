@@ -48,7 +48,7 @@ impl Report {
     /// get shows it. It is part of the disk format.
     pub(crate) const BARRED: i32 = 0x1000_0000;
 
-    fn exception(reason: Reason) -> Self {
+    pub(crate) fn exception(reason: Reason) -> Self {
         Self {
             feedback: reason.0,
             plain: MQRO_EXCEPTION,

@@ -91,6 +91,9 @@ impl Engine {
 
     pub(crate) fn send_trigger_message(&mut self, now: Time, id: QueueId) {
         let Some(Queue { name, object, .. }) = self.queues.get(&id) else { return };
+        if self.is_for_initiator(&self.queues[&id]) {
+            return self.call_channel_of(&std::sync::Arc::clone(object));
+        }
         let process_name = object.text(MQCA_PROCESS_NAME);
         let mut trigger = TriggerMessage {
             q_name: *name,
@@ -131,11 +134,21 @@ impl Engine {
             && !queue.settings.get_inhibited
             && (self.object(Namespace::Process, process).is_some()
                 || queue.settings.transmits && process.is_empty())
-            && self.initiation_queue(trigger).is_some_and(|monitor| {
-                monitor.opens.input > 0
-                    && !monitor.settings.put_inhibited
-                    && !monitor.settings.get_inhibited
-            })
+            && (self.is_for_initiator(queue)
+                || self.initiation_queue(trigger).is_some_and(|monitor| {
+                    monitor.opens.input > 0
+                        && !monitor.settings.put_inhibited
+                        && !monitor.settings.get_inhibited
+                }))
+    }
+
+    /// The queue manager's own channel initiator serves every transmission queue whose initiation
+    /// queue no other program is reading.
+    fn is_for_initiator(&self, queue: &Queue) -> bool {
+        let name = Name::new(queue.object.text(MQCA_INITIATION_Q_NAME));
+        queue.settings.transmits
+            && matches!(self.destination(&name, &Name::BLANK, false),
+                Ok(Destination::Queue(route)) if self.queues[&route.last].opens.input == 0)
     }
 
     fn initiation_queue(&self, trigger: Trigger) -> Option<&Queue> {

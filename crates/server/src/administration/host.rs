@@ -2,15 +2,17 @@
 
 use std::{collections::BTreeMap, env, path::Path, process, sync::Arc};
 
-use admin::{Account, ChannelInstance, Facts, Program, Running};
+use admin::{Account, AgentStatus, ChannelInstance, Facts, Program, Running};
+use channel::Ending;
 use engine::{Engine, Principal, QueueId, Time};
 use jiff::tz::TimeZone;
 use mqi::{Id, consts::MQCA_CONN_AUTH};
 use objects::{Namespace, Object};
+use wire::transfer::PING_BYTES_MAX;
 
 use super::Services;
 use crate::{
-    Config,
+    Config, channels,
     hub::{self, Hub, Phase},
     listeners::Listeners,
     mailbox::{Event, News},
@@ -97,6 +99,22 @@ impl admin::Host for Host {
         self.hub.instances.stop(number, Event::StopChannel { force });
     }
 
+    fn agents(&self) -> Vec<AgentStatus> {
+        self.hub.channels.statuses()
+    }
+
+    fn start_channel(&self, channel: &Arc<Object>) {
+        self.hub.channels.start(&self.hub, Arc::clone(channel));
+    }
+
+    fn stop_agent(&self, number: u64, force: bool) {
+        self.hub.channels.tell(number, Event::StopChannel { force });
+    }
+
+    fn ping_channel(&self, channel: &Arc<Object>, data_bytes: usize) -> Result<String, Ending> {
+        channels::ping(&self.hub, channel, data_bytes.min(PING_BYTES_MAX))
+    }
+
     fn stop_connection(&self, id: Id) -> bool {
         if id != self.own {
             self.hub.tell(id, News::Stop);
@@ -144,6 +162,8 @@ impl admin::Host for Host {
         tls::refresh(&self.hub)?;
         let secured = self.hub.instances.all().into_iter().filter(|one| one.tls.is_some());
         secured.for_each(|instance| self.hub.instances.stop(instance.number, Event::KeysChanged));
+        let agents = self.hub.channels.statuses().into_iter().filter(|one| one.tls.is_some());
+        agents.for_each(|agent| self.hub.channels.tell(agent.number, Event::KeysChanged));
         Ok(())
     }
 }

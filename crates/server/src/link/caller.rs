@@ -37,7 +37,7 @@ pub(crate) struct Caller {
     /// What commands see of it, while it is using a channel.
     pub(super) instance: Option<Arc<Instance>>,
     /// Held until it has connected.
-    stranger: Option<Stranger>,
+    pub(super) stranger: Option<Stranger>,
     claim: UserId,
 }
 

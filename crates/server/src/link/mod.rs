@@ -9,6 +9,7 @@ mod instances;
 mod liveness;
 mod moving;
 mod outbox;
+mod partner;
 mod pump;
 mod secure;
 mod stopping;
@@ -24,6 +25,7 @@ pub(crate) use fault::Fault;
 pub(crate) use instances::Instances;
 pub(crate) use moving::Departure;
 pub(crate) use outbox::Outbox;
+pub(crate) use partner::Partner;
 pub(crate) use pump::serve;
 pub(crate) use secure::serve_tcp;
 
@@ -57,6 +59,8 @@ struct Link {
     traffic: Traffic,
     /// Set once nothing more will be read: the time by which the outbox must be empty.
     closing: Option<Instant>,
+    /// Set if the socket is to be handed to a channel agent.
+    partner: Option<Box<Partner>>,
 }
 
 impl Link {
@@ -84,6 +88,7 @@ impl Link {
             liveness: Liveness::new(now),
             traffic: Traffic::default(),
             closing: None,
+            partner: None,
         }
     }
 
@@ -131,6 +136,7 @@ impl Link {
     fn on_frame(&mut self, frame: Frame) -> Result<(), Fault> {
         let Some(agreed) = &self.agreed else {
             return match frame.body {
+                Body::InitialData(offer) if self.hand_over(&offer) => Ok(()),
                 Body::InitialData(offer) => self.negotiate(frame.conversation, &offer),
                 // The caller did not like a counter-offer.
                 Body::Status(_) => Err(Fault::Declined),
@@ -262,6 +268,7 @@ impl Link {
                 }
             }
             Event::Phase(phase) => self.on_phase(phase),
+            Event::StartChannel { .. } => {}
             Event::StopChannel { force } => self.on_stop_channel(force),
             // A client that can reconnect is left to.
             Event::KeysChanged => self.close(Fault::KeysChanged),

@@ -16,7 +16,7 @@ use tokio::{
     time::{Instant, Sleep, sleep_until},
 };
 
-use super::{Caller, Link};
+use super::{Caller, Link, Partner};
 use crate::reactor::Reactor;
 
 /// A task that still has work after this many rounds lets the thread's other sockets go first.
@@ -35,11 +35,12 @@ struct Pump<'a, S> {
     awaited: Lsn,
 }
 
+/// Serves a client to its end. A queue manager is returned instead, as soon as it is known for one.
 pub(crate) async fn serve<S: AsyncRead + AsyncWrite + Unpin>(
     stream: S,
     caller: Caller,
     reactor: Reactor,
-) {
+) -> Option<Box<Partner>> {
     let link = Link::new(caller, reactor);
     let alarm = pin!(sleep_until(link.socket.alarm));
     let mut pump = Pump { stream, link, alarm, awaited: Lsn::default() };
@@ -50,6 +51,7 @@ pub(crate) async fn serve<S: AsyncRead + AsyncWrite + Unpin>(
             false => pump.link.close_as_asked(),
         }
     }
+    pump.link.partner.take()
 }
 
 impl<S: AsyncRead + AsyncWrite + Unpin> Pump<'_, S> {

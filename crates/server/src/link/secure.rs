@@ -10,7 +10,7 @@ use tokio::{
 use wire::{Action, Body, Flags, Frame, SocketAction};
 
 use super::{Caller, Link, liveness::CONNECT_TIMEOUT, serve};
-use crate::{hub, reactor::Reactor, security::tls};
+use crate::{channels, hub, reactor::Reactor, security::tls};
 
 /// For the alert that ends TLS to leave.
 const FAREWELL_TIMEOUT: Duration = Duration::from_millis(100);
@@ -24,12 +24,15 @@ pub(super) enum Resets {
 }
 
 /// Serves a socket with TLS or without, as its first byte says.
-pub(crate) async fn serve_tcp(socket: TcpStream, mut caller: Caller, reactor: Reactor) {
+pub(crate) async fn serve_tcp(mut socket: TcpStream, mut caller: Caller, reactor: Reactor) {
     let mut first = [0];
     // The link meets any silence or failure again, and reports it.
     _ = timeout_at(caller.awaited_since + CONNECT_TIMEOUT, socket.peek(&mut first)).await;
     if first != [::tls::FIRST_BYTE] {
-        return serve(socket, caller, reactor).await;
+        if let Some(partner) = serve(&mut socket, caller, reactor.clone()).await {
+            channels::answer(&reactor.hub, socket, *partner);
+        }
+        return;
     }
     // Boxed, so that sockets without TLS do not carry its state.
     Box::pin(async move {
@@ -37,8 +40,10 @@ pub(crate) async fn serve_tcp(socket: TcpStream, mut caller: Caller, reactor: Re
         match tls::accept(&reactor.hub, socket, &who).await {
             Ok((mut stream, secured)) => {
                 (caller.tls, caller.awaited_since) = (Some(secured), Instant::now());
-                serve(&mut stream, caller, reactor).await;
-                _ = timeout(FAREWELL_TIMEOUT, stream.shutdown()).await;
+                match serve(&mut stream, caller, reactor.clone()).await {
+                    Some(partner) => channels::answer(&reactor.hub, stream, *partner),
+                    None => _ = timeout(FAREWELL_TIMEOUT, stream.shutdown()).await,
+                }
             }
             Err(denial) => reactor.hub.turn_away(&caller.visitor(), denial),
         }

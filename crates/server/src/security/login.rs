@@ -51,17 +51,17 @@ pub(crate) struct Admitted {
 }
 
 /// The queue manager's settings, read once for each attempt.
-struct Policy {
+pub(super) struct Policy {
     /// The AUTHINFO that CONNAUTH names.
-    passwords: Option<Arc<Object>>,
-    rules: Rules,
+    pub(super) passwords: Option<Arc<Object>>,
+    pub(super) rules: Rules,
     has_rules: bool,
-    looks_up_hosts: bool,
+    pub(super) looks_up_hosts: bool,
 }
 
 /// It takes as long as a password check does, and FAILDLAY more if that fails.
 pub(crate) async fn log_in(hub: &Hub, attempt: &Attempt) -> Result<Admitted, Denial> {
-    let policy = Policy::read(hub, attempt)?;
+    let policy = Policy::read(hub, attempt.channel.as_deref())?;
     match (attempt.peer, &attempt.channel) {
         (Peer::Tcp(address), Some(channel)) => {
             by_channel(hub, &policy, attempt, channel, address.ip()).await
@@ -203,7 +203,7 @@ async fn prove(
     Err(failed(refused))
 }
 
-fn failed(Refused { cause, remedy }: Refused) -> Denial {
+pub(super) fn failed(Refused { cause, remedy }: Refused) -> Denial {
     Denial::new("AMQ5534E", cause.trim_end_matches('.')).advise(remedy)
 }
 
@@ -211,7 +211,7 @@ fn is_required(check: i32, who: &Principal) -> bool {
     check == MQCHK_REQUIRED || check == MQCHK_REQUIRED_ADMIN && who.is_privileged()
 }
 
-fn warn(hub: &Hub, id: &str, channel: &Object, address: IpAddr, rule: &Object) {
+pub(super) fn warn(hub: &Hub, id: &str, channel: &Object, address: IpAddr, rule: &Object) {
     let (channel, rule) = (&channel.name, describe_rule(rule));
     hub.log.write(
         id,
@@ -220,7 +220,7 @@ fn warn(hub: &Hub, id: &str, channel: &Object, address: IpAddr, rule: &Object) {
 }
 
 /// Anybody can give their own address any name, so the name counts only if it leads back there.
-async fn host_name(address: IpAddr) -> Result<Option<String>, Denial> {
+pub(super) async fn host_name(address: IpAddr) -> Result<Option<String>, Denial> {
     let lookup = spawn_blocking(move || {
         let name = dns_lookup::lookup_addr(&address).ok()?;
         dns_lookup::lookup_host(&name).ok()?.any(|found| found == address).then_some(name)
@@ -235,7 +235,7 @@ async fn host_name(address: IpAddr) -> Result<Option<String>, Denial> {
 }
 
 impl Policy {
-    fn read(hub: &Hub, attempt: &Attempt) -> Result<Self, Denial> {
+    pub(super) fn read(hub: &Hub, channel: Option<&Object>) -> Result<Self, Denial> {
         hub.call(|engine, _| {
             let own = engine.queue_manager();
             let name = own.text(MQCA_CONN_AUTH);
@@ -251,9 +251,7 @@ impl Policy {
             }
             Ok(Self {
                 passwords: passwords.cloned(),
-                rules: attempt
-                    .channel
-                    .as_ref()
+                rules: channel
                     .map(|channel| Rules::for_channel(engine, &channel.name))
                     .unwrap_or_default(),
                 has_rules: own.int(MQIA_CHLAUTH_RECORDS) == MQCHLA_ENABLED,

@@ -2,6 +2,7 @@
 
 mod events;
 mod login;
+mod partners;
 mod refusals;
 mod remedies;
 mod strangers;
@@ -18,6 +19,7 @@ use tokio::runtime::Handle;
 pub(crate) use self::{
     events::Visitor,
     login::{Admitted, Attempt, Certificate, Offer, log_in},
+    partners::{admit_partner, own_user},
     refusals::{Denial, Refusals},
     remedies::{blocked_address, other_case},
     strangers::Stranger,

@@ -49,16 +49,20 @@ impl Hub {
     pub(crate) fn refuse(&self, who: impl Display, denial: Denial) {
         let (who, Denial { id, cause, remedy }) = (who.to_string(), &denial);
         self.log.write(id, format!("Refused {who}: {cause}. {}", remedy.join(" ")).trim_end());
-        let mut kept = self.security.refusals.0.lock();
+        self.security.refusals.keep(who, denial);
+    }
+}
+
+impl Refusals {
+    pub(crate) fn keep(&self, who: String, denial: Denial) {
+        let mut kept = self.0.lock();
         let earlier = kept.iter().position(|other| other.who == who && other.denial == denial);
         let times =
             earlier.and_then(|index| kept.remove(index)).map_or(0, |earlier| earlier.times) + 1;
         kept.truncate(KEPT_MAX - 1);
         kept.push_front(Kept { who, denial, last: Timestamp::now(), times });
     }
-}
 
-impl Refusals {
     /// A paragraph for each, the latest last.
     pub(crate) fn describe(&self) -> String {
         let paragraph = |Kept { who, denial, last, times }: &Kept| {

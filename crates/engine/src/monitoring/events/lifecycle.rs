@@ -2,7 +2,7 @@
 
 use mqi::{Reason, consts::*};
 
-use super::{Category, Event, Fields};
+use super::{Category, Event, Fields, channels::stop_fields};
 use crate::{Engine, Time};
 
 impl Engine {
@@ -27,13 +27,7 @@ impl Engine {
 
     /// Reports a STOP CHANNEL. `address` is the one that the command named, or empty.
     pub fn report_channel_stopped(&mut self, now: Time, channel: &str, address: &str) {
-        let fields = (qualified(MQRQ_CHANNEL_STOPPED_DISABLED).client(channel, address))
-            .int(MQIACF_ERROR_IDENTIFIER, 0)
-            .int(MQIACF_AUX_ERROR_DATA_INT_1, 0)
-            .int(MQIACF_AUX_ERROR_DATA_INT_2, 0)
-            .text(MQCACF_AUX_ERROR_DATA_STR_1, "")
-            .text(MQCACF_AUX_ERROR_DATA_STR_2, "")
-            .text(MQCACF_AUX_ERROR_DATA_STR_3, "");
+        let fields = stop_fields(MQRQ_CHANNEL_STOPPED_DISABLED, 0).client(channel, address);
         let event = (Category::Channel, Reason::CHANNEL_STOPPED_BY_USER);
         self.report(now, MQIA_CHANNEL_EVENT, event, fields);
     }

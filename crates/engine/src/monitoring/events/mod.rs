@@ -2,11 +2,13 @@
 //! any unit of work.
 
 mod authority;
+mod channels;
 mod configuration;
 mod lifecycle;
 mod performance;
 mod refusals;
 
+pub use channels::ChannelEvent;
 pub use configuration::{Author, object_type};
 use mqi::{Descriptor, Id, Reason, Status, consts::*, pcf};
 pub(crate) use performance::Thresholds;

@@ -29,23 +29,31 @@ pub(crate) fn check_channel(
 impl Secured {
     /// The names for SSLPEER and CHLAUTH to match.
     pub(crate) fn certificate(&self) -> Option<Certificate> {
-        let peer = self.session.peer.as_ref()?;
-        Some(Certificate { subject: full_name(peer), issuer: peer.issuer.clone() })
+        certificate(&self.session)
     }
 
     pub(crate) fn status(&self) -> TlsStatus {
-        let Certificate { subject, issuer } = self.certificate().unwrap_or_default();
-        TlsStatus {
-            protocol: match self.session.cipher.protocol {
-                Protocol::Tls12 => MQSECPROT_TLSV12,
-                Protocol::Tls13 => MQSECPROT_TLSV13,
-            },
-            cipher: self.session.cipher.name,
-            subject,
-            issuer,
-            key_resets: 0,
-            last_key_reset: None,
-        }
+        status(&self.session)
+    }
+}
+
+fn certificate(session: &Session) -> Option<Certificate> {
+    let peer = session.peer.as_ref()?;
+    Some(Certificate { subject: full_name(peer), issuer: peer.issuer.clone() })
+}
+
+pub(super) fn status(session: &Session) -> TlsStatus {
+    let Certificate { subject, issuer } = certificate(session).unwrap_or_default();
+    TlsStatus {
+        protocol: match session.cipher.protocol {
+            Protocol::Tls12 => MQSECPROT_TLSV12,
+            Protocol::Tls13 => MQSECPROT_TLSV13,
+        },
+        cipher: session.cipher.name,
+        subject,
+        issuer,
+        key_resets: 0,
+        last_key_reset: None,
     }
 }
 
@@ -55,10 +63,14 @@ fn full_name(peer: &Peer) -> String {
 }
 
 fn alter(channel: &Object, keyword: &str, value: &str) -> String {
-    format!("ALTER CHANNEL('{}') CHLTYPE(SVRCONN) {keyword}({value})", channel.name)
+    format!(
+        "ALTER CHANNEL('{}') CHLTYPE({}) {keyword}({value})",
+        channel.name,
+        channel.kind.keyword()
+    )
 }
 
-fn check_cipher(channel: &Object, session: Option<&Session>) -> Result<(), Denial> {
+pub(super) fn check_cipher(channel: &Object, session: Option<&Session>) -> Result<(), Denial> {
     let demand = |cipher| alter(channel, "SSLCIPH", cipher);
     match (channel.text(MQCACH_SSL_CIPHER_SPEC), session) {
         ("", None) if channel.text(MQCACH_SSL_PEER_NAME).is_empty() => Ok(()),
@@ -110,7 +122,7 @@ fn check_label(channel: &Object, session: &Session) -> Result<(), Denial> {
         .advise(alter(channel, "CERTLABL", "' '")))
 }
 
-fn check_peer(channel: &Object, peer: Option<&Peer>) -> Result<(), Denial> {
+pub(super) fn check_peer(channel: &Object, peer: Option<&Peer>) -> Result<(), Denial> {
     let wanted = channel.text(MQCACH_SSL_PEER_NAME);
     let Some(peer) = peer else {
         let demand = match channel.int(MQIACH_SSL_CLIENT_AUTH) {

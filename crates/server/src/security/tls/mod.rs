@@ -1,5 +1,6 @@
 //! TLS for callers: the queue manager's side of the handshake, and what each channel demands of it.
 
+mod calling;
 mod channel;
 mod keys;
 mod policy;
@@ -11,6 +12,7 @@ use tls::{Ciphers, Renegotiation, Revocation, RevocationSettings, Session, Strea
 use tokio::{net::TcpStream, sync::Mutex, time::timeout};
 
 pub(crate) use self::{
+    calling::{connect, is_wanted},
     channel::check_channel,
     keys::{refresh, watch},
 };
@@ -61,7 +63,6 @@ pub(crate) async fn accept(
     socket: TcpStream,
     who: &str,
 ) -> Result<(Stream<TcpStream>, Secured), Denial> {
-    let Tls { settings, revocation, .. } = &hub.security.tls;
     let policy = hub.call(|engine, _| Policy::read(engine, &hub.security.tls))?;
     let handshake = async {
         let acceptor = keys::acceptor(hub, policy.source).await?;
@@ -71,18 +72,31 @@ pub(crate) async fn accept(
         };
         acceptor.accept(socket, choose).await.map_err(refusals::of_handshake)
     };
-    let late = |_| {
-        let seconds = HANDSHAKE_TIMEOUT.as_secs();
-        Denial::new("AMQ9271E", format_args!("the TLS handshake took more than {seconds} s"))
-    };
     let (stream, session, renegotiation) =
-        timeout(HANDSHAKE_TIMEOUT, handshake).await.map_err(late)??;
-    let objection = match &session.peer {
+        timeout(HANDSHAKE_TIMEOUT, handshake).await.map_err(|_| late())??;
+    let objection = object_to(hub, &session, &policy.revocation, who).await;
+    Ok((stream, Secured { session, renegotiation, objection }))
+}
+
+fn late() -> Denial {
+    let seconds = HANDSHAKE_TIMEOUT.as_secs();
+    Denial::new("AMQ9271E", format_args!("the TLS handshake took more than {seconds} s"))
+}
+
+/// Why the other end's certificate will not do, though it is trusted.
+async fn object_to(
+    hub: &Hub,
+    session: &Session,
+    asked: &RevocationSettings,
+    who: &str,
+) -> Option<Denial> {
+    let Tls { settings, revocation, .. } = &hub.security.tls;
+    match &session.peer {
         None => None,
         Some(peer) if peer.smallest_rsa_bits().is_some_and(|bits| bits < settings.rsa_bits_min) => {
             Some(refusals::small_key(peer, settings.rsa_bits_min))
         }
-        Some(peer) => match revocation.check(peer, &policy.revocation).await {
+        Some(peer) => match revocation.check(peer, asked).await {
             Ok(None) => None,
             Ok(Some(doubt)) => {
                 hub.log.write("AMQ9717W", format_args!("{who} may go on, though {doubt}."));
@@ -90,6 +104,5 @@ pub(crate) async fn accept(
             }
             Err(error) => Some(refusals::of_revocation(&error)),
         },
-    };
-    Ok((stream, Secured { session, renegotiation, objection }))
+    }
 }
