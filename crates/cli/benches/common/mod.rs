@@ -14,7 +14,7 @@ use client::{Target, blocking::Connection};
 /// Dropping it is a `kill -9`.
 pub(crate) struct Server {
     pub(crate) process: Child,
-    address: String,
+    pub(crate) address: String,
 }
 
 impl Server {
