@@ -293,7 +293,7 @@ pub(crate) fn queue_named(name: &str, call: &'static str) -> Result<ObjectDescri
     Ok(ObjectDescriptor { object_name, ..ObjectDescriptor::default() })
 }
 
-fn message(
+pub(crate) fn message(
     queue: &Queue,
     outcome: Result<(raw::Get, Status), Error>,
 ) -> Result<Option<Message>, Error> {

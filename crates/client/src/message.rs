@@ -8,7 +8,7 @@ use mqi::{
     properties::{self, Value},
 };
 
-use crate::raw;
+use crate::{Error, Property, property::folders, raw};
 
 pub(crate) const UTF_8: i32 = 1208;
 
@@ -66,6 +66,20 @@ impl Message {
     /// Every property, by its full name.
     pub fn properties(&self) -> Vec<(String, Value<'static>)> {
         properties::list(&self.descriptor, &self.data)
+    }
+
+    /// Sets a property, for a message that is to be passed on.
+    pub fn set_property(&mut self, name: &str, value: impl Into<Property>) -> Result<(), Error> {
+        let folders = folders(&[(name.to_owned(), value.into())]);
+        for folder in folders.map_err(|failure| failure.of("MQSETMP", "a message"))? {
+            self.data = properties::with_properties(&mut self.descriptor, &self.data, &folder);
+        }
+        Ok(())
+    }
+
+    /// Removes a property, if it has it.
+    pub fn remove_property(&mut self, name: &str) {
+        self.data = properties::without_property(&mut self.descriptor, &self.data, name);
     }
 
     /// The topic that it was published on.

@@ -8,9 +8,15 @@ use std::{
 };
 
 use futures_core::Stream;
-use mqi::{GetOptions, MatchOptions, Reason};
+use mqi::{Completion, GetOptions, MatchOptions, Reason};
 
-use crate::{Connection, Error, Get, Message, Queue, Wait, error::Failure, session::Waiting};
+use crate::{
+    Connection, Error, Get, Message, Queue, Wait,
+    connection::message,
+    error::Failure,
+    raw::{Arrival, Interrupter},
+    session::Waiting,
+};
 
 type Received = Result<Option<Message>, Error>;
 
@@ -36,6 +42,27 @@ impl Connection {
     /// returned. So it is not lost, but a break at that moment has it delivered again.
     pub async fn receive(&mut self, queue: &Queue, get: &Get) -> Result<Option<Message>, Error> {
         self.take(queue, self.get_call(&self.for_receiving(get)), Waiting::ForNews(get.wait)).await
+    }
+
+    /// Gets a message, or `None` if none comes in time or `interrupter` is used. Unlike a dropped
+    /// [`receive`](Self::receive), an interruption never leaves a message on its way. Outside a
+    /// transaction it is a bare MQGET.
+    pub async fn receive_unless(
+        &mut self,
+        queue: &Queue,
+        get: &Get,
+        interrupter: &Interrupter,
+    ) -> Result<Option<Message>, Error> {
+        let mut gets = [(self.handle(queue, "MQGET")?, self.get_call(&self.for_receiving(get)))];
+        let arrival = self.raw.get_any(&mut gets, get.wait, interrupter).await?;
+        let [(_, call)] = gets;
+        match arrival {
+            Arrival::Got { status, .. } if status.completion == Completion::Failed => {
+                Err(Failure::from(status.reason).of("MQGET", queue.name()))
+            }
+            Arrival::Got { status, .. } => message(queue, Ok((call, status))),
+            Arrival::TimedOut | Arrival::Interrupted => Ok(None),
+        }
     }
 
     /// Gets the next group that is complete, in order, all of it or none. A message in no group is

@@ -208,6 +208,18 @@ pub fn body(descriptor: &Descriptor, data: &[u8]) -> Body {
     Chain::new(descriptor, data).body()
 }
 
+/// The same headers, followed by another body.
+pub fn with_body(descriptor: &mut Descriptor, data: &[u8], content: Content, body: Bytes) -> Bytes {
+    let Some(last) = Chain::new(descriptor, data).last() else {
+        content.describe(descriptor);
+        return body;
+    };
+    let mut output = data[..last.end()].to_vec();
+    Link::within(last.kind, last.offset, last.form).set(content, descriptor, &mut output);
+    output.extend_from_slice(&body);
+    output.into()
+}
+
 /// The most that a report "with data" carries: the headers, and the first 100 bytes of the body.
 pub fn report_length(descriptor: &Descriptor, data: &[u8]) -> usize {
     body(descriptor, data).offset + REPORT_BODY_BYTES

@@ -20,7 +20,7 @@ use crate::{
 use rfh2::Rfh2;
 
 pub use attributed::{Attributed, for_each};
-pub use rewrite::with_folder;
+pub use rewrite::{with_folder, with_properties, without_folder, without_property};
 pub use value::{Value, bytes_from_hex};
 pub use view::View;
 

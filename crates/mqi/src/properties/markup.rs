@@ -159,6 +159,31 @@ pub(super) fn for_each_element<'a>(folder: &'a [u8], mut visit: impl FnMut(Strin
     }
 }
 
+/// The name and the whole markup of each element or group that is directly inside a folder.
+pub(super) fn children(folder: &[u8]) -> Vec<(&[u8], &[u8])> {
+    let (mut tags, mut children) = (Tags::new(folder), Vec::new());
+    let (mut depth, mut name) = (0_usize, &[][..]);
+    tags.next();
+    let mut start = folder.len() - tags.rest.len();
+    while let Some(tag) = tags.next() {
+        if depth == 0 {
+            name = tag.name;
+        }
+        match tag.slash {
+            Slash::None => depth += 1,
+            Slash::Leading if depth == 0 => break,
+            Slash::Leading => depth -= 1,
+            Slash::Trailing => {}
+        }
+        if depth == 0 {
+            let end = folder.len() - tags.rest.len();
+            children.push((name, &folder[start..end]));
+            start = end;
+        }
+    }
+    children
+}
+
 /// Replaces the escapes in `text`. An `&` that starts none stands for itself.
 pub(super) fn unescape(text: &[u8]) -> Cow<'_, str> {
     let text = String::from_utf8_lossy(text);

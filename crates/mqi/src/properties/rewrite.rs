@@ -3,7 +3,7 @@
 use bytes::Bytes;
 
 use super::{
-    markup::Tags,
+    markup::{Slash, Tags, children},
     rfh2::{self, FIXED_BYTES, Folder, Rfh2, write_folder},
 };
 use crate::{
@@ -21,6 +21,60 @@ use crate::{
 pub fn with_folder(descriptor: &mut Descriptor, data: &Bytes, folder: &str) -> Bytes {
     let name = Tags::new(folder.as_bytes()).next().map(|tag| tag.name);
     rewrite(descriptor, data, |old| name.is_some_and(|name| old.is_named(name)), Some(folder))
+}
+
+/// Gives a message the elements of `folder`, in place of any of the same names, and keeps the other
+/// elements of that folder. Text must already be escaped, as for [`with_folder`].
+pub fn with_properties(descriptor: &mut Descriptor, data: &Bytes, folder: &str) -> Bytes {
+    let Some(tag) = Tags::new(folder.as_bytes()).next() else { return data.clone() };
+    let new = children(folder.as_bytes());
+    let is_replaced = |name: &[u8]| new.iter().any(|(new, _)| *new == name);
+    let (opening, rest) = folder.split_at(folder.find('>').map_or(0, |at| at + 1));
+    let kept = elements(descriptor, data, tag.name, is_replaced);
+    with_folder(descriptor, data, &format!("{opening}{kept}{rest}"))
+}
+
+/// Removes a property, which is named as for [`get`](super::get) and is in no group.
+pub fn without_property(descriptor: &mut Descriptor, data: &Bytes, name: &str) -> Bytes {
+    let (folder, element) = name.split_once('.').unwrap_or(("usr", name));
+    let found = (rfh2::all(descriptor, data).flat_map(|rfh2| rfh2.folders()))
+        .find(|old| old.is_named(folder.as_bytes()));
+    let Some(text) = found.map(|old| old.text()) else { return data.clone() };
+    let opening = Tags::new(&text).next().filter(|tag| tag.slash == Slash::None);
+    let mark = match opening.and_then(|tag| tag.attribute(b"content")) {
+        Some(b"properties") => " content='properties'",
+        _ => "",
+    };
+    match elements(descriptor, data, folder.as_bytes(), |name| name == element.as_bytes()) {
+        kept if kept.is_empty() => without_folder(descriptor, data, folder),
+        kept => with_folder(descriptor, data, &format!("<{folder}{mark}>{kept}</{folder}>")),
+    }
+}
+
+/// Removes the folders of this name.
+pub fn without_folder(descriptor: &mut Descriptor, data: &Bytes, name: &str) -> Bytes {
+    let is_unwanted = |folder: &Folder<'_>| folder.is_named(name.as_bytes());
+    match rfh2::all(descriptor, data).flat_map(|rfh2| rfh2.folders()).any(|it| is_unwanted(&it)) {
+        true => rewrite(descriptor, data, is_unwanted, None),
+        false => data.clone(),
+    }
+}
+
+/// The markup inside the folders named `folder`, less the elements that are `unwanted`.
+fn elements(
+    descriptor: &Descriptor,
+    data: &[u8],
+    folder: &[u8],
+    unwanted: impl Fn(&[u8]) -> bool,
+) -> String {
+    let mut kept = String::new();
+    for old in rfh2::all(descriptor, data).flat_map(|rfh2| rfh2.folders()) {
+        let text = if old.is_named(folder) { old.text() } else { continue };
+        for (_, markup) in children(&text).into_iter().filter(|(name, _)| !unwanted(name)) {
+            kept += &String::from_utf8_lossy(markup);
+        }
+    }
+    kept
 }
 
 /// Leaves out the folders that are `unwanted`, and any MQRFH2 that is then empty.
