@@ -6,8 +6,8 @@ use std::{
     sync::Arc,
 };
 
-use anyhow::{Context, Result, bail};
-use flows::{Answer, Definitions, Host, Listed, Report, Source, Status};
+use anyhow::{Context, Result, bail, ensure};
+use flows::{Answer, Definitions, Host, Listed, Report, Severity, Source, Status};
 
 use crate::{
     root::Root,
@@ -48,6 +48,10 @@ pub(crate) enum Command {
         #[arg(default_value = "*")]
         path: String,
     },
+    /// Print the endpoints of a .policyxml or a DataPower .cfg as a flows file
+    Import { file: PathBuf },
+    /// Print an endpoint as an MQEndpoint policy
+    Export { file: PathBuf, endpoint: String },
 }
 
 #[derive(clap::Args)]
@@ -86,6 +90,24 @@ pub(crate) fn run(root: &Root, command: &Command) -> Result<ExitCode> {
         }
         Command::Save { file } => _ = send(file, flows::Command::Save)?,
         Command::List { file, endpoint, path } => list(&checked(file)?, &host, endpoint, path)?,
+        Command::Import { file } => {
+            let (text, problems) =
+                flows::convert(file).with_context(|| format!("cannot read {}", file.display()))?;
+            problems.iter().for_each(|problem| report(format_args!("{problem}")));
+            ensure!(
+                problems.iter().all(|it| it.severity == Severity::Warning),
+                "{} has errors",
+                file.display()
+            );
+            print_line(format_args!("{}", text.trim_end()))?;
+        }
+        Command::Export { file, endpoint } => {
+            let (policy, lost) = checked(file)?.export(endpoint).map_err(anyhow::Error::msg)?;
+            if !lost.is_empty() {
+                report(format_args!("A policy has no place for: {}", lost.join(", ")));
+            }
+            print_line(format_args!("{}", policy.trim_end()))?;
+        }
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -3,9 +3,12 @@
 //! A [`Source`] is checked into [`Definitions`], which [`run`] runs. A [`Command`] reaches that
 //! runner from another process.
 
+mod database;
 mod endpoint;
 mod file;
 mod flow;
+mod http;
+mod import;
 mod log;
 mod meters;
 mod passwords;
@@ -15,6 +18,7 @@ mod transfer;
 use std::{fmt, io, path::PathBuf, sync::Arc};
 
 pub use file::{Definitions, Problem, Severity, Source};
+pub use import::convert;
 pub use runner::{Answer, Command, Kind, Report, State, Status, run};
 
 pub use transfer::{Listed, list};

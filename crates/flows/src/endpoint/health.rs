@@ -64,6 +64,7 @@ impl Health {
                 self.reconnections.inc();
                 self.succeed(queue_manager);
             }
+            Event::Quiescing(reason) => self.fail(format!("it is being stopped: {reason}")),
             Event::Warning(warning) => self.log.warning(warning),
             _ => {}
         }

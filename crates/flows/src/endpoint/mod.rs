@@ -1,6 +1,7 @@
 //! An endpoint: the connections to one queue manager, and whether they can be made.
 
 mod definition;
+mod dynamic;
 mod health;
 mod lease;
 mod security;
@@ -15,8 +16,9 @@ use std::{
 };
 
 pub(crate) use definition::{Backout, DEFAULT_CHANNEL, EndpointDefinition, RECONNECT_OPTIONS, Way};
+pub(crate) use dynamic::DynamicEndpoints;
 pub(crate) use health::Condition;
-pub(crate) use lease::{Lease, Opening};
+pub(crate) use lease::{ENDINGS, Lease, Opening};
 use mqi::Reason;
 use parking_lot::Mutex;
 pub(crate) use settings::Cargo;
@@ -25,7 +27,10 @@ use tokio::{
     time::{Instant, sleep, timeout},
 };
 
-use self::{health::Health, lease::Slot};
+use self::{
+    health::Health,
+    lease::{Signs, Slot},
+};
 use crate::{
     Host,
     log::Log,
@@ -144,7 +149,7 @@ impl Endpoint {
 
     /// Keeps a connection for the next user. It must have no uncommitted work.
     pub(crate) fn give_back(&self, lease: Lease) {
-        if lease.is_connected() && self.is_enabled() {
+        if lease.is_usable() && self.is_enabled() {
             self.idle.lock().push_back((lease, Instant::now()));
         }
     }
@@ -195,7 +200,7 @@ impl Endpoint {
 
     fn take_idle(&self, application: &str) -> Option<Lease> {
         let mut idle = self.idle.lock();
-        idle.retain(|(lease, _)| lease.is_connected());
+        idle.retain(|(lease, _)| lease.is_usable());
         let index = idle.iter().rposition(|(lease, _)| lease.application == application)?;
         idle.remove(index).map(|(lease, _)| lease)
     }
@@ -210,17 +215,36 @@ impl Endpoint {
             self.health.fail(cause.clone());
             self.down(reason, cause)
         };
-        let health = Arc::clone(&self.health);
+        let signs = Arc::<Signs>::default();
+        let (health, listener) = (Arc::clone(&self.health), Arc::clone(&signs));
         let settings = (self.definition.settings(&self.host, &self.passwords, cargo))
             .map_err(|cause| fail(Reason::Q_MGR_NOT_AVAILABLE, cause))?
             .application_name(application)
-            .on_event(move |event| health.hear(event));
+            .on_event(move |event| {
+                health.hear(event);
+                listener.hear(event);
+            });
         let connection = Box::pin(settings.connect()).await;
         let connection = connection.map_err(|error| fail(error.reason(), error.explanation()))?;
+        let (application, _slot) = (application.to_owned(), Slot::new(permit, self.open.clone()));
+        let mut lease = Lease {
+            connection,
+            queues: HashMap::new(),
+            application,
+            signs,
+            next_probe: None,
+            _slot,
+        };
+        // A queue manager that is ending still admits its administrator.
+        if lease.details().sharing_conversations == 0
+            && let Err(error) = lease.probe().await
+        {
+            lease.disconnect().await;
+            return Err(fail(error.reason(), error.explanation()));
+        }
         self.connects.inc();
-        self.health.succeed(connection.queue_manager());
-        let (application, slot) = (application.to_owned(), Slot::new(permit, self.open.clone()));
-        Ok(Lease { connection, queues: HashMap::new(), application, _slot: slot })
+        self.health.succeed(lease.queue_manager());
+        Ok(lease)
     }
 
     fn down(&self, reason: Reason, cause: impl Into<String>) -> Down {
@@ -234,12 +258,38 @@ impl Endpoint {
 
     /// Ends the connections, beyond the initial ones, that have been idle for the cache timeout.
     pub(crate) async fn close_stale(&self) {
-        self.idle.lock().retain(|(lease, _)| lease.is_connected());
+        self.probe_idle().await;
+        let idle = std::mem::take(&mut *self.idle.lock());
+        let (usable, spent): (VecDeque<_>, _) =
+            idle.into_iter().partition(|(it, _)| it.is_usable());
+        *self.idle.lock() = usable;
+        for (lease, _) in spent {
+            lease.disconnect().await;
+        }
         let Some(limit) = self.definition.cache_timeout else { return };
         while self.connections() > self.definition.initial_connections {
             let stale = self.idle.lock().pop_front_if(|(_, since)| since.elapsed() >= limit);
             let Some((lease, _)) = stale else { return };
             lease.disconnect().await;
+        }
+    }
+
+    async fn probe_idle(&self) {
+        let now = Instant::now();
+        let take_due = || {
+            let mut idle = self.idle.lock();
+            let index = idle
+                .iter()
+                .position(|(it, _)| it.is_usable() && it.next_probe.is_some_and(|at| at < now))?;
+            idle.remove(index)
+        };
+        while let Some((mut lease, since)) = take_due() {
+            if let Err(error) = lease.probe().await {
+                self.health.fail(error.explanation());
+            }
+            let mut idle = self.idle.lock();
+            let index = idle.partition_point(|(_, other)| *other <= since);
+            idle.insert(index, (lease, since));
         }
     }
 

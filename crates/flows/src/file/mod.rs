@@ -9,14 +9,17 @@ use std::{
     fs::File,
     io::{self, Read},
     path::{self, Path, PathBuf},
+    sync::Arc,
 };
 
-pub(crate) use reader::{Item, Table, advice, check_object_name};
+pub(crate) use reader::{Item, Reader, Table, advice, check_object_name};
 use serde::{Deserialize, Serialize};
 
-use self::{reader::Reader, tree::Node};
+use self::tree::Node;
 use crate::{
+    database::Database,
     endpoint::EndpointDefinition,
+    import,
     runner::{Kind, RunnerDefinition, Work},
 };
 
@@ -75,6 +78,8 @@ pub(crate) struct Entry<T> {
     pub(crate) summary: String,
     /// The endpoints that it names.
     pub(crate) uses: BTreeSet<String>,
+    /// Those that its table has, in the usual spelling.
+    pub(crate) keys: Vec<String>,
     /// Changes whenever the definition does.
     pub(crate) fingerprint: String,
 }
@@ -99,19 +104,14 @@ impl Source {
 
     /// The definitions, unless there is an error, and every problem in the order of its line.
     pub fn check(self) -> (Option<Definitions>, Vec<Problem>) {
-        let root = match tree::parse(&self.name, &self.text) {
+        let mut root = match tree::parse(&self.name, &self.text) {
             Ok(root) => root,
             Err(problems) => return (None, problems),
         };
         let mut reader = self.reader();
-        let runner = read_runner(&reader, &root);
-        reader.passwords = runner.passwords.clone();
-        let definitions = self.define(&mut reader, &root, runner);
-        reader.report_unknown_keys(&root);
-        let mut problems = reader.problems.into_inner();
-        problems.sort();
-        problems.dedup();
-        let is_sound = problems.iter().all(|problem| problem.severity == Severity::Warning);
+        import::merge(&reader, &mut root);
+        let definitions = self.define(&mut reader, &root);
+        let (is_sound, problems) = reader.verdict(&root);
         (definitions.filter(|_| is_sound), problems)
     }
 
@@ -125,20 +125,25 @@ impl Source {
         Reader { folder: self.path.parent().unwrap_or(&self.path).into(), ..Reader::default() }
     }
 
-    fn define(
-        self,
-        reader: &mut Reader,
-        root: &Node,
-        runner: RunnerDefinition,
-    ) -> Option<Definitions> {
+    /// Each part is read after those that it may name.
+    fn define(self, reader: &mut Reader, root: &Node) -> Option<Definitions> {
         let names = section(reader.item("", root).table()?, "endpoints");
         reader.endpoints = names.into_iter().map(|(name, _)| name.to_owned()).collect();
-        let (reader, file) = (&*reader, reader.item("", root).table()?);
-        let endpoints = (section(file, "endpoints").into_iter())
+        let runner = read_runner(reader, root);
+        reader.passwords = runner.passwords.clone();
+        let file = reader.item("", root).table()?;
+        let endpoints: BTreeMap<_, _> = (section(file, "endpoints").into_iter())
             .filter_map(|(name, table)| {
                 Some((name.to_owned(), entry(reader, table, EndpointDefinition::read)?))
             })
             .collect();
+        let databases = section(file, "databases").into_iter().map(|(name, table)| {
+            (name.to_owned(), (Database::read(name, table).map(Arc::new), table.fingerprint()))
+        });
+        reader.databases = databases.collect();
+        reader.definitions =
+            endpoints.iter().map(|(name, it)| (name.clone(), it.definition.clone())).collect();
+        let (reader, file) = (&*reader, reader.item("", root).table()?);
         let (mut jobs, mut names) = (BTreeMap::new(), BTreeSet::new());
         for &kind in Kind::ALL {
             for (name, table) in section(file, kind.section()) {
@@ -200,10 +205,15 @@ fn entry<'a, T>(
 ) -> Option<Entry<T>> {
     let is_enabled = table.get("enabled").flag().unwrap_or(true);
     let summary = table.get("summary").string().unwrap_or_default();
-    reader.used.take();
+    _ = (reader.used.take(), reader.borrowed.take());
     let definition = read(table)?;
-    let (uses, fingerprint) = (reader.used.take(), table.fingerprint());
-    Some(Entry { definition, is_enabled, summary, uses, fingerprint })
+    let (uses, fingerprint) = (reader.used.take(), table.fingerprint() + &reader.borrowed.take());
+    Some(Entry { definition, is_enabled, summary, uses, keys: table.keys(), fingerprint })
+}
+
+/// Reads one table that names nothing outside itself.
+pub(crate) fn read_alone<T>(text: &str, read: fn(Table<'_>) -> Option<T>) -> Option<T> {
+    read(Reader::default().item("", &tree::parse("", text).ok()?).table()?)
 }
 
 /// Reads UTF-8, or UTF-16 with its mark, as Windows saves it.

@@ -6,10 +6,11 @@
 
 use std::{
     cell::RefCell,
-    collections::BTreeSet,
+    collections::{BTreeMap, BTreeSet},
     fmt,
     ops::RangeInclusive,
     path::{Path, PathBuf},
+    sync::Arc,
     time::Duration,
 };
 
@@ -17,7 +18,7 @@ use super::{
     Problem, Severity,
     tree::{Entries, Node, Place, Value, is_same_key},
 };
-use crate::passwords::Passwords;
+use crate::{database::Database, endpoint::EndpointDefinition, passwords::Passwords};
 
 /// What is known while one file is read.
 #[derive(Default)]
@@ -26,6 +27,14 @@ pub(crate) struct Reader {
     pub(super) folder: PathBuf,
     pub(super) passwords: Passwords,
     pub(super) endpoints: Vec<String>,
+    /// Those of the endpoints that could be read.
+    pub(super) definitions: BTreeMap<String, EndpointDefinition>,
+    /// Each with its fingerprint. One that has a mistake is `None`.
+    pub(super) databases: BTreeMap<String, (Option<Arc<Database>>, String)>,
+    /// The fingerprints of the databases that have been named since this was last taken.
+    pub(super) borrowed: RefCell<String>,
+    /// What only one job may have.
+    pub(super) claims: RefCell<BTreeSet<String>>,
     pub(super) problems: RefCell<Vec<Problem>>,
     /// The endpoints that have been named since this was last taken.
     pub(super) used: RefCell<BTreeSet<String>>,
@@ -54,8 +63,21 @@ impl Reader {
         Item { reader: self, key, place: &node.place, value: Some(&node.value) }
     }
 
+    pub(crate) fn note(&self, problem: Problem) {
+        self.problems.borrow_mut().push(problem);
+    }
+
+    /// Whether there is no error, and every problem in the order of its line.
+    pub(super) fn verdict(self, root: &Node) -> (bool, Vec<Problem>) {
+        self.report_unknown_keys(root);
+        let mut problems = self.problems.into_inner();
+        problems.sort();
+        problems.dedup();
+        (problems.iter().all(|problem| problem.severity == Severity::Warning), problems)
+    }
+
     /// Reports the keys that nobody asked for, in the tables that were read.
-    pub(super) fn report_unknown_keys(&self, node: &Node) {
+    fn report_unknown_keys(&self, node: &Node) {
         let table = match &node.value {
             Value::Table(table) => table,
             Value::List(items) => return items.iter().for_each(|it| self.report_unknown_keys(it)),
@@ -108,6 +130,25 @@ impl<'a> Table<'a> {
     /// Where relative paths begin.
     pub(crate) fn folder(&self) -> &'a Path {
         &self.reader.folder
+    }
+
+    pub(crate) fn endpoint_definition(&self, name: &str) -> Option<&'a EndpointDefinition> {
+        self.reader.definitions.get(name)
+    }
+
+    /// Notes a mistake if another table has claimed the same thing.
+    pub(crate) fn claim(&self, thing: String) {
+        if let Some(thing) = self.reader.claims.borrow_mut().replace(thing) {
+            self.error(format_args!("{thing} is another flow's. Give each its own"));
+        }
+    }
+
+    pub(super) fn keys(&self) -> Vec<String> {
+        self.entries
+            .entries
+            .iter()
+            .map(|(key, _)| key.to_ascii_lowercase().replace('-', "_"))
+            .collect()
     }
 
     /// Differs between two tables just if their values do. The key `enabled` does not count.
@@ -273,6 +314,22 @@ impl<'a> Item<'a> {
         }
         self.reader.used.borrow_mut().insert(name.to_owned());
         Some(name.to_owned())
+    }
+
+    /// A database that the file defines. If there is just one, it need not be named.
+    pub(crate) fn database(&self) -> Option<Arc<Database>> {
+        let known = &self.reader.databases;
+        let name = match known.keys().next() {
+            Some(only) if known.len() == 1 && !self.is_given() => only,
+            _ => self.required().text()?,
+        };
+        let Some((database, fingerprint)) = known.get(name) else {
+            let advice = advice(name, known.keys().map(String::as_str));
+            return self
+                .refuse(format_args!("names {name:?}, which is not in [databases]. {advice}"));
+        };
+        self.reader.borrowed.borrow_mut().push_str(fingerprint);
+        database.clone()
     }
 
     /// The name of a password. One that cannot be found now is only a warning, since the file may

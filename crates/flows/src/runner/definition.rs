@@ -1,20 +1,29 @@
 //! `[runner]`: the settings of the process as a whole.
 
-use std::{path::PathBuf, time::Duration};
+use super::remote::Control;
+use std::{
+    net::{Ipv4Addr, SocketAddr},
+    path::PathBuf,
+    time::Duration,
+};
 
-use crate::{Host, Source, file::Table, passwords::Passwords};
+use crate::{Host, Source, file::Table, http::read_address, passwords::Passwords};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct RunnerDefinition {
     state: Option<PathBuf>,
     pub(crate) passwords: Passwords,
     pub(super) stop_timeout: Duration,
+    pub(super) metrics: Option<SocketAddr>,
+    pub(super) control: Option<Control>,
 }
 
 impl RunnerDefinition {
     pub(crate) fn read(table: Table<'_>) -> Self {
         let stop_timeout = table.get("stop_timeout").seconds(0.0..=86_400.0);
         Self {
+            metrics: read_address(table.get("metrics"), Ipv4Addr::LOCALHOST),
+            control: table.get("control").table().and_then(Control::read),
             state: table.get("state").path(),
             passwords: Passwords { file: table.get("passwords").path() },
             stop_timeout: stop_timeout.unwrap_or(Self::default().stop_timeout),
@@ -33,6 +42,12 @@ impl RunnerDefinition {
 
 impl Default for RunnerDefinition {
     fn default() -> Self {
-        Self { state: None, passwords: Passwords::default(), stop_timeout: Duration::from_secs(90) }
+        Self {
+            metrics: None,
+            control: None,
+            state: None,
+            passwords: Passwords::default(),
+            stop_timeout: Duration::from_secs(90),
+        }
     }
 }

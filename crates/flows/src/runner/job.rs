@@ -32,6 +32,8 @@ pub(super) struct Signals {
     pub(super) stop: watch::Sender<Option<Stop>>,
     /// Why each part that cannot work is waiting.
     pub(super) obstacles: Mutex<BTreeMap<usize, String>>,
+    /// Whether the next run has begun, or it is known that none will.
+    pub(super) is_superseded: watch::Sender<bool>,
     /// Why the job ended by itself.
     pub(super) failure: Mutex<Option<String>>,
 }
@@ -90,6 +92,16 @@ impl Job {
 
     pub(crate) fn stop(&self) -> Option<Stop> {
         *self.signals.stop.borrow()
+    }
+
+    /// Returns once the job is to stop.
+    pub(crate) async fn stopped(&self) {
+        self.unless_stopped(std::future::pending::<()>()).await;
+    }
+
+    /// After [`Stop::ToRestart`], returns once the next run has begun.
+    pub(crate) async fn superseded(&self) {
+        _ = self.signals.is_superseded.subscribe().wait_for(|is_so| *is_so).await;
     }
 
     /// Gives what `future` does, or drops it and gives `None` once the job is to stop.

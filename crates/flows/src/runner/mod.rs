@@ -3,7 +3,9 @@
 mod commands;
 mod definition;
 mod job;
+mod metrics;
 mod process;
+mod remote;
 mod running;
 mod saving;
 mod slot;
@@ -32,8 +34,9 @@ use self::{
 };
 use crate::{
     Definitions, Host, Problem, Source,
-    endpoint::{Condition, Endpoint, EndpointDefinition},
+    endpoint::{Condition, DynamicEndpoints, Endpoint, EndpointDefinition},
     file::read_text,
+    http::Listeners,
     log::{Log, one_line},
     passwords::Passwords,
 };
@@ -46,6 +49,8 @@ pub(crate) struct Services {
     pub(crate) passwords: Passwords,
     pub(crate) log: Log,
     pub(crate) folder: PathBuf,
+    pub(crate) dynamic_endpoints: DynamicEndpoints,
+    pub(crate) listeners: Listeners,
 }
 
 struct Runner {
@@ -59,7 +64,14 @@ struct Runner {
 
 impl Services {
     fn new(host: Host, passwords: Passwords, log: Log, folder: PathBuf) -> Self {
-        Self { host, passwords, log, folder }
+        Self {
+            host,
+            passwords,
+            log,
+            folder,
+            dynamic_endpoints: DynamicEndpoints::default(),
+            listeners: Listeners::default(),
+        }
     }
 
     fn endpoint(&self, name: &str, definition: EndpointDefinition) -> Arc<Endpoint> {
@@ -127,6 +139,9 @@ impl Runner {
             (name.clone(), if goes_on { Stop::ToRestart } else { Stop::ForGood })
         });
         self.stop_jobs(stops.collect()).await;
+        if !stale_endpoints.is_empty() {
+            self.services.dynamic_endpoints.clear().await;
+        }
         for name in &stale_endpoints {
             let old = self.running.lock().endpoints.remove(name);
             if let Some((_, endpoint)) = old {
@@ -216,6 +231,8 @@ impl Runner {
         *has_ended = true;
         let stops = self.running.lock().jobs.keys().map(|it| (it.clone(), Stop::ForGood)).collect();
         self.stop_jobs(stops).await;
+        self.services.listeners.drain().await;
+        self.services.dynamic_endpoints.clear().await;
         let endpoints = std::mem::take(&mut self.running.lock().endpoints);
         for (_, endpoint) in endpoints.into_values() {
             endpoint.disable().await;
@@ -238,6 +255,9 @@ impl Runner {
         let running = self.running.lock();
         let endpoints = (running.endpoints.iter())
             .map(|(name, (entry, endpoint))| (name.clone(), report(endpoint, &entry.summary)));
+        let dynamic = self.services.dynamic_endpoints.all().into_iter();
+        let endpoints =
+            endpoints.chain(dynamic.map(|it| (it.name.clone(), report(&it, "dynamic"))));
         let is_stored = read_text(&running.source.path).is_ok_and(|it| it == running.source.text);
         Status {
             file: running.source.path.display().to_string(),

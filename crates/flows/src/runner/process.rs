@@ -8,7 +8,7 @@ use std::{
 
 use tokio::signal::unix::{SignalKind, signal};
 
-use super::{Runner, Services, commands};
+use super::{Runner, Services, commands, metrics};
 use crate::{
     Definitions, Error, Host,
     log::{Log, RotatingFile, Rotation, make_private_folder},
@@ -44,7 +44,17 @@ async fn serve(
     let socket = commands::bind(&services.folder)
         .map_err(|error| Error::io("make the socket for commands", error))?;
     let runner = Arc::new(Runner::new(&definitions, services));
+    if let Some(address) = runner.definition.metrics {
+        metrics::serve(&runner, address)
+            .await
+            .map_err(|error| Error::io(format_args!("serve metrics on {address}"), error))?;
+    }
     runner.install(definitions).await;
+    let services = Arc::clone(&runner.services);
+    tokio::spawn(async move { services.dynamic_endpoints.keep().await });
+    if let Some(control) = runner.definition.control.clone() {
+        tokio::spawn(control.serve(Arc::clone(&runner)));
+    }
     tokio::spawn(commands::serve(Arc::clone(&runner), socket));
     on_ready();
     signalled().await;

@@ -10,14 +10,15 @@ use crate::{endpoint::Endpoint, file::Entry, log::one_line, meters::Meters};
 pub(super) struct Slot {
     pub(super) entry: Entry<Work>,
     pub(super) meters: Arc<Meters>,
-    /// Those of the latest run, unless that was stopped.
+    /// Those of the latest run.
     signals: Option<Arc<Signals>>,
+    is_stopped: bool,
     task: Option<JoinHandle<()>>,
 }
 
 impl Slot {
     pub(super) fn new(entry: Entry<Work>) -> Self {
-        Self { entry, meters: Arc::default(), signals: None, task: None }
+        Self { entry, meters: Arc::default(), signals: None, is_stopped: true, task: None }
     }
 
     /// Starts the job if it is enabled and does not run.
@@ -41,7 +42,10 @@ impl Slot {
             signals: Arc::default(),
             part: 0,
         };
-        self.signals = Some(Arc::clone(&job.signals));
+        if let Some(earlier) = self.signals.replace(Arc::clone(&job.signals)) {
+            earlier.is_superseded.send_replace(true);
+        }
+        self.is_stopped = false;
         self.task = Some(tokio::spawn(async move {
             job.log.info("started");
             match work.run(job.clone()).await {
@@ -61,11 +65,11 @@ impl Slot {
     }
 
     pub(super) fn mark_stopped(&mut self) {
-        self.signals = None;
+        self.is_stopped = true;
     }
 
     pub(super) fn report(&self) -> Report {
-        let (state, reason) = match &self.signals {
+        let (state, reason) = match self.signals.as_ref().filter(|_| !self.is_stopped) {
             None => (State::Stopped, None),
             Some(signals) if signals.stop.borrow().is_some() => (State::Stopping, None),
             Some(signals) => {
@@ -84,5 +88,11 @@ impl Slot {
             reason,
             counts: self.meters.values(),
         }
+    }
+}
+
+impl Drop for Slot {
+    fn drop(&mut self) {
+        self.signals.iter().for_each(|signals| _ = signals.is_superseded.send_replace(true));
     }
 }
