@@ -150,13 +150,25 @@ impl Scripts {
 
 fn with_values(command: &str, ini: &Ini, queue_manager: &str) -> String {
     let is_service = has_word(command, 1, &["SERVICE"]);
-    replace_inserts(command, |name| match name {
+    replace_inserts(&with_quotes(command, ini), |name| match name {
         // A service keeps its own inserts, which are replaced each time that it starts.
         _ if is_service && (name == "QMNAME" || name.starts_with("MQ_")) => None,
         "QMNAME" => Some(queue_manager),
         "AUTOCL" => ini.get(auto_cluster::STANZA, auto_cluster::CLUSTER_KEY),
         _ => ini.get(VARIABLES, name),
     })
+}
+
+/// Scripts have `CONNAME(+CONNAME+)`, and a value such as `host(1414)` needs quotes there.
+fn with_quotes(command: &str, ini: &Ini) -> String {
+    let variables = ini.stanzas(VARIABLES).flat_map(ini::Stanza::settings);
+    let mut parts: Vec<_> = command.split('\'').map(str::to_owned).collect();
+    for (name, _) in variables.filter(|(_, value)| value.contains('(') && !value.contains('\'')) {
+        for unquoted in parts.iter_mut().step_by(2) {
+            *unquoted = unquoted.replace(&format!("(+{name}+)"), &format!("('+{name}+')"));
+        }
+    }
+    parts.join("'")
 }
 
 fn has_word(command: &str, position: usize, wanted: &[&str]) -> bool {
@@ -195,5 +207,15 @@ mod tests {
             "def service (S) STARTARG('+QMNAME+ +MQ_DATA_PATH+ 1414')"
         );
         assert_eq!(complete("DEF QL(SERVICE) DESCR('+QMNAME+')"), "DEF QL(SERVICE) DESCR('QM1')");
+    }
+
+    #[test]
+    fn an_address_is_quoted_where_the_script_has_not_done_so() {
+        let mut ini = Ini::new("qm.ini".into());
+        ini.add(VARIABLES).set("AT", "a(1)").set("QUOTED", "'b(2)'");
+        assert_eq!(
+            with_values("X(+AT+) Y('+AT+') Z('(+AT+)') W(+QUOTED+)", &ini, "QM1"),
+            "X('a(1)') Y('a(1)') Z('(a(1))') W('b(2)')"
+        );
     }
 }

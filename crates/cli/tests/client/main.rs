@@ -4,6 +4,7 @@ mod connecting;
 mod consuming;
 mod dropping;
 mod messaging;
+mod moving;
 mod reconnecting;
 mod relay;
 mod revoking;

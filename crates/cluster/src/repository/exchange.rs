@@ -74,7 +74,8 @@ impl Repository {
             if is_due(greeting.due) {
                 greeting.due = now + greeting.patience_ms;
                 greeting.patience_ms = HOUR_MS.min(greeting.patience_ms * 2);
-                let adverts = self.adverts().cloned().collect();
+                let adverts = self.adverts().filter(|it| !self.doubted.contains(&it.key));
+                let adverts = adverts.cloned().collect();
                 self.write(addressee.clone(), adverts, Content::Greeting);
             }
             self.greetings.insert(addressee, greeting);
@@ -101,6 +102,9 @@ impl Repository {
         match self.greetings.get_mut(&Addressee::Member(from.name.clone())) {
             Some(greeting) => {
                 *greeting = Greeting { due: now + HOUR_MS, patience_ms: FIRST_PATIENCE_MS };
+                let doubted = std::mem::take(&mut self.doubted);
+                self.forget(|advert| doubted.contains(&advert.key));
+                self.list_members();
             }
             None if is_partial => {
                 self.warn(format_args!(
@@ -116,6 +120,7 @@ impl Repository {
     fn learn(&mut self, now: u64, mut news: Vec<Advert>, from: &Owner) {
         let mut is_overflowing = false;
         news.retain(|advert| {
+            self.doubted.remove(&advert.key);
             let is_news = match self.adverts.get(&advert.key) {
                 Some(held) => advert.supersedes(held),
                 None if self.adverts.len() >= ADVERTS_MAX => {

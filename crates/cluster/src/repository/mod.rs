@@ -16,7 +16,10 @@ mod exchange;
 mod own;
 mod questions;
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use objects::Object;
 
@@ -38,6 +41,8 @@ pub struct Repository {
     /// Made from the adverts of channels, by name.
     members: BTreeMap<String, Member>,
     declared: Declaration,
+    /// During a refresh, what nobody has confirmed yet.
+    doubted: BTreeSet<Key>,
     greetings: BTreeMap<Addressee, Greeting>,
     questions: BTreeMap<String, Question>,
     next_tidying: u64,
@@ -97,6 +102,7 @@ impl Repository {
             adverts: BTreeMap::new(),
             members: BTreeMap::new(),
             declared: Declaration::default(),
+            doubted: BTreeSet::new(),
             greetings: BTreeMap::new(),
             questions: BTreeMap::new(),
             next_tidying: 0,

@@ -23,23 +23,24 @@ impl Repository {
         self.tick(now);
     }
 
-    /// REFRESH CLUSTER: forgets what it has learnt, but for the ways to the full repositories if it
-    /// `keeps_repositories`, and says all of its own again.
+    /// REFRESH CLUSTER: says all of its own again, and forgets what no full repository confirms.
+    /// Until one has answered it goes on using what it knows, so that no message goes astray.
     pub fn refresh(&mut self, now: u64, keeps_repositories: bool) {
-        let kept: BTreeSet<_> = (self.others())
-            .filter(|member| member.is_repository && keeps_repositories && self.is_joined())
+        let (me, is_joined) = (self.me.clone(), self.is_joined());
+        let dropped: BTreeSet<_> = (self.others())
+            .filter(|member| member.is_repository && !keeps_repositories)
             .map(|member| member.owner.clone())
             .collect();
-        // What it was using, it will want again.
-        let used: Vec<_> = self.interests().filter(|_| self.is_joined()).collect();
-        used.iter().for_each(|name| self.note_question(now, name));
-        let me = self.me.clone();
-        self.forget(|Advert { key, .. }| {
-            key.owner != me
-                && !(matches!(key.subject, Subject::Channel(_)) && kept.contains(&key.owner))
+        self.forget(|Advert { key, .. }| match key.subject {
+            _ if !is_joined => key.owner != me,
+            Subject::Channel(_) => dropped.contains(&key.owner),
+            _ => false,
         });
         self.list_members();
         self.greetings.clear();
+        if !self.addressees().is_empty() {
+            self.doubted = self.adverts.keys().filter(|key| key.owner != me).cloned().collect();
+        }
         self.publish(now, true);
         self.tick(now);
     }
@@ -114,15 +115,6 @@ impl Repository {
             _ => wanted.clear(),
         }
         wanted
-    }
-
-    fn interests(&self) -> impl Iterator<Item = String> {
-        self.live_from(Subject::Interest(String::new())).filter_map(|advert| match &advert.key {
-            Key { subject: Subject::Interest(name), owner } if *owner == self.me => {
-                Some(name.clone())
-            }
-            _ => None,
-        })
     }
 
     fn next(&self, now: u64, key: Key, body: Body) -> Advert {

@@ -67,7 +67,7 @@ impl Repository {
         self.put_question(name);
     }
 
-    pub(super) fn note_question(&mut self, now: u64, name: &str) {
+    fn note_question(&mut self, now: u64, name: &str) {
         let repositories = self.others().filter(|member| member.is_repository);
         let silent = repositories.map(|member| member.owner.name.clone()).collect();
         let question = Question { asked_at: now, silent, first_reply_at: None };

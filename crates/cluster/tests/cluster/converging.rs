@@ -141,6 +141,23 @@ fn a_member_that_was_away_for_weeks_does_not_bring_back_a_deleted_queue() {
 }
 
 #[test]
+fn a_refresh_forgets_only_what_is_not_confirmed_and_keeps_working_meanwhile() {
+    let mut network = settled(4);
+    network.define_queue(3, "Q", Some(0));
+    ask(&mut network, 2, "Q");
+    network.run_for(1_000);
+    let held = network.nodes[2].repository.adverts().find(|it| it.definition().is_some());
+    let mut stray = held.unwrap().clone();
+    stray.key.owner = network.nodes[1].owner.clone();
+    network.nodes[2].repository.apply(cluster::Change::Keep(stray));
+
+    network.call(2, |repository, now| repository.refresh(now, true));
+    assert_eq!(network.hosts(2, "Q"), [1, 3]);
+    network.run_for(1_000);
+    assert_eq!((network.hosts(2, "Q"), network.disagreement()), (vec![3], None));
+}
+
+#[test]
 fn a_removed_member_stays_out_until_it_is_refreshed() {
     let mut network = settled(4);
     network.define_queue(3, "Q", Some(0));

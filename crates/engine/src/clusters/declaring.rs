@@ -6,22 +6,28 @@ use cluster::{Body, Declaration, Receiver, Subject, advertised};
 use mqi::consts::*;
 use objects::{Kind, Namespace, Object, Value};
 
-use crate::{Engine, Time, private, queue::Settings};
+use crate::{Engine, Time, private};
 
 const USUAL_PORT: i32 = 1414;
 
 impl Engine {
-    /// Notes that an object has been defined or deleted.
+    /// Notes that a definition is coming or going. Declaring reads them all, so it is not done for
+    /// the dynamic queues and subscriptions that applications make by the thousand.
     pub(crate) fn note_for_clusters(&mut self, object: &Object) {
-        self.clusters.is_stale |= match object.kind {
-            Kind::ClusterReceiver if self.clusters_of(object).next().is_some() => true,
-            Kind::Namelist if !self.is_clustered() => self
-                .objects(Namespace::Channel, "")
-                .any(|it| it.text(MQCA_CLUSTER_NAMELIST) == object.name),
+        let old = self.object(object.kind.namespace(), &object.name);
+        let is_shared = |object: &Object| self.clusters_of(object).next().is_some();
+        let matters = match object.kind {
+            Kind::ClusterReceiver if is_shared(object) => true,
+            Kind::Namelist if !self.is_clustered() => (self.objects(Namespace::Channel, ""))
+                .any(|channel| channel.text(MQCA_CLUSTER_NAMELIST) == object.name),
             _ if !self.is_clustered() => false,
-            Kind::Subscription if Settings::is_temporary(object) => self.topics.has_clusters(),
-            _ => !Settings::is_temporary(object),
+            Kind::LocalQueue => is_shared(object) || old.is_some_and(|old| is_shared(old)),
+            Kind::Subscription => {
+                self.topics.has_clusters() || object.int(MQIACF_DESTINATION_CLASS) != MQDC_MANAGED
+            }
+            _ => true,
         };
+        self.clusters.is_stale |= matters;
     }
 
     pub(super) fn declare_if_stale(&mut self, now: Time) {

@@ -14,7 +14,6 @@ impl Engine {
     /// Asks the full repositories about any name that an open or an MQPUT1 would miss. Returns
     /// whether the call should wait until it [`awaits_clusters`](Self::awaits_clusters) no longer.
     pub fn ask_clusters(&mut self, now: Time, request: &OpenRequest) -> bool {
-        self.declare_if_stale(now);
         if let Some(name) = self.missing_name(request) {
             self.with_repositories(now, |_, repository| repository.ask(now.0, &name.text()));
         }

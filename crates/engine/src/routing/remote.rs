@@ -190,6 +190,8 @@ impl Engine {
         } else if data.len() / room >= self.catalog.limits.uncommitted {
             return Err(Reason::SYNCPOINT_LIMIT_REACHED);
         }
+        // The segments of a message must all reach one member of a cluster.
+        let remote = &Remote { origin: Chars::BLANK, ..remote.clone() };
         segments(&descriptor, &data, room)
             .try_for_each(|(descriptor, data)| self.plan_wrapped(plan, remote, descriptor, &data))
     }
