@@ -19,7 +19,12 @@ const RESYNC_TIMEOUT: Duration = Duration::from_secs(30);
 const UNSENT_BYTES_MAX: usize = 64 << 10;
 
 /// The failures of a put that may pass, so that it is worth trying again.
-const PASSING: [Reason; 3] = [Reason::Q_FULL, Reason::PUT_INHIBITED, Reason::Q_SPACE_NOT_AVAILABLE];
+const PASSING: [Reason; 4] = [
+    Reason::CLUSTER_RESOLUTION_ERROR,
+    Reason::Q_FULL,
+    Reason::PUT_INHIBITED,
+    Reason::Q_SPACE_NOT_AVAILABLE,
+];
 
 /// Puts the messages that a sender brings, and commits them in batches.
 #[derive(Debug)]
@@ -86,7 +91,8 @@ impl Receiver {
                 return Err(Ending::Replaced);
             }
             engine.claim_channel(now, session.connection, key).map_err(Ending::Engine)?;
-            if let Some(next) = next.or(engine.channel_reset(&key.channel)) {
+            let afresh = session.meets_new_member(&engine.saved_channel(key)).then_some(1);
+            if let Some(next) = next.or(engine.channel_reset(&key.channel)).or(afresh) {
                 engine.save_channel(key, |saved| {
                     saved.committed.sequence =
                         next.clamp(1, session.terms.sequence_wrap.max(1)) - 1;

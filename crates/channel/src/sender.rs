@@ -109,7 +109,8 @@ impl Sender {
         }
         (self.unconfirmed, session.progress.is_confirming) = (None, false);
         let (saved, terms) = (engine.saved_channel(key), session.terms);
-        let reset = engine.channel_reset(&key.channel);
+        let reset =
+            engine.channel_reset(&key.channel).or(session.meets_new_member(&saved).then_some(1));
         let next = match self.stage {
             Stage::Resetting(next) => next,
             _ => terms.after(saved.committed.sequence),

@@ -81,6 +81,13 @@ pub fn own_offer(queue_manager: &Object, channel: &Object) -> Offer {
 }
 
 impl Session {
+    /// Whether a cluster's member has been made again under its name, so that the numbers which
+    /// were saved are its predecessor's. Nobody could reset every member's channel by hand.
+    pub(crate) fn meets_new_member(&self, saved: &engine::SavedChannel) -> bool {
+        matches!(self.channel.kind, objects::Kind::ClusterSender | objects::Kind::ClusterReceiver)
+            && !["", &self.partner.id].contains(&saved.partner.id.as_str())
+    }
+
     /// Begins at `now`.
     pub fn new(
         channel: Arc<Object>,

@@ -180,12 +180,9 @@ impl Desk {
             [ROUTE, is_relayed, names]
                 if let Some((queue, queue_manager)) = names.split_once(' ') =>
             {
-                let hop = describe_route(
-                    &self.hub,
-                    &queue.into(),
-                    &queue_manager.into(),
-                    is_relayed == "true",
-                );
+                let (queue, queue_manager) = (queue.into(), queue_manager.into());
+                let hop =
+                    describe_route(&self.hub, &queue, &queue_manager, is_relayed == "true").await;
                 format!("{DONE}{}\n", serde_json::to_string(&hop)?)
             }
             [END_LISTENERS] => format!("{DONE}{}\n", self.end_listeners().await),

@@ -144,11 +144,14 @@ pub(crate) fn check_not_in_doubt(engine: &Engine, name: &str) -> Result<(), Fail
 
 fn channel(host: &dyn Host, arguments: &Arguments) -> Result<Arc<Object>, Failure> {
     let name = arguments.text(MQCACH_CHANNEL_NAME);
-    host.engine(|engine, _| find(engine, Namespace::Channel, name).cloned()).map_err(|failure| {
-        match failure {
-            Failure::NotFound { name, nearest, .. } => Failure::ChannelNotFound { name, nearest },
-            other => other,
-        }
+    let find = |engine: &Engine| {
+        engine
+            .cluster_sender(name)
+            .map_or_else(|| find(engine, Namespace::Channel, name).cloned(), Ok)
+    };
+    host.engine(|engine, _| find(engine)).map_err(|failure| match failure {
+        Failure::NotFound { name, nearest, .. } => Failure::ChannelNotFound { name, nearest },
+        other => other,
     })
 }
 

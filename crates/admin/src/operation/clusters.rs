@@ -46,9 +46,20 @@ pub(super) fn reset(host: &dyn Host, arguments: &Arguments) -> Result<Outcome, F
     })
 }
 
-/// With MODE(FORCE) it also stops the cluster-receivers, so that nothing more arrives.
+/// With MODE(FORCE) it also ends the receivers that are running, which backs out their batches.
 pub(super) fn suspend(host: &dyn Host, arguments: &Arguments) -> Result<Outcome, Failure> {
     let warnings = set_suspended(host, arguments, true)?;
+    if arguments.given.get(MQIACF_MODE) == Some(&MQMODE_FORCE.into()) {
+        let members = host.engine(|engine, now| {
+            let (mut all, me) = (engine.cluster_members(now), &engine.queue_manager().name);
+            all.retain(|(_, member)| member.is_suspended && member.owner.name == *me);
+            all
+        });
+        let own = || members.iter().flat_map(|(_, member)| &member.channels);
+        let receivers =
+            host.agents().into_iter().filter(|agent| own().any(|it| it.name == agent.channel.name));
+        receivers.for_each(|agent| host.stop_agent(agent.number, true));
+    }
     Ok(Outcome::done(8557, "The request to suspend was accepted.").warn(warnings))
 }
 

@@ -1,5 +1,6 @@
 //! Channels between real queue managers, each in a process of its own.
 
+mod clusters;
 mod control;
 mod delivery;
 mod endurance;

@@ -89,7 +89,7 @@ fn an_idle_get_goes_on_waiting(cluster: &Cluster) {
     let (settings, events, _fixed) = movable(cluster, "idle", MQBNO_TIMEOUT_NEVER);
     let mut connection = settings.connect_blocking().unwrap();
     let queue = open(&mut connection, QUEUE);
-    let waiter = thread::spawn(move || connection.receive(&queue, Get::within(PATIENCE)).unwrap());
+    let waiter = thread::spawn(move || connection.receive(&queue, &Get::within(PATIENCE)).unwrap());
     events.await_one(
         |event| matches!(event, Event::Reconnected { queue_manager } if queue_manager == "QM2"),
     );
@@ -125,7 +125,7 @@ fn a_transaction_that_outstays_its_time_is_backed_out(cluster: &Cluster) {
     let mut connection = settings.connect_blocking().unwrap();
     let queue = open(&mut connection, "DEV.QUEUE.3");
     let mut transaction = connection.transaction();
-    transaction.receive(&queue, Get::default()).unwrap().unwrap();
+    transaction.receive(&queue, &Get::default()).unwrap().unwrap();
     let _fixed = cluster.settings("QM1", "slow").connect_blocking().unwrap();
 
     let event = events.await_one(is_moving);

@@ -9,7 +9,7 @@ use super::{Principal, Refusal, Rights, profile};
 use crate::{
     ConnectionId, Engine, Identity, OpenRequest, PutRequest, QueueId, SubscribeRequest, private,
     pubsub::{BASE_TOPIC, ancestors},
-    routing::{Destination, Report},
+    routing::{Destination, Named, Report},
 };
 
 const PUT: Rights = Rights::of(&[MQAUTH_OUTPUT]);
@@ -120,15 +120,14 @@ impl Engine {
         let publish = (wanted - PUT) | Rights::of(&[MQAUTH_PUBLISH]);
         match request.object_type {
             MQOT_Q
+                if let Ok(Named::Elsewhere(way)) =
+                    self.named(&request.name, &request.queue_manager)
+                    && way.sought().is_some_and(|sought| sought.allows(options).is_err()) => {}
+            MQOT_Q
                 if let Some((object_type, profile)) =
                     self.cluster_profile(asker.who(), (&request.name, &request.queue_manager)) =>
             {
-                let applies = if object_type == MQOT_Q {
-                    wanted
-                } else {
-                    wanted - Rights::of(&[MQAUTH_INQUIRE])
-                };
-                self.demand_of(&asker, object_type, &profile.text(), applies)?;
+                self.demand_of(&asker, object_type, &profile.text(), wanted)?;
             }
             MQOT_Q => {
                 let Ok(id) = self.named_queue(&request.name, &request.queue_manager) else {

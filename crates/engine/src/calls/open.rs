@@ -9,8 +9,7 @@ use selector::Selector;
 use super::several;
 use crate::{
     ConnectionId, Engine, Hobj, Principal, QueueId, Time,
-    clusters::Sought,
-    handle::{Handle, INPUT, LOCAL_ACCESS, MESSAGE_ACCESS, Target},
+    handle::{Handle, INPUT, MESSAGE_ACCESS, Target},
     monitoring::{ObjectCall, is_reserved},
     private,
     queue::Queue,
@@ -257,12 +256,10 @@ impl Engine {
                 }
                 self.resolve(first, aliases, options, true)?
             }
-            Named::Elsewhere(way) if way.sought().is_some() => match way.sought() {
-                Some(Sought::Queue) if !options.intersects(LOCAL_ACCESS) => way,
-                Some(Sought::Queue) => return Err(Reason::UNKNOWN_OBJECT_NAME),
-                _ if options & (MESSAGE_ACCESS | OpenOptions::SET) == OpenOptions::OUTPUT => way,
-                _ => return Err(Reason::UNKNOWN_REMOTE_Q_MGR),
-            },
+            Named::Elsewhere(way) if let Some(sought) = way.sought() => {
+                sought.allows(options)?;
+                way
+            }
             Named::Elsewhere(_)
                 if options & (MESSAGE_ACCESS | OpenOptions::SET) != OpenOptions::OUTPUT =>
             {

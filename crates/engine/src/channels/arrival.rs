@@ -63,6 +63,10 @@ impl Engine {
             alternate: sender.unwrap_or_default(),
             ..OpenRequest::queue("", OpenOptions::OUTPUT)
         };
+        if self.is_clustered() {
+            // The put fails while the answer is awaited, and the channel tries it again.
+            self.ask_clusters(now, &target);
+        }
         let descriptor = &mut arrival.header.descriptor.clone();
         let request = PutRequest::new(descriptor, options, arrival.data.clone());
         self.put1(now, connection, &target, request).map(drop)

@@ -115,6 +115,7 @@ impl Engine {
             saved.stopped = stopped && !is_defined;
             saved.restarts &= !stopped;
         });
+        self.note_channel_for_clusters();
     }
 
     /// The number that RESET CHANNEL has given to the next message.

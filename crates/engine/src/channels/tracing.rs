@@ -5,7 +5,7 @@ use std::sync::Arc;
 use mqi::{Name, Reason};
 use objects::Object;
 
-use crate::{Engine, routing::Destination};
+use crate::{Engine, OpenRequest, Time, routing::Destination};
 
 /// The way of a message through one queue manager.
 #[derive(Clone, Debug)]
@@ -14,6 +14,8 @@ pub struct Trace {
     pub definitions: Vec<Arc<Object>>,
     /// How many messages that queue has.
     pub depth: usize,
+    /// In a cluster, the members that take turns at its messages. It goes to the first.
+    pub members: Vec<String>,
     /// Where it is then bound for.
     pub terminus: Terminus,
 }
@@ -31,9 +33,20 @@ pub enum Terminus {
 }
 
 impl Engine {
-    /// Resolves names as a put would.
-    pub fn trace(&self, name: &Name, queue_manager: &Name) -> Result<Trace, Reason> {
-        let destination = self.destination(name, queue_manager, true)?;
+    /// Resolves names as a put would, or one that `has_arrived` over a channel.
+    pub fn trace(
+        &self,
+        now: Time,
+        request: &OpenRequest,
+        has_arrived: bool,
+    ) -> Result<Trace, Reason> {
+        let mut destination = (self.destination(&request.name, &request.queue_manager, true))
+            .map_err(|reason| self.unless_unanswered(now, request, reason))?;
+        let mut members = Vec::new();
+        if self.is_open_to_choice(request, &destination, has_arrived) {
+            members.extend(self.shortlist(&destination)?.iter().map(|way| way.member.to_owned()));
+            destination = self.foresee(&destination)?;
+        }
         let terminus = match &destination {
             Destination::Queue(_) => Terminus::Here,
             Destination::Topic { string, .. } => Terminus::Topic(Arc::clone(string)),
@@ -48,6 +61,7 @@ impl Engine {
         Ok(Trace {
             definitions: queues.iter().map(|queue| Arc::clone(&queue.object)).collect(),
             depth: queues.last().map_or(0, |queue| queue.depth.total()),
+            members,
             terminus,
         })
     }

@@ -32,26 +32,30 @@ impl Engine {
         request: &OpenRequest,
         destination: &'a Destination,
     ) -> Option<&'a Arc<Object>> {
-        let first = &self.queues.get(&destination.route()?.first)?.object;
-        match destination {
-            _ if !self.is_clustered() => None,
-            Destination::Remote(remote) if remote.cluster.is_some() => {
-                Some(destination.advertised_queue().unwrap_or(first))
-            }
-            Destination::Queue(_) => {
-                self.shared_definition(destination)?;
-                let aliases = match self.named(&request.name, &request.queue_manager) {
-                    Ok(Named::Here(_, aliases)) => aliases,
-                    _ => return None,
-                };
-                let channel = &self.connections[connection.0].identity.channel;
-                let has_arrived = (self.object(Namespace::Channel, channel))
-                    .is_some_and(|channel| channel.kind == Kind::ClusterReceiver);
-                (self.leaves_choice(&request.queue_manager, &aliases) && !has_arrived)
-                    .then_some(first)
-            }
-            _ => None,
+        if !self.is_clustered() {
+            return None;
         }
+        let channel =
+            self.object(Namespace::Channel, &self.connections[connection.0].identity.channel);
+        let has_arrived = channel.is_some_and(|channel| channel.kind == Kind::ClusterReceiver);
+        let first = &self.queues.get(&destination.route()?.first)?.object;
+        (self.is_open_to_choice(request, destination, has_arrived))
+            .then(|| destination.advertised_queue().unwrap_or(first))
+    }
+
+    /// A message that `has_arrived` over a cluster channel stays with an instance that is here.
+    pub(crate) fn is_open_to_choice(
+        &self,
+        request: &OpenRequest,
+        destination: &Destination,
+        has_arrived: bool,
+    ) -> bool {
+        let is_left_open = || match self.named(&request.name, &request.queue_manager) {
+            Ok(Named::Here(_, aliases)) => self.leaves_choice(&request.queue_manager, &aliases),
+            _ => false,
+        };
+        destination.sought().is_some()
+            || !has_arrived && self.shared_definition(destination).is_some() && is_left_open()
     }
 
     /// Settles a new handle's binding, and with BIND_ON_OPEN its destination.

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use cluster::{Candidate, Member, Preferences, Workload};
-use mqi::{Chars, Name, Reason, consts::*};
+use mqi::{Chars, Name, OpenOptions, Reason, consts::*};
 use objects::{Kind, Object};
 
 use super::CLUSTER_TRANSMISSION_QUEUE;
 use crate::{
     Engine, Principal, QueueId, Rights,
+    handle::LOCAL_ACCESS,
     routing::{Destination, Named, Path, Remote, names_queue_manager},
 };
 
@@ -19,6 +20,23 @@ pub(crate) enum Sought {
     Queue,
     /// The member, or the instances of the queue manager alias.
     QueueManager,
+}
+
+impl Sought {
+    /// Refuses an open that cannot be served from afar.
+    ///
+    /// IBM's client makes a temporary queue again after a move only if it is first refused the one
+    /// at the old member, which it asks for with OUTPUT and INQUIRE.
+    pub(crate) fn allows(self, options: OpenOptions) -> Result<(), Reason> {
+        let access = options & (LOCAL_ACCESS | OpenOptions::OUTPUT | OpenOptions::INQUIRE);
+        match self {
+            Self::Queue if options.intersects(LOCAL_ACCESS) => Err(Reason::UNKNOWN_OBJECT_NAME),
+            Self::QueueManager if access != OpenOptions::OUTPUT => {
+                Err(Reason::UNKNOWN_REMOTE_Q_MGR)
+            }
+            _ => Ok(()),
+        }
+    }
 }
 
 /// What a [`Remote`] that goes through a cluster adds. It has no channel until one is chosen.
@@ -103,39 +121,52 @@ impl Engine {
         open: &Destination,
         is_bound: bool,
     ) -> Result<Destination, Reason> {
+        let (sought, name) = self.sought(open)?;
         let mut workload = std::mem::take(&mut self.clusters.workload);
-        let chosen = self.sought(open).and_then(|(sought, name)| {
-            let all = self.candidates_with_local(sought, &name.text(), open);
-            let shortlist = self.narrow(&workload, &name.text(), &all, open)?;
+        let all = self.candidates_with_local(sought, &name.text(), open);
+        let chosen = self.narrow(&workload, &name.text(), &all, open).and_then(|shortlist| {
             workload.note_use(&name.text(), &shortlist);
-            let best = shortlist[0];
-            if best.is_local {
-                return Ok(open.clone());
-            }
-            let is_best = |way: &Candidate| {
-                (way.member, &way.channel.name) == (best.member, &best.channel.name)
-            };
-            let instance = all.iter().find(|(way, _)| is_best(way)).and_then(|&(_, queue)| queue);
-            let mut remote = match open {
-                Destination::Remote(remote) => Remote::clone(remote),
-                // An alias that led to the queue here leads to the others too.
-                _ => {
-                    let first = open.route().map(|route| route.first);
-                    let alias = first.filter(|id| self.queues[id].name != name);
-                    self.by_cluster_transmission(alias.as_slice(), name, Name::BLANK)?
-                }
-            };
-            if sought == Sought::Queue {
-                remote.queue_manager = Name::new(best.member);
-            }
-            remote.channel = Some(Chars::new(&best.channel.name));
-            remote.origin = if is_bound { Chars::BLANK } else { sought.mark() };
-            let queue = instance.filter(|_| sought == Sought::Queue).cloned();
-            remote.cluster = Some(Clustered { sought, queue });
-            Ok(Destination::Remote(Arc::new(remote)))
+            self.follow_choice(open, &all, &shortlist[0], is_bound)
         });
         self.clusters.workload = workload;
         chosen
+    }
+
+    /// What [`choose`](Self::choose) would give next.
+    pub(crate) fn foresee(&self, open: &Destination) -> Result<Destination, Reason> {
+        self.follow_choice(open, &[], &self.shortlist(open)?[0], false)
+    }
+
+    fn follow_choice(
+        &self,
+        open: &Destination,
+        all: &[Way],
+        best: &Candidate,
+        is_bound: bool,
+    ) -> Result<Destination, Reason> {
+        let (sought, name) = self.sought(open)?;
+        let mut remote = match open {
+            _ if best.is_local => return Ok(open.clone()),
+            Destination::Remote(remote) => Remote::clone(remote),
+            // An alias that led to the queue here leads to the others too.
+            _ => {
+                let first = open.route().map(|route| route.first);
+                let alias = first.filter(|id| self.queues[id].name != name);
+                self.by_cluster_transmission(alias.as_slice(), name, Name::BLANK)?
+            }
+        };
+        let mut queue = None;
+        if sought == Sought::Queue {
+            remote.queue_manager = Name::new(best.member);
+            queue = all
+                .iter()
+                .find(|(way, _)| way.member == best.member)
+                .and_then(|way| way.1.cloned());
+        }
+        remote.channel = Some(Chars::new(&best.channel.name));
+        remote.origin = if is_bound { Chars::BLANK } else { sought.mark() };
+        remote.cluster = Some(Clustered { sought, queue });
+        Ok(Destination::Remote(Arc::new(remote)))
     }
 
     /// The ways that take turns, the next first. No turn is used up.

@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeSet, sync::Arc};
 
+use cluster::Owner;
 use mqi::consts::*;
 use objects::{Kind, Namespace, Object};
 
@@ -52,8 +53,8 @@ impl Engine {
         Some(Arc::new(sender))
     }
 
-    /// The member that a cluster-sender must find at its other end, if that is known.
-    pub fn cluster_partner(&self, channel: &str) -> Option<&str> {
+    /// The member at the other end of a cluster-sender, if that is known.
+    pub fn cluster_partner(&self, channel: &str) -> Option<&Owner> {
         self.advertised_channels().find(|(_, it)| it.name == channel).map(|(member, _)| member)
     }
 
@@ -72,7 +73,7 @@ impl Engine {
     /// Tells the workload algorithm a sender's `MQCHS_*`. One that has failed counts as retrying
     /// until it runs again, so that no attempt draws messages to it.
     pub fn note_cluster_sender(&mut self, name: &str, state: i32) {
-        let before = self.cluster_sender_state(name);
+        let before = self.clusters.states.get(name).copied().unwrap_or(MQCHS_INACTIVE);
         let is_attempt = [MQCHS_BINDING, MQCHS_STARTING, MQCHS_INITIALIZING].contains(&state);
         if state == before || is_attempt && before == MQCHS_RETRYING {
             return;
@@ -85,7 +86,17 @@ impl Engine {
     }
 
     pub(super) fn cluster_sender_state(&self, name: &str) -> i32 {
-        self.clusters.states.get(name).copied().unwrap_or(MQCHS_INACTIVE)
+        match self.clusters.states.get(name) {
+            _ if self.is_channel_stopped(name) => MQCHS_STOPPED,
+            state => state.copied().unwrap_or(MQCHS_INACTIVE),
+        }
+    }
+
+    /// Notes that a channel has been stopped, or may run again.
+    pub(crate) fn note_channel_for_clusters(&mut self) {
+        if self.is_clustered() {
+            self.clusters.chores().reallocate = true;
+        }
     }
 
     /// Notes that a sender has been given a message.
@@ -107,12 +118,12 @@ impl Engine {
     }
 
     /// The other members' cluster-receivers, the latest advertised first, each with its member.
-    fn advertised_channels(&self) -> impl Iterator<Item = (&str, &Arc<Object>)> {
+    fn advertised_channels(&self) -> impl Iterator<Item = (&Owner, &Arc<Object>)> {
         let all = self.clusters.repositories.values().flat_map(cluster::Repository::members);
         let mut members: Vec<_> =
             all.filter(|member| member.owner.name != self.catalog.queue_manager.name).collect();
         members.sort_by_key(|member| std::cmp::Reverse(member.version));
         (members.into_iter())
-            .flat_map(|member| member.channels.iter().map(|it| (member.owner.name.as_str(), it)))
+            .flat_map(|member| member.channels.iter().map(|it| (&member.owner, it)))
     }
 }

@@ -196,6 +196,12 @@ fn a_caller_needs_a_right_on_the_queue_or_on_the_member_that_it_names() {
     assert_eq!(allowed(&mut estate), [true, false, false]);
     estate.define(&["G"], grant(MQOT_REMOTE_Q_MGR_NAME, "X"));
     assert_eq!(allowed(&mut estate), [true, true, false]);
+
+    // This is how IBM's client finds out that a temporary queue has to be made again.
+    for (caller, member) in [(app.clone(), "X"), (app, "Y"), (Identity::privileged(), "Y")] {
+        let opened = estate.open_as("G", caller, &at("AMQ.1", member, OpenOptions::INQUIRE));
+        assert_eq!(opened.err(), Some(Reason::UNKNOWN_REMOTE_Q_MGR));
+    }
 }
 
 #[test]

@@ -12,7 +12,7 @@ use admin::AgentStatus;
 use channel::Ending;
 use engine::{ChannelEvent, ConnectionId, Engine, Identity, Principal};
 use mqi::{Name, consts::*};
-use objects::Object;
+use objects::{Kind, Object};
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
@@ -67,8 +67,11 @@ pub(super) struct Connected {
 
 impl Agent {
     /// Every change of an agent's `MQCHS_*` comes through here.
-    pub(super) fn enter(&self, _hub: &Hub, state: i32) {
+    pub(super) fn enter(&self, hub: &Hub, state: i32) {
         self.status.lock().state = state;
+        if self.definition().kind == Kind::ClusterSender {
+            hub.call(|engine, _| engine.note_cluster_sender(&self.channel, state));
+        }
     }
 
     pub(super) fn definition(&self) -> Arc<Object> {

@@ -2,21 +2,28 @@
 
 use admin::AgentStatus;
 use channel::transmission_queue;
-use engine::{ChannelKey, Engine, Terminus, Trace};
-use mqi::{Name, Reason, consts::*};
+use engine::{ChannelKey, Engine, OpenRequest, Terminus, Trace};
+use mqi::{Name, OpenOptions, Reason, consts::*};
 use objects::{Kind, Object};
 
-use crate::{hub::Hub, requests::Hop};
+use crate::{clusters, hub::Hub, requests::Hop};
 
 /// What would become here of a message for this queue. `is_relayed` if a channel brought it.
-pub(crate) fn describe_route(
+pub(crate) async fn describe_route(
     hub: &Hub,
     queue: &Name,
     queue_manager: &Name,
     is_relayed: bool,
 ) -> Hop {
+    let request = OpenRequest {
+        name: *queue,
+        queue_manager: *queue_manager,
+        ..OpenRequest::queue("", OpenOptions::OUTPUT)
+    };
+    hub.call(|engine, now| engine.ask_clusters(now, &request));
+    clusters::answered(hub, &request).await;
     let agents = hub.channels.statuses();
-    hub.call(|engine, _| {
+    hub.call(|engine, now| {
         let id = engine.queue_manager().text(MQCA_Q_MGR_IDENTIFIER).to_owned();
         let mut hop = Hop { id, ..Hop::default() };
         let refused = |cause: String| match engine.queue_manager().text(MQCA_DEAD_LETTER_Q_NAME) {
@@ -26,9 +33,10 @@ pub(crate) fn describe_route(
             ),
             letters => format!("It would go to the dead-letter queue {letters}: {cause}"),
         };
-        match engine.trace(queue, queue_manager) {
+        match engine.trace(now, &request, is_relayed) {
             Err(reason) => hop.obstacle = Some(refused(unresolved(queue, queue_manager, reason))),
             Ok(trace) => {
+                hop.steps.extend(choice(&trace.members));
                 hop.steps.extend(trace.definitions.iter().map(|one| definition(one, trace.depth)));
                 hop.obstacle = closed(&trace).map(refused);
                 if hop.obstacle.is_none() {
@@ -54,9 +62,21 @@ fn unresolved(queue: &Name, queue_manager: &Name, reason: Reason) -> String {
         Reason::UNKNOWN_DEF_XMIT_Q | Reason::DEF_XMIT_Q_TYPE_ERROR | Reason::DEF_XMIT_Q_USAGE_ERROR => {
             "DEFXMITQ must name a local queue with USAGE(XMITQ).".into()
         }
+        Reason::CLUSTER_RESOLUTION_ERROR => "No full repository answers. DISPLAY CLUSQMGR(*) STATUS shows the channels to them.".into(),
+        Reason::CLUSTER_PUT_INHIBITED => "Every instance in the cluster has PUT(DISABLED).".into(),
         _ => String::new(),
     };
     format!("reason {reason}. {advice}").trim_end().to_owned()
+}
+
+fn choice(members: &[String]) -> Option<String> {
+    Some(match members {
+        [] => return None,
+        [only] => format!("The cluster sends it to {only}"),
+        [next, others @ ..] => {
+            format!("The cluster sends it to {next}, in turn with {}", others.join(", "))
+        }
+    })
 }
 
 fn definition(queue: &Object, depth: usize) -> String {
@@ -108,13 +128,17 @@ fn go_on(engine: &Engine, agents: &[AgentStatus], trace: &Trace, hop: &mut Hop) 
         None => transmission_queue(&agent.channel) == holder.name,
     });
     let waits = format!("It would wait on {}", holder.name);
-    let Some(channel) =
-        agent.map(|agent| &agent.channel).or(engine.channels_serving(&holder.name).next())
-    else {
-        match chosen {
-            Some(name) => hop.steps.push(format!("CHANNEL({name}) CHLTYPE(CLUSSDR)")),
-            None => hop.obstacle = Some(format!("{waits}: no channel has that XMITQ.")),
-        }
+    let defined = match chosen {
+        Some(name) => engine.cluster_sender(name),
+        None => engine.channels_serving(&holder.name).next().cloned(),
+    };
+    let Some(channel) = agent.map(|agent| &agent.channel).or(defined.as_ref()) else {
+        hop.obstacle = Some(match chosen {
+            Some(name) => format!(
+                "{waits}: a channel here that is not a CLUSSDR has the name {name}. Rename it."
+            ),
+            None => format!("{waits}: no channel has that XMITQ."),
+        });
         return;
     };
     let name = &channel.name;
@@ -134,7 +158,7 @@ fn go_on(engine: &Engine, agents: &[AgentStatus], trace: &Trace, hop: &mut Hop) 
                 "its channel is stopped. If it failed, `quaymaster explain` says why. {start}"
             )),
         ),
-        None if is_triggered => ("INACTIVE", None),
+        None if is_triggered || chosen.is_some() => ("INACTIVE", None),
         None => (
             "INACTIVE",
             Some(format!("its channel is not running, and the queue has no trigger. {start}")),
@@ -145,5 +169,9 @@ fn go_on(engine: &Engine, agents: &[AgentStatus], trace: &Trace, hop: &mut Hop) 
     hop.steps
         .push(format!("CHANNEL({name}) CHLTYPE({kind}) CONNAME({address}) STATUS({state}){doubt}"));
     hop.obstacle = obstacle.map(|why| format!("{waits}: {why}"));
-    hop.partner = Some((saved.partner.name, saved.partner.id)).filter(|(name, _)| !name.is_empty());
+    let member =
+        engine.cluster_partner(name).map(|member| (member.name.clone(), member.id.clone()));
+    hop.partner = member
+        .or(Some((saved.partner.name, saved.partner.id)))
+        .filter(|(name, _)| !name.is_empty());
 }

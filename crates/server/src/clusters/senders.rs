@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use engine::{CLUSTER_TRANSMISSION_QUEUE, ClusterChores, channel_correl_id};
+use engine::{CLUSTER_TRANSMISSION_QUEUE, ChannelKey, ClusterChores, channel_correl_id};
 use mqi::{GetOptions, OpenOptions, consts::*};
 use tokio::{
     sync::Notify,
@@ -10,7 +10,7 @@ use tokio::{
 };
 
 use super::Reader;
-use crate::hub::Hub;
+use crate::{hub::Hub, mailbox::Event};
 
 /// A sender may end for want of messages just as a transaction commits one.
 const INSPECTION_INTERVAL: Duration = Duration::from_secs(5);
@@ -32,15 +32,25 @@ impl Senders {
     }
 
     pub(super) fn attend_to(&self, chores: &ClusterChores) {
-        chores.start.union(&chores.retry).for_each(|name| start(&self.hub, name));
+        for name in chores.start.union(&chores.retry) {
+            start(&self.hub, name, chores.retry.contains(name));
+        }
         if chores.reallocate {
             self.news.notify_one();
         }
     }
 }
 
-fn start(hub: &Arc<Hub>, name: &str) {
-    _ = (hub, name);
+/// Starts a sender, or gives one that is retrying its latest definition. Returns whether it has one.
+fn start(hub: &Arc<Hub>, name: &str, at_once: bool) -> bool {
+    let definition = hub.call(|engine, _| engine.cluster_sender(name));
+    definition.map(|definition| hub.channels.call(hub, definition, at_once)).is_some()
+}
+
+fn stop(hub: &Hub, name: &str) {
+    for agent in hub.channels.statuses().iter().filter(|agent| agent.channel.name == name) {
+        hub.channels.tell(agent.number, Event::StopChannel { force: false });
+    }
 }
 
 async fn inspect_for_ever(hub: Arc<Hub>, news: Arc<Notify>) {
@@ -63,21 +73,26 @@ async fn inspect(hub: &Arc<Hub>, reallocates: bool) {
     };
     for (name, state) in hub.call(|engine, _| engine.cluster_senders()) {
         let correl_id = channel_correl_id(&name);
-        match state {
-            MQCHS_INACTIVE
-                if reader.browse(GetOptions::BROWSE_FIRST, correl_id).await.is_some() =>
-            {
-                start(hub, &name);
+        if reallocates && [MQCHS_RETRYING, MQCHS_STOPPED].contains(&state) {
+            let mut which = GetOptions::BROWSE_FIRST;
+            while let Some(waiting) = reader.browse(which, correl_id).await {
+                hub.call(|engine, now| engine.reallocate(now, waiting.token));
+                which = GetOptions::BROWSE_NEXT;
+                tokio::task::yield_now().await;
             }
-            MQCHS_RETRYING | MQCHS_STOPPED if reallocates => {
-                let mut which = GetOptions::BROWSE_FIRST;
-                while let Some(waiting) = reader.browse(which, correl_id).await {
-                    hub.call(|engine, now| engine.reallocate(now, waiting.token));
-                    which = GetOptions::BROWSE_NEXT;
-                    tokio::task::yield_now().await;
-                }
+        }
+        match state {
+            MQCHS_INACTIVE if has_work(hub, &reader, &name).await => _ = start(hub, &name, false),
+            // Its member has left, and it has nothing more to deliver.
+            MQCHS_RETRYING if !start(hub, &name, false) && !has_work(hub, &reader, &name).await => {
+                stop(hub, &name)
             }
             _ => {}
         }
     }
+}
+
+async fn has_work(hub: &Hub, reader: &Reader, name: &str) -> bool {
+    hub.call(|engine, _| engine.saved_channel(&ChannelKey::sender(name)).doubt.is_some())
+        || reader.browse(GetOptions::BROWSE_FIRST, channel_correl_id(name)).await.is_some()
 }
