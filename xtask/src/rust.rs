@@ -19,7 +19,9 @@ pub(crate) fn clippy() -> Result<()> {
 
 pub(crate) fn test() -> Result<()> {
     let is_root = process::read(process::command("id").arg("-u"))?.trim() == "0";
-    process::run(&mut process::command(process::root().join(".ci/sshd")))?;
+    for tool in [".ci/sshd", ".ci/promtool"] {
+        process::run(&mut process::command(process::root().join(tool)))?;
+    }
     cargo(&["test", "--workspace", "--no-fail-fast"])?;
     if !is_root {
         println!("Not run, since it needs root: {NEEDS_ROOT}");

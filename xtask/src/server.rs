@@ -19,7 +19,8 @@ impl Server {
     /// The command that [`spawn`](Self::spawn) runs, for a caller that adds to it.
     pub(crate) fn command(binary: &Path, data: &Path) -> Command {
         let mut dev = process::command(binary);
-        dev.args(["dev", "--listen", "127.0.0.1:0", "--data"]).arg(data);
+        dev.args(["dev", "--listen", "127.0.0.1:0", "--web=off", "--metrics=off", "--data"])
+            .arg(data);
         dev
     }
 

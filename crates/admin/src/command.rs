@@ -7,7 +7,8 @@ use mqi::Id;
 use objects::{Attribute, Content, Kind, Namespace, Object, Value, is_valid_name};
 
 use crate::{
-    Arguments, Doubt, Failure, Host, ObjectType, Outcome, Query, Resolution, TransactionNumber,
+    Arguments, Doubt, Failure, Host, ObjectType, Outcome, Query, Resolution, Subject,
+    TransactionNumber,
     access::{authorities, commands},
     definitions, pubsub, transactions,
 };
@@ -67,6 +68,17 @@ pub enum Command {
 }
 
 impl Command {
+    /// Whether it only looks. RESET QSTATS shows something too, but changes it.
+    pub fn is_harmless(&self) -> bool {
+        match self {
+            Self::Display(Query { subject: Subject::Status(inquiry), .. }) => {
+                inquiry.verb == "DISPLAY"
+            }
+            Self::Display(_) | Self::DisplayInDoubt(_) => true,
+            _ => false,
+        }
+    }
+
     /// Carries out the command, if `caller` may. It may block, so the engine must not be locked.
     pub fn execute(&self, host: &dyn Host, caller: &Arc<Identity>) -> Result<Outcome, Failure> {
         if caller.principal.is_privileged() {

@@ -1,4 +1,4 @@
-//! Administration commands, and their translation from and to MQSC and PCF.
+//! Administration commands, and their translation from and to MQSC, PCF and JSON.
 //!
 //! Every syntax becomes one [`Command`], which gives an [`Outcome`] or a [`Failure`]. Three tables
 //! say which commands there are, and the attribute table gives their parameters:
@@ -20,6 +20,7 @@ mod events;
 mod failure;
 mod host;
 mod inquiry;
+pub mod json;
 pub mod mqsc;
 mod object_type;
 mod operation;

@@ -82,6 +82,11 @@ impl Request {
 }
 
 impl Answer {
+    /// For a caller that needs no messages.
+    pub fn into_result(self) -> Result<Outcome, Failure> {
+        self.result
+    }
+
     /// The replies, of which there is at least one. Their descriptors are to have
     /// [`mqi::pcf::FORMAT`], [`mqi::pcf::ENCODING`] and [`mqi::pcf::CCSID`].
     pub fn replies(self) -> impl Iterator<Item = Vec<u8>> {

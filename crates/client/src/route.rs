@@ -31,7 +31,7 @@ pub(crate) struct Route {
 
 #[derive(Clone, PartialEq)]
 pub(crate) enum End {
-    Local(PathBuf),
+    Local(local::Door),
     Remote(Box<Remote>),
 }
 
@@ -106,7 +106,7 @@ impl Settings {
         let ccsid = self.ccsid.or(self.configuration.ccsid).unwrap_or(Charset::LATIN_1.ccsid());
         let name = self.channel.as_ref().unwrap_or(&channel.name);
         let route = Route {
-            end: End::Local(PathBuf::new()),
+            end: End::Local(PathBuf::new().into()),
             channel: field(name, Reason::UNKNOWN_CHANNEL_NAME)?,
             heartbeat_seconds: heartbeat.as_millis().div_ceil(1000).try_into().unwrap_or(u64::MAX),
             message_bytes_max: match self
@@ -120,8 +120,8 @@ impl Settings {
             ccsid: ccsid.into(),
             claimed_user: self.security.claimed_user.clone().unwrap_or_else(user),
         };
-        if let Place::Local(data_dir) = &self.place {
-            let (end, channel) = (End::Local(data_dir.clone()), local::CHANNEL.into());
+        if let Place::Local(door) = &self.place {
+            let (end, channel) = (End::Local(door.clone()), local::CHANNEL.into());
             return Ok(vec![Route { end, channel, conversations: 0, ..route }]);
         }
         channel.check()?;
@@ -247,7 +247,7 @@ impl Route {
 impl fmt::Display for Route {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.end {
-            End::Local(data_dir) => write!(formatter, "{}", data_dir.display()),
+            End::Local(door) => write!(formatter, "{}", door.data_dir.display()),
             End::Remote(remote) => write!(formatter, "{}", remote.address),
         }
     }

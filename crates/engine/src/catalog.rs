@@ -86,6 +86,17 @@ impl Catalog {
             .map_while(move |(name, entry)| name.starts_with(prefix).then_some(entry))
     }
 
+    /// In order of name.
+    pub(crate) fn after<'a>(
+        &'a self,
+        namespace: Namespace,
+        name: &'a str,
+    ) -> impl Iterator<Item = &'a Entry> {
+        (self.entries.get(&namespace).into_iter())
+            .flat_map(move |names| names.range::<str, _>((Bound::Excluded(name), Bound::Unbounded)))
+            .map(|(_, entry)| entry)
+    }
+
     pub(crate) fn all(&self) -> impl Iterator<Item = &Entry> {
         self.entries.values().flat_map(BTreeMap::values)
     }

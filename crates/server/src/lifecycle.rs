@@ -11,7 +11,7 @@ use store::{Disk, Layout, LogSettings};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
 use crate::{
-    Diagnostics, Error, SecuritySettings, State,
+    Diagnostics, Error, Portal, SecuritySettings, State,
     administration::{CommandServer, Services},
     channels, clusters,
     error_log::ErrorLog,
@@ -88,6 +88,9 @@ pub fn create(config: &Config, objects: Vec<Object>) -> Result<(), Error> {
 
 /// A running queue manager. Dropping it ends it at once, in order.
 pub struct Server {
+    portal: Portal,
+    /// What uses the portal, and ends before the queue manager does.
+    guests: Vec<Box<dyn Send>>,
     layout: Layout,
     control: Reactor,
     listeners: Arc<Listeners>,
@@ -142,6 +145,7 @@ impl Server {
         let commands = CommandServer::open(&control, (&listeners, &services), &config);
         let commands =
             commands.map_err(|reason| Error::Definition { name: COMMAND_QUEUE.into(), reason })?;
+        let portal = Portal::new(&control, &commands.host, &listeners, &config);
         control.runtime.spawn(commands.run());
         control.runtime.spawn(housekeeping::run_timers(Arc::clone(&hub)));
         control.runtime.spawn(housekeeping::sweep_expired(Arc::clone(&hub)));
@@ -163,6 +167,8 @@ impl Server {
             format_args!("Queue manager '{name}' started, replaying {replayed} log records."),
         );
         Ok(Self {
+            portal,
+            guests: Vec::new(),
             layout: config.layout,
             control,
             listeners,
@@ -210,6 +216,16 @@ impl Server {
         failures
     }
 
+    /// The way in for a web server in this process.
+    pub fn portal(&self) -> &Portal {
+        &self.portal
+    }
+
+    /// Keeps something for as long as the queue manager serves.
+    pub fn host(&mut self, guest: impl Send + 'static) {
+        self.guests.push(Box::new(guest));
+    }
+
     /// Writes a line in the error log.
     pub fn log(&self, id: &str, text: &str) {
         self.control.hub.log.write(id, text);
@@ -255,6 +271,7 @@ self.services.stop_with_queue_manager();
 
 impl Drop for Server {
     fn drop(&mut self) {
+        self.guests.clear();
         let ((state, phase), hub) = (self.ending, &self.control.hub);
         self.services.stop_with_queue_manager();
         hub.call(|engine, now| engine.report_stop(now));

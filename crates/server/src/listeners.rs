@@ -4,13 +4,17 @@ use std::{
     collections::BTreeMap,
     fs, io,
     net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr},
-    os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt},
+    os::unix::{
+        fs::{DirBuilderExt, MetadataExt, PermissionsExt},
+        net,
+    },
     path::Path,
     sync::Arc,
     time::Duration,
 };
 
 use admin::Running;
+use engine::Identity;
 use mqi::consts::*;
 use objects::{Kind, Namespace, Object};
 use parking_lot::Mutex;
@@ -118,6 +122,19 @@ impl Listeners {
         self.running.lock().insert(name.to_owned(), Listening { status, task, socket });
         hub.log.write("AMQ5026I", format_args!("The listener '{name}' has started, on {bound}."));
         Ok(bound)
+    }
+
+    /// One end of a socket, whose connections run as `guest` with no login.
+    pub(crate) fn admit(&self, guest: Identity) -> io::Result<net::UnixStream> {
+        let ((ours, theirs), reactor) = (net::UnixStream::pair()?, self.pool.next());
+        ours.set_nonblocking(true)?;
+        let _runtime = reactor.runtime.enter();
+        tokio::spawn(link::serve(
+            UnixStream::from_std(ours)?,
+            Caller::guest(guest),
+            reactor.clone(),
+        ));
+        Ok(theirs)
     }
 
     /// Lets any account reach a Unix socket in `folder`. The kernel says who each caller is.

@@ -58,6 +58,13 @@ impl Peer {
         })
     }
 
+    /// The CN of its subject, if it has just one.
+    pub fn common_name(&self) -> Option<String> {
+        let mut names = self.chain[0].subject_name().entries_by_nid(Nid::COMMONNAME);
+        let name = names.next().filter(|_| names.next().is_none())?;
+        name.data().to_string().ok()
+    }
+
     /// The size of the smallest RSA key in its chain.
     pub fn smallest_rsa_bits(&self) -> Option<u32> {
         let keys = self.chain.iter().filter_map(|certificate| certificate.public_key().ok());

@@ -21,7 +21,7 @@ pub use certificate::Peer;
 pub use handshake::{Acceptor, Connector, Failure, Renegotiation, Session, Stream};
 pub use objects::{CipherError, CipherSpec, Ciphers, PeerName, Protocol};
 pub use revocation::{Revocation, RevocationError, RevocationSettings, Strictness, download};
-pub use store::{KeyStore, Reloader, Source, StoreError};
+pub use store::{KeyStore, NOTICE, Reloader, Source, StoreError};
 
 /// The first byte that a TLS client sends.
 pub const FIRST_BYTE: u8 = 0x16;

@@ -56,9 +56,17 @@ fn columns(text: &mut String, row: &Row) {
     }
 }
 
-/// A few values of status have spellings of their own.
 fn item(attribute: &Attribute, value: &Value) -> String {
-    let text = match (attribute.keyword, value) {
+    match own_spelling(attribute, value) {
+        Some(text) => format!("{}({text})", attribute.keyword),
+        // A name that an application chose must not pass for lines of the answer.
+        None => setting(attribute, value, Quoting::Plain).replace(['\r', '\n'], " "),
+    }
+}
+
+/// A few values of status have spellings of their own.
+pub(crate) fn own_spelling(attribute: &Attribute, value: &Value) -> Option<String> {
+    Some(match (attribute.keyword, value) {
         ("CONN", Value::Bytes(id)) => hex(&id[id.len().saturating_sub(8)..]),
         ("QMURID", Value::Bytes(id)) => {
             let number = id.as_slice().try_into().map_or(0, u64::from_be_bytes);
@@ -71,10 +79,8 @@ fn item(attribute: &Attribute, value: &Value) -> String {
         }
         ("UNCOM", Value::Int(count @ 1..)) => count.to_string(),
         ("SUBSTATE", Value::Int(MQCHSSTATE_OTHER)) => " ".to_owned(),
-        // A name that an application chose must not pass for lines of the answer.
-        _ => return setting(attribute, value, Quoting::Plain).replace(['\r', '\n'], " "),
-    };
-    format!("{}({text})", attribute.keyword)
+        _ => return None,
+    })
 }
 
 fn external_id(id: &[u8]) -> String {

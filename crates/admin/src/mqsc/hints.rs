@@ -70,7 +70,7 @@ pub fn help(topic: &str) -> String {
 }
 
 /// The attributes that a command takes. `text` may narrow them, with a CHLTYPE or an AUTHTYPE.
-fn parameters(
+pub(crate) fn parameters(
     verb: &str,
     word: &str,
     text: &str,

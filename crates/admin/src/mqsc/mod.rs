@@ -18,7 +18,9 @@ mod value;
 mod vocabulary;
 
 pub use describe::describe;
+pub(crate) use describe::own_spelling;
 pub use dump::{Dumped, dump};
+pub(crate) use hints::parameters;
 pub use hints::{Completion, complete, help};
 pub use parser::parse;
 pub(crate) use passwords::hide as hide_passwords;

@@ -163,6 +163,20 @@ impl Query {
         }
     }
 
+    /// What to ask of another queue manager, whose rows are then [sifted](Self::sift) here.
+    pub fn unfiltered(&self) -> Self {
+        let selection = if self.filter.is_some() { Selection::All } else { self.selection.clone() };
+        Self { filter: None, selection, ..self.clone() }
+    }
+
+    /// What it shows of a row, unless its conditions leave that out.
+    pub fn sift(&self, mut row: Row) -> Option<Row> {
+        self.admits(&mut row).then(|| {
+            self.trim(&mut row);
+            row
+        })
+    }
+
     /// A filter on an attribute of handles keeps those that meet it, and their connection.
     fn admits(&self, row: &mut Row) -> bool {
         let is_chosen = self.selectors.iter().all(|(&id, wanted)| match row.get(id) {

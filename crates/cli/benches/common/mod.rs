@@ -22,6 +22,7 @@ impl Server {
         fs::write(folder.join("bench.mqsc"), mqsc)?;
         let mut process = Command::new(env!("CARGO_BIN_EXE_quaymaster"))
             .args(["dev", "--data", "data", "--listen", "127.0.0.1:0", "--mqsc", "bench.mqsc"])
+            .args(["--web=off", "--metrics=off"])
             .current_dir(folder)
             .stdout(Stdio::piped())
             .spawn()?;

@@ -4,14 +4,12 @@ use std::{collections::BTreeMap, process::ExitCode};
 
 use anyhow::{Result, ensure};
 use client::Wait;
-use mqi::{GetOptions, Id, Name, Token, symbols};
+use inspection::office::{Fate, Letter, Office};
+use mqi::{GetOptions, Id, Token, symbols};
 use selector::Selector;
 use wildmatch::WildMatch;
 
-use super::{
-    office::{Delivery, Fate, Letter, Office},
-    summary::{Row, Summary},
-};
+use super::summary::{Row, Summary};
 use crate::{
     messages::{details, queue_name, selector_text},
     root::Root,
@@ -120,25 +118,10 @@ pub(crate) fn run(root: &Root, command: &Command) -> Result<ExitCode> {
             office.close().map(|()| choice.exit_code(count))
         }
         Command::Replay { choice, to } => {
-            choice.change(root, "Replayed", |office, token| replay(office, token, to.as_deref()))
+            choice.change(root, "Replayed", |office, token| office.replay(token, to.as_deref()))
         }
         Command::Discard { choice } => choice.change(root, "Discarded", Office::discard),
     }
-}
-
-fn replay(office: &mut Office, token: Token, to: Option<&str>) -> Result<Fate> {
-    let Some(letter) = office.find(token)? else { return Ok(Fate::Gone) };
-    let delivery = match (to, &letter.header) {
-        (Some(queue), _) => Delivery {
-            queue: queue.into(),
-            queue_manager: Name::BLANK,
-            keeps_header: false,
-            as_sender: false,
-        },
-        (None, Some(header)) => Delivery::again(header),
-        (None, None) => return Ok(Fate::Stays("no header names a destination; use --to".into())),
-    };
-    office.deliver(&letter, &delivery)
 }
 
 impl Choice {

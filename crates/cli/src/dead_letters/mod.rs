@@ -1,7 +1,7 @@
 //! Dead letters: `quaymaster dlq` for people, and runmqdlq for rules.
 
 pub(crate) mod dlq;
-mod office;
+
 mod rules;
 pub(crate) mod runmqdlq;
 mod summary;

@@ -8,12 +8,10 @@ use std::{
 
 use anyhow::Result;
 use client::Wait;
+use inspection::office::{self, Fate, Letter, Office};
 use mqi::{GetOptions, Token};
 
-use super::{
-    office::{self, Fate, Letter, Office},
-    rules::{self, Order, Table},
-};
+use super::rules::{self, Order, Table};
 use crate::{
     access::Access,
     root::Root,

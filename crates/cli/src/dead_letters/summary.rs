@@ -4,14 +4,12 @@ use std::{collections::BTreeMap, io};
 
 use serde_json::json;
 
-use super::office::Letter;
-use crate::{
-    messages::{
-        decode::{reason_name, timestamp},
-        details::print_json,
-    },
-    terminal::print_line,
+use inspection::{
+    decode::{reason_name, timestamp},
+    office::Letter,
 };
+
+use crate::{messages::details::print_json, terminal::print_line};
 
 /// What a list shows of a letter.
 pub(super) struct Row {

@@ -36,6 +36,7 @@ const NAME_BYTES_MAX: usize = 17;
 struct Member {
     name: String,
     address: SocketAddr,
+    index: u16,
 }
 
 impl Member {
@@ -60,7 +61,7 @@ pub(super) fn run(root: &Root, arguments: &Arguments, count: u16) -> Result<()> 
         .with_context(|| format!("cannot write {}", table.display()))?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     runtime.block_on(supervise(root, arguments, &members, || {
-        for Member { name, address } in &members {
+        for Member { name, address, .. } in &members {
             say(format_args!("{name} is listening on {address}"));
         }
         say(format_args!("Connect to *{CLUSTER} with the channel table {}", table.display()));
@@ -85,7 +86,7 @@ fn members(Arguments { name, listen, .. }: &Arguments, count: u16) -> Result<Vec
         let socket = TcpListener::bind(wanted).with_context(|| {
             format!("{name} cannot have {wanted}. Choose another first port with --listen")
         })?;
-        members.push(Member { name, address: socket.local_addr()? });
+        members.push(Member { name, address: socket.local_addr()?, index });
         held.push(socket);
     }
     Ok(members)
@@ -174,10 +175,14 @@ async fn supervise(
     outcome
 }
 
-fn spawn(root: &Root, arguments: &Arguments, Member { name, address }: &Member) -> Result<Child> {
+fn spawn(
+    root: &Root,
+    arguments: &Arguments,
+    Member { name, address, index }: &Member,
+) -> Result<Child> {
     let mut command = Command::new(env::current_exe()?);
     command.args(["dev", "--member", "--name", name, "--listen", &address.to_string()]);
-    command.arg("--data").arg(root.path());
+    command.arg("--data").arg(root.path()).args(arguments.web_flags(*index));
     arguments.mqsc.iter().for_each(|script| _ = command.arg("--mqsc").arg(script));
     // In a group of its own, it gets Ctrl-C once, from us.
     let command = command.stdin(Stdio::null()).stdout(Stdio::piped()).process_group(0);

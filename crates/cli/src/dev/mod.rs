@@ -5,6 +5,7 @@ mod users;
 
 use std::{
     fs,
+    io::{self, IsTerminal},
     net::{SocketAddr, ToSocketAddrs},
     path::{Path, PathBuf},
 };
@@ -22,7 +23,10 @@ use crate::{
     queue_manager::QueueManager,
     refusal::Refusal,
     root::Root,
-    startup::{self, Manner},
+    startup::{
+        self, Manner, Started,
+        web::{METRICS_PORT, Port, Served, WEB_PORT},
+    },
     terminal::{report, say},
 };
 
@@ -43,6 +47,12 @@ pub(crate) struct Arguments {
     /// Where to accept clients. Port 0 takes any free port
     #[arg(long, value_name = "HOST:PORT", default_value = "127.0.0.1:1414", value_parser = address)]
     listen: SocketAddr,
+    /// Where to serve the console and the REST API, or off [default: 127.0.0.1:9443]
+    #[arg(long, value_name = "HOST:PORT", value_parser = Port::parse)]
+    web: Option<Port>,
+    /// Where to serve metrics, or off [default: 127.0.0.1:9157]
+    #[arg(long, value_name = "HOST:PORT", value_parser = Port::parse)]
+    metrics: Option<Port>,
     /// An MQSC script to run at each start, before the port opens. May be repeated
     #[arg(long, value_name = "FILE")]
     mqsc: Vec<PathBuf>,
@@ -52,12 +62,24 @@ pub(crate) struct Arguments {
     /// End when the process that started this one does
     #[arg(long, hide = true)]
     member: bool,
+    /// What to add to the ports of the console and the metrics
+    #[arg(long, hide = true, default_value_t)]
+    port_shift: u16,
 }
 
 /// A command of a `--mqsc` script.
 struct Step<'a> {
     path: &'a Path,
     statement: Statement,
+}
+
+impl Arguments {
+    /// What gives one of several queue managers its own ports for the console and the metrics.
+    fn web_flags(&self, index: u16) -> impl Iterator<Item = String> {
+        let given = [("web", self.web), ("metrics", self.metrics)].into_iter();
+        let given = given.filter_map(|(flag, port)| Some(format!("--{flag}={}", port?)));
+        given.chain([format!("--port-shift={index}")])
+    }
 }
 
 impl Step<'_> {
@@ -98,6 +120,7 @@ pub(crate) fn run(root: &Root, arguments: &Arguments) -> Result<()> {
     users::admit_app(&queue_manager, &mut client)?;
     started.configure(&queue_manager)?;
     let mut failures = run_steps(&mut client, &early)?;
+    let served = serve_web(&mut started, arguments)?;
     let address = (started.server.listen(LISTENER, arguments.listen))
         .map_err(|error| anyhow!("{error} with --listen"))?;
     failures += run_steps(&mut client, &late)?;
@@ -107,8 +130,29 @@ pub(crate) fn run(root: &Root, arguments: &Arguments) -> Result<()> {
     if failures > 0 {
         report(format_args!("Warning: {failures} of {} MQSC commands failed.", steps.len()));
     }
+    if let Some(address) = served.web {
+        say(format_args!("Console on {}", served.login_link.unwrap_or(web::console_url(address))));
+    }
+    served.metrics.inspect(|address| say(format_args!("Metrics on http://{address}/metrics")));
     say(format_args!("{LISTENING} {address}"));
     Ok(server.run()?)
+}
+
+/// The command line beats `qm.ini`, and that beats the usual ports.
+fn serve_web(started: &mut Started, arguments: &Arguments) -> Result<Served> {
+    let plan = &mut started.web;
+    let choose = |given: Option<Port>, stored: Option<Port>, usual| {
+        given
+            .or(stored.is_none().then(|| Port::usual(usual)))
+            .map(|port| port.shifted(arguments.port_shift))
+            .or(stored)
+    };
+    plan.web = choose(arguments.web, plan.web, WEB_PORT);
+    plan.metrics = choose(arguments.metrics, plan.metrics, METRICS_PORT);
+    plan.settings.roles.admins.0.push(users::ADMIN.to_owned());
+    plan.settings.roles.users.0.push(users::APP.to_owned());
+    // Output that is not a terminal's may be kept in a log, which is no place for a secret.
+    started.serve_web(io::stdout().is_terminal())
 }
 
 fn find_or_create(root: &Root, name: &str) -> Result<QueueManager> {

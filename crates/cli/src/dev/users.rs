@@ -8,11 +8,12 @@ use login::{PasswordFile, Zeroizing};
 use super::STANZA;
 use crate::{command_client::CommandClient, queue_manager::QueueManager, terminal::report};
 
-const APP: &str = "app";
+pub(super) const APP: &str = "app";
+pub(super) const ADMIN: &str = "admin";
 
 /// Each user, with the secret file and the variable that may hold its password.
 const SOURCES: [(&str, &str, &str); 2] =
-    [(APP, "mqAppPassword", "MQ_APP_PASSWORD"), ("admin", "mqAdminPassword", "MQ_ADMIN_PASSWORD")];
+    [(APP, "mqAppPassword", "MQ_APP_PASSWORD"), (ADMIN, "mqAdminPassword", "MQ_ADMIN_PASSWORD")];
 const SECRETS: &str = "/run/secrets";
 
 /// Where `qm.ini` says which rules were set last, so that the user's changes to them stay.

@@ -16,6 +16,7 @@ use std::{thread, time::Duration};
 
 use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
+use inspection::decode::timestamp;
 use mqi::{Descriptor, Reason, headers::DeadLetterHeader};
 
 pub(crate) use self::arguments::Arguments;
@@ -25,7 +26,7 @@ use self::{
     queues::Queues,
     writer::Style,
 };
-use crate::{messages::decode::timestamp, root::Root, terminal::report};
+use crate::{root::Root, terminal::report};
 
 /// A message on its way.
 struct Item {

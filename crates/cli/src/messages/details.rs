@@ -5,10 +5,10 @@ use std::{
     io::{self, Write},
 };
 
+use inspection::{body::Body, decode::decode};
 use mqi::{Descriptor, charset::Charset};
 use serde_json::Value;
 
-use super::{body::Body, decode::decode};
 use crate::terminal::Printable;
 
 const DUMP_WIDTH: usize = 16;

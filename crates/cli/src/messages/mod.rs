@@ -1,8 +1,6 @@
 //! `put`, `get` and `browse`: messages from the shell.
 
-pub(crate) mod body;
 pub(crate) mod browse;
-pub(crate) mod decode;
 pub(crate) mod details;
 pub(crate) mod get;
 mod output;

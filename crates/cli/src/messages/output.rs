@@ -6,9 +6,9 @@ use std::{
     os::fd::AsFd,
 };
 
+use inspection::body::Body;
 use mqi::Descriptor;
 
-use super::body::Body;
 use crate::terminal::Printable;
 
 /// Standard output with no buffer, so that what has been written has left this process.

@@ -12,13 +12,10 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
 use client::{Outgoing, Property};
+use inspection::body::{TEXT, UTF_8};
 use mqi::{Descriptor, Format, MESSAGE_BYTES_MAX, OpenOptions, PutOptions, Reason, consts::*};
 
-use super::{
-    Destination,
-    body::{TEXT, UTF_8},
-    property,
-};
+use super::{Destination, property};
 use crate::{root::Root, terminal::report};
 
 /// Enough to see that input is too long for a message, even with a line break after it.

@@ -14,6 +14,7 @@ use std::{
 
 use anyhow::{Result, ensure};
 use client::{Get, Queue, blocking::Connection};
+use inspection::body::{Body, TEXT, UTF_8};
 use mqi::{
     CloseOptions, Descriptor, GetOptions, MESSAGE_BYTES_MAX, ObjectDescriptor, OpenOptions,
     PutOptions, Reason, VariableString, consts::*,
@@ -21,11 +22,7 @@ use mqi::{
 
 use crate::{
     access::Access,
-    messages::{
-        body::{Body, TEXT, UTF_8},
-        put::read_line,
-        queue_name,
-    },
+    messages::{put::read_line, queue_name},
     refusal::{self, Refusal},
     root::Root,
     terminal::{Printable, report, say},

@@ -7,6 +7,7 @@ mod logins;
 mod security;
 mod stanzas;
 mod tls;
+pub(crate) mod web;
 
 use std::{fmt::Display, ops::RangeInclusive, str::FromStr};
 
@@ -14,7 +15,11 @@ use anyhow::{Context, Result};
 use ini::Ini;
 use server::{Config, Server};
 
-use self::{auto_cluster::AutoCluster, auto_config::Scripts};
+use self::{
+    auto_cluster::AutoCluster,
+    auto_config::Scripts,
+    web::{Plan, Served},
+};
 use crate::{queue_manager::QueueManager, root::Root};
 
 /// The id of a warning about `qm.ini` or a script, in the error log.
@@ -29,6 +34,7 @@ pub(crate) struct Manner {
 /// A server with no listeners yet.
 pub(crate) struct Started {
     pub(crate) server: Server,
+    pub(crate) web: Plan,
     scripts: Scripts,
     warnings: Vec<String>,
 }
@@ -38,7 +44,7 @@ pub(crate) fn start(root: &Root, queue_manager: &QueueManager, manner: Manner) -
     queue_manager.expect_ended()?;
     let failed = || format!("queue manager {} cannot start", queue_manager.name);
     let mut warnings = Vec::new();
-    let (config, scripts) = read(root, queue_manager, &mut warnings).with_context(failed)?;
+    let (config, scripts, web) = read(root, queue_manager, &mut warnings).with_context(failed)?;
     let Manner { echo_log, start_services } = manner;
     let server = Server::start(Config { echo_log, start_services, ..config }).or_else(|error| {
         // Another process may have started it in the meantime.
@@ -46,26 +52,28 @@ pub(crate) fn start(root: &Root, queue_manager: &QueueManager, manner: Manner) -
         Err(error).with_context(failed)
     })?;
     let scripts = if start_services { scripts } else { scripts.without_starts() };
-    Ok(Started { server, scripts, warnings })
+    let web = if start_services { web } else { Plan::default() };
+    Ok(Started { server, web, scripts, warnings })
 }
 
 fn read(
     root: &Root,
     queue_manager: &QueueManager,
     warnings: &mut Vec<String>,
-) -> Result<(Config, Scripts)> {
+) -> Result<(Config, Scripts, Plan)> {
     let mut ini = queue_manager.ini()?;
     auto_config::overlay(&mut ini, warnings)?;
     stanzas::check(&ini, warnings)?;
     stanzas::check_root(&root.ini()?)?;
     let diagnostics = diagnostics::read(&ini, queue_manager, warnings)?;
     let security = security::read(&ini, &queue_manager.data_dir(), warnings)?;
+    let web = Plan::read(&ini, &queue_manager.data_dir(), &security.tls)?;
     let cluster = AutoCluster::read(&ini, warnings);
     let scripts = Scripts::read(&ini, &queue_manager.name, cluster.as_ref(), warnings)?;
     let uniform_cluster = cluster.map(|cluster| cluster.name);
     let config =
         Config { diagnostics, security, uniform_cluster, ..queue_manager.config_from(&ini)? };
-    Ok((config, scripts))
+    Ok((config, scripts, web))
 }
 
 impl Started {
@@ -74,8 +82,14 @@ impl Started {
         self.scripts.run_definitions(queue_manager, &mut self.warnings)
     }
 
+    /// Opens the ports of the web server and the metrics, unless that has been done.
+    pub(crate) fn serve_web(&mut self, wants_link: bool) -> Result<Served> {
+        std::mem::take(&mut self.web).serve(&mut self.server, wants_link, &mut self.warnings)
+    }
+
     /// Opens the ports, and returns all that the user should be warned of.
     pub(crate) fn open(mut self, queue_manager: &QueueManager) -> Result<(Server, Vec<String>)> {
+        self.serve_web(false)?;
         self.scripts.run_starts(queue_manager, &mut self.warnings)?;
         let Self { server, mut warnings, .. } = self;
         warnings.iter().for_each(|warning| server.log(WARNING, warning));

@@ -6,7 +6,7 @@ use ini::{Ini, Stanza};
 use super::place;
 
 /// Those that are honoured, and those that only tune or name things that are not here.
-const HARMLESS: [&str; 23] = [
+const HARMLESS: &[&str] = &[
     "AuthToken",
     "AutoCluster",
     "AutoConfig",
@@ -22,6 +22,7 @@ const HARMLESS: [&str; 23] = [
     "JWKS",
     "LU62",
     "Log",
+    "Metrics",
     "NETBIOS",
     "QMErrorLog",
     "SPX",
@@ -30,6 +31,7 @@ const HARMLESS: [&str; 23] = [
     "TCP",
     "TuningParameters",
     "Variables",
+    "Web",
 ];
 
 /// The module of IBM's own authority manager.

@@ -126,6 +126,9 @@ impl Sandbox {
 
     pub(crate) fn dev_with(&self, arguments: &[&str], variables: &[(&str, &str)]) -> Dev {
         let mut command = self.command("dev --listen 127.0.0.1:0");
+        for flag in ["--web", "--metrics"].into_iter().filter(|flag| !arguments.contains(flag)) {
+            command.args([flag, "off"]);
+        }
         let child = command.args(arguments).envs(variables.iter().copied()).spawn().unwrap();
         let mut dev = Dev { child, address: ([127, 0, 0, 1], 0).into() };
         let stdout = BufReader::new(dev.child.stdout.as_mut().unwrap());

@@ -10,7 +10,7 @@ use discovery::LocalAddress;
 use mqi::Reason;
 use socket2::{SockRef, TcpKeepalive};
 use tokio::{
-    net::{TcpSocket, TcpStream, UnixStream, lookup_host},
+    net::{TcpSocket, TcpStream, lookup_host},
     time::timeout,
 };
 
@@ -18,7 +18,6 @@ use super::{Socket, secure::secure};
 use crate::{
     error::Failure,
     event::Listener,
-    local::SocketPath,
     route::{End, Remote, Route},
 };
 
@@ -49,10 +48,9 @@ pub(super) async fn dial(
 ) -> Result<(Box<dyn Socket>, Privacy), Failure> {
     let remote = match &route.end {
         End::Remote(remote) => remote,
-        End::Local(data_dir) => {
+        End::Local(door) => {
             let failure = |error| Failure::caused(Reason::Q_MGR_NOT_AVAILABLE, error);
-            let socket = SocketPath::new(data_dir).map_err(failure)?;
-            let stream = UnixStream::connect(&socket.path).await.map_err(failure)?;
+            let stream = door.open().await.map_err(failure)?;
             return Ok((Box::new(stream), Privacy::Local));
         }
     };

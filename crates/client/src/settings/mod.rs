@@ -2,13 +2,16 @@
 
 mod security;
 
-use std::{env, fmt, path::PathBuf, sync::Arc, time::Duration};
+use std::{env, fmt, os::unix::net::UnixStream, path::PathBuf, sync::Arc, time::Duration};
 
 use discovery::{Channel, Configuration, Environment};
 use mqi::{Chars, Reason};
+use parking_lot::Mutex;
 use wire::Balancing;
 
-use crate::{Connection, Error, Event, Login, Retry, blocking, error::Failure, event::Listener};
+use crate::{
+    Connection, Error, Event, Login, Retry, blocking, error::Failure, event::Listener, local::Door,
+};
 
 /// Everything about a connection. Begin with where the queue manager is, and add the rest.
 ///
@@ -43,7 +46,7 @@ pub struct Settings {
 
 #[derive(Clone, Debug)]
 pub(crate) enum Place {
-    Local(PathBuf),
+    Local(Door),
     Hosts(String),
     Channel(Box<Channel>),
     Discovered,
@@ -72,7 +75,13 @@ impl Settings {
 
     /// The queue manager with this data folder, through its Unix socket, as this process's user.
     pub fn local(data_dir: impl Into<PathBuf>) -> Self {
-        Self::at(Place::Local(data_dir.into()))
+        Self::at(Place::Local(data_dir.into().into()))
+    }
+
+    /// The same, for one connection, over a socket that the queue manager has handed out.
+    pub fn local_socket(data_dir: impl Into<PathBuf>, socket: UnixStream) -> Self {
+        let socket = Some(Arc::new(Mutex::new(Some(socket))));
+        Self::at(Place::Local(Door { data_dir: data_dir.into(), socket }))
     }
 
     /// The queue manager at the end of a channel definition.
@@ -250,7 +259,7 @@ impl Settings {
 impl fmt::Display for Settings {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (channel, hosts) = match &self.place {
-            Place::Local(folder) => {
+            Place::Local(Door { data_dir: folder, .. }) => {
                 return write!(formatter, "the queue manager in {}", folder.display());
             }
             Place::Discovered => {

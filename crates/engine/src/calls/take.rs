@@ -131,6 +131,7 @@ impl Engine {
         size.bytes += segments.iter().map(|(_, part)| part.data.len()).sum::<usize>();
         let waited_ms = now.0.saturating_sub(message.put_at.0);
         self.count(id.connection, Some(queue), Deed::Got { size, waited_ms });
+        self.monitoring.traffic.1 += 1;
         let holder = self.queue_mut(queue);
         holder.activity.got(now, message.put_at);
         let served_at = std::mem::replace(&mut holder.served_at, now);

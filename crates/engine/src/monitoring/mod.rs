@@ -32,6 +32,8 @@ use crate::{Engine, QueueId, Time};
 /// None of it survives a restart.
 #[derive(Default)]
 pub(crate) struct Monitoring {
+    /// All puts, and all gets.
+    pub(crate) traffic: (u64, u64),
     zone: Option<TimeZone>,
     /// Who sent the command that is running.
     commander: Author,

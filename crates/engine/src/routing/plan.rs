@@ -168,6 +168,7 @@ impl Engine {
                 Change::Place { queue, message, note } => {
                     let (run, put1) = (self.counters.run, plan.manner.put1);
                     self.count_on(queue, Deed::Put { size: Size::of(&message), put1 });
+                    self.monitoring.traffic.0 += 1;
                     let holder = self.queue_mut(queue);
                     let position = holder.next_position(&message, run);
                     let depth = holder.depth.total();

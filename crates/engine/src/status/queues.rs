@@ -5,7 +5,7 @@ use std::sync::Arc;
 use objects::{Kind, Namespace, Object};
 
 use super::{Activity, Turnover};
-use crate::{Engine, QueueId, Time};
+use crate::{Engine, QueueId, Time, catalog::Entry};
 
 /// A local queue at one moment.
 #[derive(Clone, Debug)]
@@ -32,7 +32,24 @@ pub struct QueueStatus {
 impl Engine {
     /// The local queues whose names start with `prefix`, in order of name.
     pub fn queue_statuses<'a>(&'a self, prefix: &'a str) -> impl Iterator<Item = QueueStatus> {
-        (self.catalog.starting_with(Namespace::Queue, prefix))
+        self.statuses_of(self.catalog.starting_with(Namespace::Queue, prefix))
+    }
+
+    /// Those whose names come after `name`, so that many can be read a few at a time.
+    pub fn queue_statuses_after<'a>(&'a self, name: &'a str) -> impl Iterator<Item = QueueStatus> {
+        self.statuses_of(self.catalog.after(Namespace::Queue, name))
+    }
+
+    /// The puts and the gets of all queues since the start, committed or not.
+    pub fn traffic(&self) -> (u64, u64) {
+        self.monitoring.traffic
+    }
+
+    fn statuses_of<'a>(
+        &'a self,
+        entries: impl Iterator<Item = &'a Entry>,
+    ) -> impl Iterator<Item = QueueStatus> {
+        entries
             .filter(|entry| entry.object.kind == Kind::LocalQueue)
             .filter_map(|entry| self.queues.get(&entry.queue?))
             .map(|queue| QueueStatus {

@@ -35,7 +35,7 @@ const REPLY_RETRY: Duration = Duration::from_millis(5);
 
 pub(crate) struct CommandServer {
     reactor: Reactor,
-    host: Arc<Host>,
+    pub(crate) host: Arc<Host>,
     address: Address,
     connection: ConnectionId,
     hobj: Hobj,
@@ -118,9 +118,8 @@ impl CommandServer {
             return;
         }
         let (host, request) = (Arc::clone(&self.host), Arc::clone(&command));
-        let execute = move || {
-            Request::decode(&request.descriptor, &request.data.joined()).execute(&*host, &sender)
-        };
+        let execute =
+            move || host.run(Request::decode(&request.descriptor, &request.data.joined()), &sender);
         // A task fails only if the queue manager is ending.
         let Ok(answer) = spawn_blocking(execute).await else { return };
         let lsn = self.reactor.hub.call(|engine, _| engine.forced());

@@ -2,12 +2,13 @@
 
 use std::{collections::BTreeMap, env, path::Path, process, sync::Arc};
 
-use admin::{Account, AgentStatus, ChannelInstance, Facts, Program, Running};
+use admin::{Account, AgentStatus, Answer, ChannelInstance, Facts, Program, Request, Running};
 use channel::Ending;
-use engine::{Engine, Principal, QueueId, Time};
+use engine::{Engine, Identity, Principal, QueueId, Time};
 use jiff::tz::TimeZone;
 use mqi::{Id, consts::MQCA_CONN_AUTH};
 use objects::{Namespace, Object};
+use parking_lot::Mutex;
 use wire::transfer::PING_BYTES_MAX;
 
 use super::Services;
@@ -19,7 +20,9 @@ use crate::{
     security::tls,
 };
 
-pub(super) struct Host {
+pub(crate) struct Host {
+    /// Held while a command runs, since one may take the lock several times.
+    turn: Mutex<()>,
     hub: Arc<Hub>,
     listeners: Arc<Listeners>,
     services: Arc<Services>,
@@ -53,7 +56,23 @@ impl Host {
             ..Facts::default()
         };
         let (listeners, services) = (Arc::clone(programs.0), Arc::clone(programs.1));
-        Self { hub: Arc::clone(hub), listeners, services, own, zone: TimeZone::system(), facts }
+        Self {
+            turn: Mutex::default(),
+            hub: Arc::clone(hub),
+            listeners,
+            services,
+            own,
+            zone: TimeZone::system(),
+            facts,
+        }
+    }
+}
+
+impl Host {
+    /// Runs a command, after any other that is running. This blocks.
+    pub(crate) fn run(&self, request: Request, sender: &Arc<Identity>) -> Answer {
+        let _turn = self.turn.lock();
+        request.execute(self, sender)
     }
 }
 

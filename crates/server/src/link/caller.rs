@@ -39,6 +39,8 @@ pub(crate) struct Caller {
     /// Held until it has connected.
     pub(super) stranger: Option<Stranger>,
     claim: UserId,
+    /// Whom it runs as, if the web server has logged it in.
+    guest: Option<Box<Identity>>,
 }
 
 impl Peer {
@@ -61,7 +63,13 @@ impl Caller {
             instance: None,
             stranger,
             claim: UserId::default(),
+            guest: None,
         }
+    }
+
+    pub(crate) fn guest(identity: Identity) -> Self {
+        let peer = Peer::Local { user: rustix::process::geteuid().as_raw(), owner: true };
+        Self { guest: Some(Box::new(identity)), ..Self::new(peer, None) }
     }
 
     pub(super) fn claim(&mut self, claim: UserId) {
@@ -118,6 +126,9 @@ impl Caller {
         Admitted { principal, grounds }: Admitted,
     ) -> Identity {
         let (place, claimed, user) = (self.place(), self.claimed_user(), &principal.user);
+        if let Some(guest) = &self.guest {
+            return Identity::clone(guest);
+        }
         Identity {
             standing: format!("{place}, claiming to be {claimed:?}, running as {user:?} {grounds}"),
             administrator: matches!(self.peer, Peer::Local { .. }) && principal.is_privileged(),
@@ -177,6 +188,7 @@ impl fmt::Display for Caller {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.peer {
             Peer::Tcp(address) => write!(formatter, "{address}{}", self.on_channel()),
+            _ if let Some(guest) = &self.guest => formatter.write_str(&guest.standing),
             Peer::Local { user, .. } => write!(formatter, "local user {user}"),
         }
     }

@@ -71,6 +71,31 @@ pub(crate) async fn log_in(hub: &Hub, attempt: &Attempt) -> Result<Admitted, Den
     }
 }
 
+/// The web server always checks a proof, whatever CHCKCLNT says. A user who is listed with no
+/// password has none to give.
+pub(crate) async fn log_in_to_web(hub: &Hub, proof: &Proof) -> Result<Principal, Denial> {
+    let passwords = Policy::read(hub, None)?.passwords;
+    let passwords = passwords.unwrap_or_else(|| Object::new(Kind::OsPasswords, "").into());
+    let denial = match hub.security.directory.verify(&passwords, proof).await {
+        Ok(Some(account)) => return Ok(hub.security.principal(account.user, account.groups)),
+        Ok(None) => {
+            Denial::new("AMQ5534E", "the user has no password, and the web server needs one")
+                .advise("Give it one with `quaymaster user add`.")
+        }
+        Err(refused) => failed(refused),
+    };
+    sleep(Duration::from_secs(passwords.int(MQIA_AUTHENTICATION_FAIL_DELAY) as u64)).await;
+    Err(denial)
+}
+
+/// A user whom a certificate has proved.
+pub(crate) async fn user_of_web(hub: &Hub, user: String) -> Result<Principal, Denial> {
+    let passwords = Policy::read(hub, None)?.passwords;
+    let groups =
+        hub.security.directory.groups(passwords.as_deref(), &user).await.map_err(failed)?;
+    Ok(hub.security.principal(user, groups))
+}
+
 async fn local(
     hub: &Hub,
     policy: &Policy,

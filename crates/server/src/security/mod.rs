@@ -16,9 +16,10 @@ use nix::unistd::{Uid, User};
 use objects::Object;
 use tokio::runtime::Handle;
 
+pub use self::refusals::Refusal;
 pub(crate) use self::{
     events::Visitor,
-    login::{Admitted, Attempt, Certificate, Offer, log_in},
+    login::{Admitted, Attempt, Certificate, Offer, log_in, log_in_to_web, user_of_web},
     partners::{admit_partner, own_user},
     refusals::{Denial, Refusals},
     remedies::{blocked_address, other_case},

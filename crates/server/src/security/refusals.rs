@@ -1,6 +1,10 @@
 //! The latest refusals, for `quaymaster explain`. The peer learns only a reason code.
 
-use std::{collections::VecDeque, fmt::Display};
+use std::{
+    collections::VecDeque,
+    fmt::Display,
+    sync::atomic::{AtomicU64, Ordering},
+};
 
 use jiff::Timestamp;
 use parking_lot::Mutex;
@@ -23,13 +27,30 @@ pub(crate) struct Denial {
 }
 
 #[derive(Default)]
-pub(crate) struct Refusals(Mutex<VecDeque<Kept>>);
+pub(crate) struct Refusals(Mutex<VecDeque<Refusal>>, AtomicU64);
 
-struct Kept {
-    who: String,
+/// Somebody who was refused, perhaps many times.
+#[derive(Clone, Debug)]
+pub struct Refusal {
+    /// Where they were, and whom they ran as.
+    pub who: String,
     denial: Denial,
-    last: Timestamp,
-    times: u64,
+    /// The latest time.
+    pub last: Timestamp,
+    /// How often.
+    pub times: u64,
+}
+
+impl Refusal {
+    /// The id of IBM's message for the like event, and the cause.
+    pub fn cause(&self) -> (&str, &str) {
+        (self.denial.id, &self.denial.cause)
+    }
+
+    /// Sentences, and commands that each stand alone.
+    pub fn remedy(&self) -> &[String] {
+        &self.denial.remedy
+    }
 }
 
 impl Denial {
@@ -55,17 +76,28 @@ impl Hub {
 
 impl Refusals {
     pub(crate) fn keep(&self, who: String, denial: Denial) {
+        self.1.fetch_add(1, Ordering::Relaxed);
         let mut kept = self.0.lock();
         let earlier = kept.iter().position(|other| other.who == who && other.denial == denial);
         let times =
             earlier.and_then(|index| kept.remove(index)).map_or(0, |earlier| earlier.times) + 1;
         kept.truncate(KEPT_MAX - 1);
-        kept.push_front(Kept { who, denial, last: Timestamp::now(), times });
+        kept.push_front(Refusal { who, denial, last: Timestamp::now(), times });
+    }
+
+    /// How many there have been.
+    pub(crate) fn count(&self) -> u64 {
+        self.1.load(Ordering::Relaxed)
+    }
+
+    /// The latest first.
+    pub(crate) fn all(&self) -> Vec<Refusal> {
+        self.0.lock().iter().cloned().collect()
     }
 
     /// A paragraph for each, the latest last.
     pub(crate) fn describe(&self) -> String {
-        let paragraph = |Kept { who, denial, last, times }: &Kept| {
+        let paragraph = |Refusal { who, denial, last, times }: &Refusal| {
             let times = if *times > 1 { format!(", {times} times") } else { String::new() };
             let heading = format!("{last:.0} {}{times}", denial.id);
             let facts = [format!("Who: {who}"), format!("Why: {}.", denial.cause)];

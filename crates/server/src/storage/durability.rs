@@ -14,6 +14,9 @@ use engine::Lsn;
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
+/// The average time of a write gives the latest one part in this many.
+const LATENCY_WEIGHT: u64 = 16;
+
 pub(crate) struct Durability {
     wanted: AtomicU64,
     durable: Arc<AtomicU64>,
@@ -22,6 +25,8 @@ pub(crate) struct Durability {
     pub(super) checkpoints: AtomicU64,
     /// The batches that have been written, and the microseconds that they took.
     writes: Mutex<(u64, u64)>,
+    /// The average of the recent ones.
+    latency_us: AtomicU64,
     pub(super) writer: OnceLock<Thread>,
     gatekeepers: Mutex<Vec<Arc<Gatekeeper>>>,
 }
@@ -42,6 +47,7 @@ impl Durability {
             active_bytes: AtomicU64::default(),
             checkpoints: AtomicU64::default(),
             writes: Mutex::default(),
+            latency_us: AtomicU64::default(),
             writer: OnceLock::new(),
             gatekeepers: Mutex::default(),
         }
@@ -65,9 +71,16 @@ impl Durability {
         *self.writes.lock()
     }
 
+    pub(crate) fn latency(&self) -> Duration {
+        Duration::from_micros(self.latency_us.load(Ordering::Relaxed))
+    }
+
     pub(super) fn count_write(&self, took: Duration) {
         let mut writes = self.writes.lock();
-        *writes = (writes.0 + 1, writes.1 + took.as_micros() as u64);
+        let (took, average) = (took.as_micros() as u64, self.latency_us.load(Ordering::Relaxed));
+        let weight = (writes.0 + 1).min(LATENCY_WEIGHT);
+        self.latency_us.store((average * (weight - 1) + took) / weight, Ordering::Relaxed);
+        *writes = (writes.0 + 1, writes.1 + took);
     }
 
     /// Has the writer make the log durable through `lsn`.

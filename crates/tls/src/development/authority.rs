@@ -4,8 +4,10 @@ use jiff::Timestamp;
 use openssl::{
     asn1::Asn1Time,
     bn::{BigNum, MsbOption},
+    ec::{EcGroup, EcKey},
     error::ErrorStack,
     hash::MessageDigest,
+    nid::Nid,
     pkey::{PKey, Private},
     rsa::Rsa,
     x509::{
@@ -55,6 +57,20 @@ impl<'a> Request<'a> {
     pub(crate) fn server(common_name: &'a str, hosts: &'a [String]) -> Result<Self, ErrorStack> {
         let leaf = Self::leaf(common_name, ExtendedKeyUsage::new().server_auth().client_auth())?;
         Ok(Self { hosts, ..leaf })
+    }
+
+    /// Browsers take ECDSA, whose keys are made in no time. Apple's allow no more days.
+    pub(crate) fn web_server(
+        common_name: &'a str,
+        hosts: &'a [String],
+    ) -> Result<Self, ErrorStack> {
+        let curve = EcGroup::from_curve_name(Nid::X9_62_PRIME256V1)?;
+        let extensions = vec![
+            BasicConstraints::new().critical().build()?,
+            ExtendedKeyUsage::new().server_auth().build()?,
+        ];
+        let key = PKey::from_ec_key(EcKey::generate(&curve)?)?;
+        Ok(Self { common_name, key, days: 820, extensions, hosts })
     }
 
     fn leaf(common_name: &'a str, usage: &ExtendedKeyUsage) -> Result<Self, ErrorStack> {

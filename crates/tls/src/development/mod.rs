@@ -44,6 +44,14 @@ pub enum Error {
     Pkcs12(#[from] p12_keystore::error::Error),
 }
 
+/// Writes a web server's key, with a certificate that signs itself, and that certificate alone
+/// beside it with the extension `crt`.
+pub fn self_signed(pem: &Path, common_name: &str, hosts: &[String]) -> Result<(), Error> {
+    let own = Request::web_server(common_name, hosts)?.sign(None)?;
+    replace(&pem.with_extension("crt"), &own.certificate.to_pem()?)?;
+    replace(pem, &own.to_pem(&[])?)
+}
+
 /// A folder that holds a CA and what it has issued.
 pub struct Authority {
     folder: PathBuf,

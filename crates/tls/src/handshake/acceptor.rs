@@ -25,6 +25,7 @@ const NAMED_AUTHORITIES_MAX: usize = 100;
 pub struct Acceptor {
     context: SslContext,
     store: Arc<KeyStore>,
+    asks_for_certificates: bool,
 }
 
 /// A connection's leave to renegotiate under TLS 1.2. Without it, an attempt ends the connection.
@@ -50,7 +51,12 @@ impl Acceptor {
         context.set_client_hello_callback(on_hello);
         let keys = Arc::clone(&store);
         context.set_servername_callback(move |ssl, _| on_server_name(ssl, &keys));
-        Ok(Self { context: context.build(), store })
+        Ok(Self { context: context.build(), store, asks_for_certificates: true })
+    }
+
+    /// For a web server whose users have no certificates. Their browsers would offer a choice.
+    pub fn asking_for_no_certificates(self) -> Self {
+        Self { asks_for_certificates: false, ..self }
     }
 
     /// The store that it was made from.
@@ -72,7 +78,12 @@ impl Acceptor {
         let mut ssl = Ssl::new(&self.context)?;
         ssl.set_ex_data(slot(), Connection { notes: Arc::clone(&notes), choose: Box::new(choose) });
         // Asking only once means that a renegotiation cannot change who the peer is.
-        verify(&mut ssl, SslVerifyMode::PEER | SslVerifyMode::CLIENT_ONCE, &notes);
+        let asking = SslVerifyMode::PEER | SslVerifyMode::CLIENT_ONCE;
+        verify(
+            &mut ssl,
+            if self.asks_for_certificates { asking } else { SslVerifyMode::NONE },
+            &notes,
+        );
         let mut stream = Stream::new(ssl, socket)?;
         if let Err(error) = Pin::new(&mut stream).accept().await {
             return Err(Failure::of_handshake(&error, stream.ssl(), &mut notes.lock()));

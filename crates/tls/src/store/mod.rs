@@ -20,7 +20,7 @@ pub(crate) use source::{Stamp, read_limited};
 use crate::certificate::{subject, timestamp};
 
 /// How long before a certificate expires the warnings begin.
-const NOTICE: SignedDuration = SignedDuration::from_hours(30 * 24);
+pub const NOTICE: SignedDuration = SignedDuration::from_hours(30 * 24);
 /// The most CAs between a certificate and its root.
 pub(crate) const CHAIN_MAX: usize = 8;
 
@@ -150,6 +150,19 @@ impl KeyStore {
             (end.duration_since(now) < NOTICE).then(|| format!("{what} {verb} at {end}."))
         };
         own.chain(trusted).filter_map(warn).collect()
+    }
+
+    /// When each of its own certificates ends, by label.
+    pub fn expiries(&self) -> Vec<(String, Timestamp)> {
+        let end = |(label, own): (&String, &Identity)| {
+            (label.clone(), timestamp(own.certificate.not_after()))
+        };
+        self.identities.iter().map(end).collect()
+    }
+
+    /// Whether one of the certificates that it trusts is in a peer's chain.
+    pub fn vouches_for(&self, peer: &crate::Peer) -> bool {
+        peer.chain.iter().any(|certificate| self.trusted.contains(certificate))
     }
 
     pub(crate) fn identity(&self, label: &str) -> Result<&Identity, StoreError> {

@@ -6,10 +6,9 @@ mod parser;
 use std::time::Duration;
 
 use client::Wait;
+use inspection::office::Delivery;
 use mqi::{Descriptor, Name, headers::DeadLetterHeader};
 use wildmatch::WildMatch;
-
-use super::office::Delivery;
 
 pub(super) use parser::parse;
 

@@ -6,7 +6,7 @@ use std::{
 };
 
 use jiff::Timestamp;
-use tls::{Acceptor, Reloader, Source, StoreError};
+use tls::{Acceptor, KeyStore, Reloader, Source, StoreError};
 
 use super::{Denial, policy, refusals};
 use crate::hub::Hub;
@@ -46,6 +46,11 @@ pub(crate) fn refresh(hub: &Hub) -> Result<(), String> {
         Err(StoreError::Missing(path)) if path.starts_with(&tls.data_dir) => Ok(()),
         updated => updated.map_err(|error| error.to_string()),
     }
+}
+
+/// The store as it was last read.
+pub(crate) async fn store(hub: &Hub) -> Option<Arc<KeyStore>> {
+    hub.security.tls.keys.lock().await.reloader.store().cloned()
 }
 
 pub(crate) async fn watch(hub: Arc<Hub>) {

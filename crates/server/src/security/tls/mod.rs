@@ -14,7 +14,7 @@ use tokio::{net::TcpStream, sync::Mutex, time::timeout};
 pub(crate) use self::{
     calling::{connect, is_wanted},
     channel::check_channel,
-    keys::{refresh, watch},
+    keys::{refresh, store, watch},
 };
 use self::{keys::Keys, policy::Policy};
 use super::Denial;

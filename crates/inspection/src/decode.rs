@@ -8,7 +8,7 @@ use mqi::{
 };
 use serde_json::{Map, Value, json};
 
-use super::body::Body;
+use crate::body::Body;
 
 /// Where the names of the remote queue begin in an MQXQH, and the pairs in an MQRFH.
 const XQH_NAMES_OFFSET: usize = 8;
@@ -17,7 +17,7 @@ const RFH_PAIRS_OFFSET: usize = 32;
 const MDE_GROUP_OFFSET: usize = 32;
 
 /// Fields have the names that the MQI gives them. Bytes are in hex.
-pub(crate) fn decode(descriptor: &Descriptor, data: &[u8]) -> Value {
+pub fn decode(descriptor: &Descriptor, data: &[u8]) -> Value {
     let headers: Vec<_> = Chain::new(descriptor, data).map(|found| header(&found)).collect();
     let mut by_name = Map::new();
     for (name, value) in properties::list(descriptor, data) {
@@ -32,13 +32,13 @@ pub(crate) fn decode(descriptor: &Descriptor, data: &[u8]) -> Value {
 }
 
 /// The name of a reason or feedback code, or else its number.
-pub(crate) fn reason_name(reason: Reason) -> String {
+pub fn reason_name(reason: Reason) -> String {
     let name = reason.name().or_else(|| symbols::name("MQFB_", reason.0));
     name.map_or_else(|| reason.0.to_string(), str::to_owned)
 }
 
 /// A put date and time as in ISO 8601, or as they stand if they are not digits.
-pub(crate) fn timestamp(date: &Chars<8>, time: &Chars<8>) -> String {
+pub fn timestamp(date: &Chars<8>, time: &Chars<8>) -> String {
     let text = format!("{date}{time}");
     let parsed = jiff::civil::DateTime::strptime("%Y%m%d%H%M%S%f", &text);
     parsed.map_or(text, |parsed| format!("{parsed:.2}Z"))

@@ -9,20 +9,24 @@ use mqi::{
     headers::{self, Chain, Content, Kind},
 };
 
-pub(crate) const TEXT: Format = Format::literal(MQFMT_STRING);
-pub(crate) const UTF_8: i32 = 1208;
+/// The format of text.
+pub const TEXT: Format = Format::literal(MQFMT_STRING);
+/// Its CCSID.
+pub const UTF_8: i32 = 1208;
 
 /// Some of a message's bytes, and what they are. A header that cannot be read counts as body, so
 /// that nothing is hidden by mistake.
 #[derive(Clone, Copy)]
-pub(crate) struct Body<'a> {
-    pub(crate) content: Content,
-    pub(crate) bytes: &'a [u8],
+pub struct Body<'a> {
+    /// Their format, character set and encoding.
+    pub content: Content,
+    /// The bytes.
+    pub bytes: &'a [u8],
 }
 
 impl<'a> Body<'a> {
     /// What follows the MQRFH2 headers, in which JMS puts its properties.
-    pub(crate) fn of(descriptor: &Descriptor, bytes: &'a [u8]) -> Self {
+    pub fn of(descriptor: &Descriptor, bytes: &'a [u8]) -> Self {
         match Chain::new(descriptor, bytes).take_while(|header| header.kind == Kind::Rfh2).last() {
             Some(header) => Self { content: header.next, bytes: &bytes[header.end()..] },
             None => Self { content: Content::of(descriptor), bytes },
@@ -30,13 +34,13 @@ impl<'a> Body<'a> {
     }
 
     /// What follows the headers of every kind.
-    pub(crate) fn after_headers(descriptor: &Descriptor, bytes: &'a [u8]) -> Self {
+    pub fn after_headers(descriptor: &Descriptor, bytes: &'a [u8]) -> Self {
         let body = headers::body(descriptor, bytes);
         Self { content: body.content, bytes: &bytes[body.offset..] }
     }
 
     /// The body in UTF-8, if it is text. Text that cannot be converted exactly is left as it is.
-    pub(crate) fn text(&self) -> Option<Cow<'a, [u8]>> {
+    pub fn text(&self) -> Option<Cow<'a, [u8]>> {
         let converted = || self.convert().map_or(Cow::Borrowed(self.bytes), Cow::Owned);
         (self.content.format.normalized() == TEXT).then(converted)
     }

@@ -15,7 +15,8 @@ use mqi::{
 const EVERY_GET: GetOptions =
     GetOptions::FAIL_IF_QUIESCING.union(GetOptions::PROPERTIES_FORCE_MQRFH2);
 
-pub(super) struct Office {
+/// The queue, and the connection that has it open.
+pub struct Office {
     connection: Connection,
     /// Its cursor walks the queue.
     queue: Queue,
@@ -24,25 +25,30 @@ pub(super) struct Office {
 }
 
 /// A message on the dead-letter queue.
-pub(super) struct Letter {
-    pub(super) message: Message,
+pub struct Letter {
+    /// As it is on the queue.
+    pub message: Message,
     /// Absent if whoever put it there gave no reason.
-    pub(super) header: Option<DeadLetterHeader>,
+    pub header: Option<DeadLetterHeader>,
     /// The message as it was before it got that header.
     original: (Descriptor, Bytes),
 }
 
 /// Where to send a letter, and how.
-pub(super) struct Delivery {
-    pub(super) queue: Name,
-    pub(super) queue_manager: Name,
-    pub(super) keeps_header: bool,
+pub struct Delivery {
+    /// The queue.
+    pub queue: Name,
+    /// Its queue manager, or blank.
+    pub queue_manager: Name,
+    /// Whether it goes with its dead-letter header.
+    pub keeps_header: bool,
     /// Whether to put it with the authority of the user in its descriptor.
-    pub(super) as_sender: bool,
+    pub as_sender: bool,
 }
 
 /// What became of a letter.
-pub(super) enum Fate {
+pub enum Fate {
+    /// It has left the queue.
     Done,
     /// Somebody else took it first, or it expired.
     Gone,
@@ -59,14 +65,14 @@ impl Letter {
     }
 
     /// Whether a selector matches the message, as it was sent.
-    pub(super) fn is_selected_by(&self, selector: &selector::Selector) -> bool {
+    pub fn is_selected_by(&self, selector: &selector::Selector) -> bool {
         selector.matches(&self.original.0, &self.original.1)
     }
 }
 
 impl Delivery {
     /// To where the letter was going.
-    pub(super) fn again(header: &DeadLetterHeader) -> Self {
+    pub fn again(header: &DeadLetterHeader) -> Self {
         let (queue, queue_manager) = (header.dest_q_name, header.dest_q_mgr_name);
         Self { queue, queue_manager, keeps_header: false, as_sender: false }
     }
@@ -74,11 +80,7 @@ impl Delivery {
 
 impl Office {
     /// Opens the queue with this name, or else the queue manager's DEADQ.
-    pub(super) fn open(
-        mut connection: Connection,
-        name: Option<&str>,
-        takes: bool,
-    ) -> Result<Self> {
+    pub fn open(mut connection: Connection, name: Option<&str>, takes: bool) -> Result<Self> {
         let name =
             name.map_or_else(|| dead_letter_queue(&mut connection), |name| Ok(name.into()))?;
         let browse = OpenOptions::BROWSE | OpenOptions::FAIL_IF_QUIESCING;
@@ -88,21 +90,25 @@ impl Office {
         Ok(Self { connection, queue, finder })
     }
 
-    pub(super) fn name(&self) -> &str {
+    /// The queue's name.
+    pub fn name(&self) -> &str {
         self.queue.name()
     }
 
-    pub(super) fn browse(&mut self, options: GetOptions, wait: Wait) -> Result<Option<Letter>> {
+    /// Moves the cursor.
+    pub fn browse(&mut self, options: GetOptions, wait: Wait) -> Result<Option<Letter>> {
         let get = Get { options: options | EVERY_GET, wait, ..Get::default() };
         Ok(self.connection.get(&self.queue, &get)?.map(Letter::new))
     }
 
-    pub(super) fn find(&mut self, token: Token) -> Result<Option<Letter>> {
+    /// The letter with this token, if it is still there.
+    pub fn find(&mut self, token: Token) -> Result<Option<Letter>> {
         let get = Get { options: GetOptions::BROWSE_FIRST | EVERY_GET, token, ..Get::default() };
         Ok(self.connection.get(&self.finder, &get)?.map(Letter::new))
     }
 
-    pub(super) fn discard(&mut self, token: Token) -> Result<Fate> {
+    /// Deletes a letter.
+    pub fn discard(&mut self, token: Token) -> Result<Fate> {
         let get = Get { options: GetOptions::SYNCPOINT | EVERY_GET, token, ..Get::default() };
         if self.connection.get(&self.finder, &get)?.is_some() {
             self.connection.commit()?;
@@ -114,7 +120,7 @@ impl Office {
     }
 
     /// The put comes before the get, so that one that fails does not raise the backout count.
-    pub(super) fn deliver(&mut self, letter: &Letter, delivery: &Delivery) -> Result<Fate> {
+    pub fn deliver(&mut self, letter: &Letter, delivery: &Delivery) -> Result<Fate> {
         let (mut descriptor, data) = match delivery.keeps_header {
             true => (letter.message.descriptor.clone(), letter.message.data.clone()),
             false => letter.original.clone(),
@@ -139,7 +145,26 @@ impl Office {
         Ok(fate)
     }
 
-    pub(super) fn close(self) -> Result<()> {
+    /// Delivers a letter to where it was going, or else to the queue `to`.
+    pub fn replay(&mut self, token: Token, to: Option<&str>) -> Result<Fate> {
+        let Some(letter) = self.find(token)? else { return Ok(Fate::Gone) };
+        let delivery = match (to, &letter.header) {
+            (Some(queue), _) => Delivery {
+                queue: queue.into(),
+                queue_manager: Name::BLANK,
+                keeps_header: false,
+                as_sender: false,
+            },
+            (None, Some(header)) => Delivery::again(header),
+            (None, None) => {
+                return Ok(Fate::Stays("no header names a destination; use --to".into()));
+            }
+        };
+        self.deliver(&letter, &delivery)
+    }
+
+    /// Disconnects.
+    pub fn close(self) -> Result<()> {
         Ok(self.connection.disconnect()?)
     }
 
@@ -159,7 +184,7 @@ impl Office {
 }
 
 /// Whether a call failed because the queue manager is going or gone.
-pub(super) fn is_ending(error: &client::Error) -> bool {
+pub fn is_ending(error: &client::Error) -> bool {
     [Reason::Q_MGR_QUIESCING, Reason::Q_MGR_STOPPING, Reason::CONNECTION_BROKEN]
         .contains(&error.reason())
 }

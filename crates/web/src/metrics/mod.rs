@@ -1,0 +1,46 @@
+//! `/metrics`, for Prometheus. The names and labels are those of IBM's `mq_prometheus` exporter.
+
+mod page;
+mod queue_manager;
+mod queues;
+mod statuses;
+
+use std::sync::Arc;
+
+use axum::{
+    Extension, Router,
+    extract::State,
+    http::header::CONTENT_TYPE,
+    response::{IntoResponse, Redirect},
+    routing::get,
+};
+use tokio::sync::Mutex;
+
+use self::page::Page;
+use crate::{App, aside};
+
+/// The port needs no login, so a crowd of scrapers must not cost more than one does.
+type Turn = Arc<Mutex<()>>;
+
+pub(crate) fn routes() -> Router<Arc<App>> {
+    (Router::new().route("/metrics", get(scrape)))
+        .route("/", get(async || Redirect::temporary("/metrics")))
+        .layer(Extension(Turn::default()))
+}
+
+async fn scrape(
+    State(app): State<Arc<App>>,
+    Extension(turn): Extension<Turn>,
+) -> impl IntoResponse {
+    let turn = turn.lock_owned().await;
+    let stores = [("channels", app.portal.key_store().await), ("web", app.keys.store())];
+    let text = aside(move || {
+        let (readings, _turn) = (app.portal.readings(), turn);
+        let mut page = Page::new(&readings.definition.name);
+        queue_manager::write(&mut page, &app.portal, &readings, &stores);
+        queues::write(&mut page, &app.portal, readings.now);
+        statuses::write(&mut page, &app.portal);
+        page.finish()
+    });
+    ([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text.await)
+}
