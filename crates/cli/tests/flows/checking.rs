@@ -1,6 +1,4 @@
-//! `flows check`, and the files that the project ships.
-
-use std::{fs, path::Path};
+//! `flows check`.
 
 use crate::sandbox::Sandbox;
 
@@ -87,23 +85,11 @@ fn every_mistake_is_reported_with_its_line() {
         }
         assert!(!report.contains("secret"));
     }
+    sandbox.write("f.toml", "");
+    sandbox.run("flows check f.toml").expect(1, "defines no endpoint");
     sandbox.write("f.toml", "[a]\nb = \nc = 1\nd = 'x\n");
     sandbox
         .run("flows run f.toml")
         .expect(1, "f.toml:2: error: this is not TOML")
         .expect(1, "f.toml:4: ");
-}
-
-#[test]
-fn the_examples_and_the_manuals_files_are_valid() {
-    let (sandbox, project) = (Sandbox::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join("../.."));
-    let examples =
-        fs::read_dir(project.join("examples/flows")).unwrap().map(|entry| entry.unwrap().path());
-    let examples = examples.filter(|path| path.extension().is_some_and(|it| it == "toml"));
-    let manual = fs::read_to_string(project.join("docs/flows.md")).unwrap();
-    let first_block = manual.split("```").nth(1).unwrap().strip_prefix("toml").unwrap().to_owned();
-    for text in examples.map(|path| fs::read_to_string(path).unwrap()).chain([first_block]) {
-        sandbox.write("f.toml", text);
-        sandbox.run("flows check f.toml").expect(0, "is valid");
-    }
 }

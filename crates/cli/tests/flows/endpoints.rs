@@ -3,8 +3,9 @@
 use std::{fs, os::unix::fs::PermissionsExt, path::Path};
 
 use crate::{
-    fixture::{Manager, Runner, eventually},
+    fixture::{Manager, Runner, eventually, free_address},
     sandbox::Sandbox,
+    web::call,
 };
 
 #[test]
@@ -81,4 +82,46 @@ fn passwords_come_from_a_protected_file_or_the_environment() {
     let folder = Path::new(runner.status()["state_folder"].as_str().unwrap()).to_owned();
     let captured = fs::read_to_string(folder.join("endpoints/wrong/failures.FDC")).unwrap();
     assert!(!(runner.log() + &captured).contains("open-"));
+}
+
+#[test]
+fn properties_reach_the_connection_and_its_messages() {
+    let sandbox = Sandbox::new();
+    let qm = Manager::start(&sandbox, "QM1");
+    sandbox.run("tls dev-ca tls").expect(0, "");
+    qm.mqsc(&format!(
+        "ALTER QMGR SSLKEYR('{}')
+         ALTER CHANNEL(DEV.APP.SVRCONN) CHLTYPE(SVRCONN) HBINT(1) SSLCIPH(ANY_TLS13) SSLPEER('CN=app')",
+        sandbox.path("tls/server.pem").display()
+    ));
+    let address = free_address();
+    let text = format!(
+        "{}key_store = 'tls/app.pem'\nheartbeat = 77\nccsid = 500\ncompatibility_mode = true
+        sharing_conversations = 0\ntotal_connection_limit = 1\napplication_name = 'Ours'
+        {}username = 'clerk'\nalternate_user = false\nconvert = false
+        [flows.take]\nfrom = {{ http = '{address}', endpoint = 'here' }}\nsteps = [{{ put = 'DEV.QUEUE.1' }}]
+        [flows.convert]\nfrom = {{ endpoint = 'secure', queue = 'DEV.QUEUE.1' }}
+        steps = [{{ set = {{ property.by = '{{header.user}}' }} }}, {{ put = 'DEV.QUEUE.2' }}]",
+        qm.client_endpoint("secure"),
+        qm.local_endpoint("here"),
+    );
+    let runner = Runner::start(&sandbox, &text);
+    runner.await_log("listening");
+    assert_eq!(call(address, "POST /", "", "A").outcome().0, 202);
+    let message = qm.take("DEV.QUEUE.2", 1).remove(0);
+    assert_eq!((&message.body()[..], message.text().unwrap()), (&[0xc1][..], "A".into()));
+    assert_eq!(message.property("by").unwrap().into_text().unwrap(), "clerk");
+    let status = qm.mqsc("DISPLAY CHSTATUS(DEV.APP.SVRCONN) ALL");
+    for words in ["HBINT(77)", "RAPPLTAG(Ours)", "SECPROT(TLSV13)", "MAXSHCNV(0)"] {
+        assert_eq!(status.matches(words).count(), 1, "{words} in {status}");
+    }
+}
+
+#[test]
+fn the_same_error_is_logged_once_in_a_reporting_interval() {
+    let sandbox = Sandbox::new();
+    let text = "[endpoints.gone]\nlocal = 'NONE'\nretry_interval = 1\nreporting_interval = 600";
+    let runner = Runner::start(&sandbox, text);
+    eventually(|| runner.count("gone", "failures") >= 2);
+    assert_eq!(runner.log().matches("endpoint gone: down").count(), 1);
 }

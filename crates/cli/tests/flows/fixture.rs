@@ -150,10 +150,6 @@ impl<'a> Runner<'a> {
         runner
     }
 
-    pub(crate) fn process(&self) -> u32 {
-        self.child.id()
-    }
-
     /// With `kill -9`.
     pub(crate) fn kill(&mut self) {
         self.child.kill().unwrap();

@@ -3,6 +3,7 @@
 mod checking;
 mod connections;
 mod endpoints;
+mod examples;
 mod fixture;
 mod global;
 mod importing;

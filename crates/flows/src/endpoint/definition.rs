@@ -294,3 +294,25 @@ fn read_conversations(table: Table<'_>) -> u32 {
     let shares_one = table.get("share_single_conversation").flag().unwrap_or(true);
     if most == 1 && !shares_one { 0 } else { most }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::file::read_alone;
+
+    #[test]
+    fn short_retries_give_way_to_long_ones_unless_that_is_turned_off() {
+        for (keys, expected) in [
+            ("", [Some(10), Some(10), Some(600)]),
+            ("retry_attempts = 0", [Some(10); 3]),
+            ("auto_retry = false", [None; 3]),
+        ] {
+            let retry =
+                read_alone(&format!("host = 'a'\n{keys}"), EndpointDefinition::read).unwrap().retry;
+            assert_eq!(
+                [1, 6, 7].map(|failures| retry.delay(failures).map(|it| it.as_secs())),
+                expected
+            );
+        }
+    }
+}

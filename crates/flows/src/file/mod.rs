@@ -154,6 +154,9 @@ impl Source {
                 jobs.extend(job.map(|job| (name.to_owned(), job)));
             }
         }
+        if reader.endpoints.is_empty() && names.is_empty() {
+            file.error("the file defines no endpoint, flow or transfer");
+        }
         Some(Definitions { source: self, runner, endpoints, jobs })
     }
 }

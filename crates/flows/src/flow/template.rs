@@ -135,12 +135,15 @@ impl Template {
 
     /// A document that begins as JSON or XML does has its values escaped to suit.
     pub(super) fn render_document(&self, passage: &Passage) -> Result<String, Fault> {
-        let escape = match self.prefix().trim_start().chars().next() {
+        self.render_for(self.document_escape(), passage)
+    }
+
+    pub(super) fn document_escape(&self) -> Escape {
+        match self.prefix().trim_start().chars().next() {
             Some('{' | '[') => Escape::Json,
             Some('<') => Escape::Xml,
             _ => Escape::Raw,
-        };
-        self.render_for(escape, passage)
+        }
     }
 
     pub(super) fn render_for(&self, usual: Escape, passage: &Passage) -> Result<String, Fault> {

@@ -113,3 +113,55 @@ impl Imported {
         self.problems.push(self.start.at_line(line).problem(severity, text));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use crate::Source;
+
+    const SAMPLES: [&str; 4] = [
+        "import = ['old']\n[endpoints.a]\nheartbeat = 5\n",
+        include_str!("../../../../examples/flows/route.toml"),
+        "mq-qm \"a\"\n hostname h(1)\n no convert\n local-address (1,900)\n ssl-key k\nexit\n",
+        "<policies><policy policyType='MQEndpoint' policyName='a'><connection>CLIENT</connection>\
+         <queueManagerHostname>h</queueManagerHostname><useSSL>true</useSSL></policy></policies>",
+    ];
+
+    /// The sample, with a few stretches replaced.
+    fn damaged(sample: &'static str) -> impl Strategy<Value = String> {
+        let edit = (0..sample.len(), 0..4_usize, "[\\[\\]{}<>='\"().,:0-9aé \n-]{0,3}");
+        prop::collection::vec(edit, 0..3).prop_map(move |edits| {
+            let mut text: Vec<_> = sample.chars().collect();
+            for (start, length, new) in edits {
+                text.splice(start.min(text.len())..text.len().min(start + length), new.chars());
+            }
+            text.into_iter().collect()
+        })
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: prop::test_runner::RngSeed::Fixed(11),
+            failure_persistence: None,
+            cases: 1000,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn a_damaged_file_is_either_whole_or_refused_with_an_error(
+            text in prop_oneof![Just(SAMPLES[0].to_owned()), damaged(SAMPLES[0]), damaged(SAMPLES[1])],
+            old in prop_oneof![damaged(SAMPLES[2]), damaged(SAMPLES[3])],
+        ) {
+            let folder = tempfile::tempdir().unwrap();
+            std::fs::write(folder.path().join("old"), old).unwrap();
+            let flows = text.lines().filter(|line| *line == "[flows.orders]").count();
+            match (Source { name: "f".into(), path: folder.path().join("f"), text }).check() {
+                (Some(definitions), _) => prop_assert!(definitions.jobs.len() >= flows),
+                (None, problems) => {
+                    prop_assert!(problems.iter().any(|it| it.severity == crate::Severity::Error));
+                }
+            }
+        }
+    }
+}

@@ -98,16 +98,18 @@ fn translate(
     match connection.to_ascii_uppercase().as_str() {
         "SERVER" => set("local", queue_manager.or_else(blank)),
         word @ ("CLIENT" | "CCDT") => {
-            if word == "CCDT" {
-                set("ccdt", ccdt.or_else(blank));
-            } else {
-                set(
-                    "host",
-                    host.map(|(hosts, line)| (with_port(&hosts, port.map(|it| it.0)), line))
-                        .or_else(blank),
-                );
-                set("channel", channel);
+            match host {
+                _ if word == "CCDT" => set("ccdt", ccdt.or_else(blank)),
+                Some((hosts, line)) => {
+                    set("host", Some((with_port(&hosts, port.map(|it| it.0)), line)))
+                }
+                None => {
+                    let text = "there is no queueManagerHostname, so the environment must lead to the queue manager";
+                    imported.note(line, Severity::Warning, text);
+                    set("ccdt", blank());
+                }
             }
+            set("channel", channel.filter(|_| word == "CLIENT"));
             set("queue_manager", queue_manager);
             set("reconnect", reconnect);
         }

@@ -4,7 +4,12 @@ use client::Property;
 
 use crate::{
     file::{Item, Table, tree::Value},
-    flow::{fault::Fault, header, passage::Passage, template::Template},
+    flow::{
+        fault::Fault,
+        header,
+        passage::Passage,
+        template::{Escape, Template},
+    },
 };
 
 /// Every placeholder is filled from the message as it was before the step.
@@ -55,6 +60,11 @@ impl Changes {
         let values = values.collect::<Result<Vec<_>, _>>()?;
         if let Some(body) = body {
             passage.set_body(body.into(), true);
+            passage.content_type = match self.body.as_ref().map(Template::document_escape) {
+                Some(Escape::Json) => Some("application/json".into()),
+                Some(Escape::Xml) => Some("application/xml".into()),
+                _ => None,
+            };
         }
         for ((name, set, _), text) in self.headers.iter().zip(headers) {
             set(passage, &text).map_err(|error| format!("header.{name}: {error}"))?;
