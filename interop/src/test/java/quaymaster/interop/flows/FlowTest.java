@@ -32,7 +32,8 @@ final class FlowTest extends InteropTest {
         request.setShortProperty("kept", (short) 7);
         context.createProducer().send(context.createQueue(queue), request);
 
-        Message reply = through("{ set = { body = '{body}!', property.added = true } }, { reply = {} }", context, replies);
+        String steps = "{ set = { body = '{body}!', property.added = true } }, { reply = {} }";
+        Message reply = through(steps, context, replies);
 
         assertEquals("grüße!", assertInstanceOf(TextMessage.class, reply).getText());
         assertEquals(request.getJMSMessageID(), reply.getJMSCorrelationID());
