@@ -10,7 +10,10 @@ use engine::{Engine, Page, Record, Time, Tuning};
 use mqi::{Descriptor, GetOptions, consts::*, headers, properties};
 use selector::Selector;
 use store::{Layout, LogSettings, sim::SimDisk};
-use wire::{Agreed, Decoder, Encoder};
+use wire::{
+    Agreed, Decoder, Encoder,
+    transfer::{Flow, FlowReader},
+};
 
 pub use seeds::{Target, targets};
 
@@ -31,6 +34,19 @@ pub fn protocol(mut input: &[u8]) {
     while let Ok((consumed, Some(frame))) = decoder.decode(input) {
         input = &input[consumed..];
         encoder.encode(&frame, &mut Vec::new());
+    }
+}
+
+/// The bytes of a channel between queue managers. Each message's header is then read.
+pub fn channel(mut input: &[u8]) {
+    let mut reader = FlowReader::default();
+    reader.message_bytes_max = 1 << 20;
+    while let Ok((consumed, Some(flow))) = reader.read(input) {
+        input = &input[consumed..];
+        if let Flow::Message { data, .. } = &flow {
+            _ = headers::TransmissionHeader::take(headers::TransmissionHeader::CONTENT, data);
+        }
+        flow.write(1024, &mut Vec::new());
     }
 }
 

@@ -3,13 +3,13 @@
 use bytes::Bytes;
 use engine::{Engine, Hobj, Identity, OpenRequest, PutRequest, Time, Tuning};
 use mqi::{consts::*, *};
-use wire::{Body, Call, Conversation, Encoder, Frame, Get, Open, Put, Verb};
+use wire::{Body, Call, Conversation, Encoder, Frame, Get, Open, Put, Verb, transfer::Flow};
 
 /// A target's name, its function and its seeds.
 pub type Target = (&'static str, fn(&[u8]), Vec<Vec<u8>>);
 
 /// Every target.
-pub fn targets() -> [Target; 6] {
+pub fn targets() -> [Target; 7] {
     let texts = |texts: &[&str]| texts.iter().map(|text| text.as_bytes().to_vec()).collect();
     let scripts = [
         "DEFINE QLOCAL('a''b') +\n* note\n  MAXDEPTH(5) DESCR('x') NOSHARE LIKE(Q) REPLACE;",
@@ -22,6 +22,7 @@ pub fn targets() -> [Target; 6] {
     ];
     [
         ("protocol", crate::protocol, frames()),
+        ("channel", crate::channel, vec![batch()]),
         ("mqsc", crate::mqsc, texts(&scripts)),
         ("selector", crate::selector, texts(&selectors)),
         ("rfh2", crate::rfh2, vec![message().into()]),
@@ -120,4 +121,20 @@ mod tests {
             }
         }
     }
+}
+
+fn batch() -> Vec<u8> {
+    let (remote_q_name, remote_q_mgr_name) = ("Q".into(), "QM2".into());
+    let descriptor = Descriptor { msg_flags: MQMF_MSG_IN_GROUP, ..Descriptor::default() };
+    let header = headers::TransmissionHeader { remote_q_name, remote_q_mgr_name, descriptor };
+    let data = header.prepend(vec![0; 600].into());
+    let mut bytes = Vec::new();
+    for flow in [
+        Flow::Resync { committed: (1, 1), doubt: Some((2, 2)) },
+        Flow::Message { luwid: 3, sequence: 3, data, ends_batch: false },
+        Flow::Confirm { luwid: 3 },
+    ] {
+        flow.write(1024, &mut bytes);
+    }
+    bytes
 }

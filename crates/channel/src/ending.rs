@@ -26,11 +26,9 @@ pub enum Ending {
     #[error("{0}")]
     Disagreement(Box<Disagreement>),
     #[error(
-        "a batch is in doubt with {expected}, and the queue manager that answered is {found}. Bring \
-         the first back. If it has gone for good, RESOLVE CHANNEL('{channel}') ACTION(BACKOUT) loses \
-         nothing, but repeats the batch if it did arrive"
+        "a batch is in doubt with {expected:?}, and the queue manager that answered is {found:?}"
     )]
-    OtherPartner { channel: String, expected: String, found: String },
+    OtherPartner { expected: String, found: String },
     #[error(
         "a message for {to} cannot go on, for reason {reason}, and {obstacle}. It stays on the \
          transmission queue. Mend the destination, or give this queue manager a DEADQ with room"

@@ -102,7 +102,7 @@ impl Sender {
         if let Some(doubt) = saved.doubt {
             if saved.partner.id != session.partner.id {
                 let (expected, found) = (saved.partner.id, session.partner.id.clone());
-                return Err(Ending::OtherPartner { channel: key.channel.clone(), expected, found });
+                return Err(Ending::OtherPartner { expected, found });
             } else if theirs.luwid == doubt.mark.luwid || theirs.luwid == saved.committed.luwid {
                 engine.resolve_batch(now, key, theirs.luwid == doubt.mark.luwid);
             }

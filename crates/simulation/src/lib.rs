@@ -5,6 +5,7 @@
 //! ledger allows. A seed repeats a run.
 
 mod applications;
+pub mod channels;
 mod ledger;
 mod machine;
 mod scenarios;

@@ -35,8 +35,18 @@ impl Machine {
         let model = Object::new(Kind::ModelQueue, "SYSTEM.DURABLE.MODEL.QUEUE")
             .with(MQIA_SHAREABILITY, MQQA_SHAREABLE);
         let queues = QUEUES.map(|name| Object::new(Kind::LocalQueue, name));
+        Self::create_with(
+            disk,
+            [Object::new(Kind::QueueManager, "QM1"), model].into_iter().chain(queues),
+        )
+    }
+
+    pub(crate) fn create_with(
+        disk: &SimDisk,
+        objects: impl IntoIterator<Item = Object>,
+    ) -> Result<(), Stop> {
         let mut engine = Engine::new(TUNING);
-        for object in [Object::new(Kind::QueueManager, "QM1"), model].into_iter().chain(queues) {
+        for object in objects {
             engine.define(NOW, object, false).expect("the definitions are sound");
         }
         Ok(store::create(Arc::new(disk.clone()), &layout(), &LOG, &engine.snapshot().state())?)
@@ -102,16 +112,28 @@ impl Machine {
         hobj: Hobj,
         request: &GetRequest,
     ) -> Result<Option<Delivery>, Stop> {
+        match self.try_get(connection, hobj, request)? {
+            Ok(Got::Message(delivery)) => Ok(Some(delivery)),
+            Err(mqi::Reason::NO_MSG_AVAILABLE) => Ok(None),
+            other => panic!("a get gave {other:?}"),
+        }
+    }
+
+    /// Repeats a get until it needs nothing from the disk.
+    pub(crate) fn try_get(
+        &mut self,
+        connection: ConnectionId,
+        hobj: Hobj,
+        request: &GetRequest,
+    ) -> Result<Result<Got, mqi::Reason>, Stop> {
         loop {
             match self.engine.get(NOW, connection, hobj, request) {
-                Ok(Got::Message(delivery)) => return Ok(Some(delivery)),
                 Ok(Got::Need(need)) => {
                     let read =
                         |page: PageId| Ok::<_, Stop>(self.store.pages.read(store::PageId(page.0))?);
                     self.engine.supply(need.meet(read)?);
                 }
-                Err(mqi::Reason::NO_MSG_AVAILABLE) => return Ok(None),
-                other => panic!("a get gave {other:?}"),
+                other => return Ok(other),
             }
         }
     }

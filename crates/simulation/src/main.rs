@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use indicatif::ProgressBar;
-use simulation::{Failure, Tally, at_every_io, at_random};
+use simulation::{Failure, Tally, at_every_io, at_random, channels};
 use store::sim::Fault;
 
 /// One seed in this many also strikes every I/O of its workload.
@@ -19,6 +19,9 @@ struct Arguments {
     /// The first seed. Give the one that a failure names to repeat it.
     #[arg(long, default_value_t = 0)]
     seed: u64,
+    /// Strike a channel between two queue managers instead.
+    #[arg(long)]
+    channels: bool,
 }
 
 /// Names the seed even if a check panics.
@@ -33,8 +36,37 @@ fn run(seed: u64) -> Result<Tally, Failure> {
     Ok(tally)
 }
 
+fn strike_channels(faults_max: u64, first_seed: u64) -> ExitCode {
+    const FAULTS_A_SEED: u64 = 200;
+    let (bar, mut seed) = (ProgressBar::new(faults_max), first_seed);
+    while bar.position() < faults_max {
+        std::panic::set_hook(Box::new(move |panic| eprintln!("Seed {seed}: {panic}")));
+        let outcome =
+            channels::at_random(seed, FAULTS_A_SEED).and_then(|()| match seed % EXHAUSTIVE_EVERY {
+                0 => channels::at_every_step(seed, false),
+                _ => Ok(0),
+            });
+        match outcome {
+            Ok(more) => bar.inc(FAULTS_A_SEED + more),
+            Err(breach) => {
+                bar.finish_and_clear();
+                eprintln!("Seed {seed}: {breach}");
+                return ExitCode::FAILURE;
+            }
+        }
+        seed += 1;
+    }
+    let faults = bar.position();
+    bar.finish_and_clear();
+    println!("{faults} crashes, cuts and stops: nothing was lost, doubled or reordered.");
+    ExitCode::SUCCESS
+}
+
 fn main() -> ExitCode {
-    let Arguments { crashes, mut seed } = Arguments::parse();
+    let Arguments { crashes, mut seed, channels } = Arguments::parse();
+    if channels {
+        return strike_channels(crashes, seed);
+    }
     let mut tally = Tally::default();
     let bar = ProgressBar::new(crashes);
     while tally.crashes < crashes {

@@ -16,6 +16,7 @@ fn strand(a: &Node, b: &Node, lost: [u8; 2], words: &str) {
     b.link.plan().fail_at = Some(lost);
     a.put("R", words);
     a.channel_shows("TO.B", "STATUS(RETRYING) INDOUBT(YES)");
+    a.logs("messages are in doubt");
 }
 
 /// Runs the commands that end a line of the log.

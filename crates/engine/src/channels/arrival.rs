@@ -8,9 +8,11 @@ use mqi::{
     consts::*,
     headers::{Content, TransmissionHeader},
 };
+use objects::{Kind, Namespace};
 
 use crate::{
-    COMMAND_QUEUE, ConnectionId, Engine, Message, OpenRequest, Principal, PutRequest, Time,
+    CLUSTER_COMMAND_QUEUE, COMMAND_QUEUE, ConnectionId, Engine, Message, OpenRequest, Principal,
+    PutRequest, Time,
     routing::{Destination, Plan, Report},
 };
 
@@ -50,7 +52,8 @@ impl Engine {
             (arrival.header.remote_q_name, arrival.header.remote_q_mgr_name);
         self.drop_barred_reports(connection, &mut arrival.header.descriptor);
         if is_anonymous
-            && (arrival.is_trigger_or_wrapped() || self.leads_to_commands(&name, &queue_manager))
+            && (arrival.is_trigger_or_wrapped()
+                || self.leads_to_commands(connection, &name, &queue_manager))
         {
             return Err(Reason::NOT_AUTHORIZED);
         }
@@ -116,12 +119,20 @@ impl Engine {
         }
     }
 
-    fn leads_to_commands(&self, name: &Name, queue_manager: &Name) -> bool {
+    fn leads_to_commands(
+        &self,
+        connection: ConnectionId,
+        name: &Name,
+        queue_manager: &Name,
+    ) -> bool {
         let last = match self.destination(name, queue_manager, true) {
             Ok(Destination::Queue(route)) => self.queues[&route.last].name,
             Ok(Destination::Remote(remote)) => remote.queue,
             _ => *name,
         };
-        last.text() == COMMAND_QUEUE
+        let channel =
+            self.object(Namespace::Channel, &self.connections[connection.0].identity.channel);
+        let is_of_cluster = channel.is_some_and(|channel| channel.kind == Kind::ClusterReceiver);
+        last.text() == COMMAND_QUEUE || last.text() == CLUSTER_COMMAND_QUEUE && !is_of_cluster
     }
 }

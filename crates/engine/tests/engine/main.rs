@@ -29,6 +29,7 @@ mod steps;
 mod streaming;
 mod subscribing;
 mod topics;
+mod transmitting;
 mod triggering;
 mod waiting;
 mod xa;

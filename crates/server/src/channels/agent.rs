@@ -10,7 +10,10 @@ use std::{
 
 use admin::AgentStatus;
 use channel::Ending;
-use engine::{ChannelEvent, ConnectionId, Engine, Identity, Principal};
+use engine::{
+    ChannelEvent, ChannelKey, ConnectionId, Engine, Identity, Principal, SavedChannel,
+    UnconfirmedBatch,
+};
 use mqi::{Name, consts::*};
 use objects::{Kind, Object};
 use parking_lot::Mutex;
@@ -207,12 +210,21 @@ impl Duty {
     pub(super) fn report(&self, ending: &Ending, qualifier: i32, sequel: &str) {
         let AgentStatus { channel, partner, .. } = self.agent.status.lock().clone();
         let (id, name) = (ending.message_id(), &channel.name);
+        let doubt = match ending {
+            Ending::Disagreement(_) => String::new(),
+            _ => describe_doubt(
+                name,
+                &self.hub.call(|engine, _| engine.saved_channel(&ChannelKey::sender(name))),
+            ),
+        };
         let with = if partner.name.is_empty() {
             String::new()
         } else {
             format!(" with {:?}", partner.name)
         };
-        self.hub.log.write(id, format_args!("Channel '{name}'{with} ended: {ending}.{sequel}"));
+        self.hub
+            .log
+            .write(id, format_args!("Channel '{name}'{with} ended: {ending}.{doubt}{sequel}"));
         if id.ends_with('E') {
             self.hub
                 .security
@@ -235,6 +247,20 @@ impl Duty {
             "",
         );
     }
+}
+
+/// Sentences about the batch that a sender has in doubt, if it has one.
+fn describe_doubt(
+    channel: &str,
+    SavedChannel { committed, doubt, partner, .. }: &SavedChannel,
+) -> String {
+    let Some(UnconfirmedBatch { mark, messages, .. }) = doubt else { return String::new() };
+    format!(
+        " {messages} messages are in doubt: {:?} has either number {} (batch {:016X}) or number {} \
+         (batch {:016X}). The channel settles that when it next connects. If it never will, RESOLVE \
+         CHANNEL('{channel}') ACTION(BACKOUT) loses nothing, but repeats the batch if it did arrive.",
+        partner.name, committed.sequence, committed.luwid, mark.sequence, mark.luwid
+    )
 }
 
 impl Drop for Duty {

@@ -5,6 +5,7 @@ mod layouts;
 mod negotiation;
 mod properties;
 mod samples;
+mod transfer;
 
 use wire::{Agreed, Decoder, Encoder, Error, Frame};
 
