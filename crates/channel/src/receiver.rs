@@ -142,8 +142,13 @@ impl Receiver {
         let sender = checks_sender
             .then(|| host.principal(&arrival.header.descriptor.user_identifier.text()));
         let put = host.call(|engine, time| {
-            engine.put_arrival(time, session.connection, arrival, sender, self.is_anonymous)
+            // What a replaced socket still brings can never commit, and would only fill its queue.
+            let is_owner = engine.channel_owner(&self.key) == Some(session.connection);
+            is_owner.then(|| {
+                engine.put_arrival(time, session.connection, arrival, sender, self.is_anonymous)
+            })
         });
+        let put = put.ok_or(Ending::Replaced)?;
         let syncpoint = arrival.syncpoint;
         if let Err(reason) = put {
             let may_pass = PASSING.contains(&reason)

@@ -30,5 +30,6 @@ fn an_end_that_is_restored_from_a_backup_halts_the_channel() {
 
 #[test]
 fn the_checker_fails_when_flows_do_not_wait_for_the_log() {
-    assert!(at_every_step(1, true).is_err());
+    let outcome = at_every_step(1, true);
+    assert!(matches!(outcome, Err(Breach::Wrong { .. } | Breach::Halted(_))), "{outcome:?}");
 }

@@ -51,8 +51,8 @@ pub(crate) enum Destination {
 impl Route {
     /// Each definition once, in order.
     pub(crate) fn queues(self) -> impl Iterator<Item = QueueId> {
-        let last = (self.last != self.first).then_some(self.last);
-        [Some(self.first)].into_iter().chain(self.between).chain([last]).flatten()
+        let first = (self.first != self.last).then_some(self.first);
+        [first].into_iter().chain(self.between).flatten().chain([self.last])
     }
 }
 
