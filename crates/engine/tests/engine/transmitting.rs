@@ -54,7 +54,11 @@ fn names_resolve_to_a_transmission_queue_or_say_why_not() {
         alias("A", "ALIASED"),
     ];
     let check = |rig: &Rig, (name, queue_manager): (&str, &str), expected: Result<&str, Reason>| {
-        let found = rig.engine.trace(&name.into(), &queue_manager.into()).map(|trace| {
+        let request = OpenRequest {
+            queue_manager: queue_manager.into(),
+            ..OpenRequest::queue(name, OpenOptions::OUTPUT)
+        };
+        let found = rig.engine.trace(rig.now, &request, false).map(|trace| {
             let holder = &trace.definitions.last().unwrap().name;
             match trace.terminus {
                 Terminus::Remote { queue, queue_manager, .. } => {
