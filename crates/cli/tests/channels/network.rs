@@ -58,8 +58,10 @@ impl<'a> Node<'a> {
 
     pub(crate) fn start(&mut self) {
         let console = self.sandbox.path(format!("{}.out", self.name));
-        let mut command =
-            self.sandbox.command(&format!("dev --listen 127.0.0.1:0 --name {}", self.name));
+        let mut command = self.sandbox.command(&format!(
+            "dev --listen 127.0.0.1:0 --web off --metrics off --name {}",
+            self.name
+        ));
         let output = File::create(&console).unwrap();
         self.process =
             Some(command.stderr(output.try_clone().unwrap()).stdout(output).spawn().unwrap());

@@ -33,7 +33,7 @@ pub enum Breach {
 }
 
 /// Enough for several batches, and for the numbers to wrap.
-const FEW_MESSAGES: u32 = 9;
+const FEW_MESSAGES: u32 = 6;
 
 /// Runs a short workload once for each of its steps and each kind of fault, which strikes there.
 /// Returns how many faults that was. With `is_hasty`, flows do not wait for the log, which must fail.

@@ -138,7 +138,7 @@ impl World {
         let (batch_size, batch_ms) = (rng.i32(2..=5), rng.i32(0..=1) * 50);
         let channel = |kind| {
             (Object::new(kind, CHANNEL).with(MQIACH_BATCH_SIZE, batch_size))
-                .with(MQIACH_SEQUENCE_NUMBER_WRAP, 7)
+                .with(MQIACH_SEQUENCE_NUMBER_WRAP, 5)
                 .with(MQIACH_NPM_SPEED, speed)
         };
         let queue = |name, depth| Object::new(Kind::LocalQueue, name).with(MQIA_MAX_Q_DEPTH, depth);

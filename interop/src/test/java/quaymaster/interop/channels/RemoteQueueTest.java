@@ -49,7 +49,8 @@ final class RemoteQueueTest {
     static void joinTwoQueueManagers() throws Exception {
         near = Server.start();
         Path console = Files.createFile(near.folder().resolve("far.txt"));
-        farProcess = near.startCommand(console, "dev", "--name", FAR, "--listen", "127.0.0.1:0");
+        farProcess = near.startCommand(console, "dev", "--name", FAR, "--listen", "127.0.0.1:0",
+                "--web", "off", "--metrics", "off");
         Matcher line = Pattern.compile("Listening on 127\\.0\\.0\\.1:(\\d+)\\n").matcher("");
         Await.until("the far end listens", () -> line.reset(Files.readString(console)).find());
         far = new Endpoint(Integer.parseInt(line.group(1)), Server.CHANNEL);
