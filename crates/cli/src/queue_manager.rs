@@ -10,6 +10,7 @@ use anyhow::{Context, Result, bail, ensure};
 use client::{Login, Target, blocking::Connection};
 use ini::Ini;
 use mqi::Reason;
+use replication::GroupStatus;
 use server::{Config, State};
 use store::{Layout, LogSettings};
 
@@ -202,28 +203,47 @@ impl QueueManager {
         if self.transition.is_some() {
             bail!(Refusal::Incomplete(self.name.clone()));
         }
-        Ok(server::state(&self.running_layout())?)
+        Ok(server::instance_state(&self.running_layout(), &self.root, &self.public_dir())?)
+    }
+
+    /// The state of its group, if it is replicated and an instance runs here.
+    pub(crate) fn group(&self) -> Result<Option<GroupStatus>> {
+        Ok(server::group_status(&self.public_dir())?)
     }
 
     /// Whether a server has the queue manager, even one that is starting or ending.
     pub(crate) fn is_active(&self) -> Result<bool> {
-        Ok(matches!(self.state()?, State::Starting | State::Running | State::Quiescing))
+        Ok(self.state()?.is_alive())
     }
 
     pub(crate) fn expect_ended(&self) -> Result<()> {
         match self.state()? {
-            State::Starting | State::Running => bail!(Refusal::Running(self.name.clone())),
             State::Quiescing => bail!(Refusal::Ending(self.name.clone())),
+            state if state.is_alive() || state == State::Elsewhere => {
+                bail!(Refusal::Running(self.name.clone()))
+            }
             _ => Ok(()),
         }
     }
 
     /// Waits for the end of a recovery, before which a server cannot be reached.
-    pub(crate) fn await_running(&self) -> Result<()> {
-        while self.state()? == State::Starting {
-            thread::sleep(POLL_INTERVAL);
+    pub(crate) fn await_instance(&self) -> Result<State> {
+        loop {
+            match self.state()? {
+                State::Starting => thread::sleep(POLL_INTERVAL),
+                State::Elsewhere => bail!(Refusal::NotActive(self.name.clone())),
+                state if state.is_alive() => return Ok(state),
+                _ => bail!(Refusal::NotRunning(self.name.clone())),
+            }
         }
-        if self.is_active()? { Ok(()) } else { bail!(Refusal::NotRunning(self.name.clone())) }
+    }
+
+    /// As [`await_instance`](Self::await_instance), and the instance must be the active one.
+    pub(crate) fn await_running(&self) -> Result<()> {
+        match self.await_instance()? {
+            State::Standby | State::Replica => bail!(Refusal::NotActive(self.name.clone())),
+            _ => Ok(()),
+        }
     }
 
     /// Connects through the queue manager's Unix socket.
@@ -246,6 +266,9 @@ impl QueueManager {
                 Err(error).with_context(|| format!("cannot connect to queue manager {}", self.name))
             }
             State::Quiescing => bail!(Refusal::Ending(self.name.clone())),
+            State::Standby | State::Replica | State::Elsewhere => {
+                bail!(Refusal::NotActive(self.name.clone()))
+            }
             _ => bail!(Refusal::NotRunning(self.name.clone())),
         })
     }

@@ -36,6 +36,12 @@ pub(crate) enum Refusal {
     )]
     NotRunning(String),
 
+    #[error(
+        "AMQ8478E: This is not the active instance of queue manager {0}. `dspmq -x -o all` shows \
+         which is."
+    )]
+    NotActive(String),
+
     #[error("AMQ8041E: Queue manager {0} is running. End it with endmqm first.")]
     Running(String),
 
@@ -101,7 +107,7 @@ impl Convention {
             (Self::Control, Some(Exists(_))) => 8,
             (Self::Control, Some(Unknown { .. } | NoneAtAll(_) | NoDefault(_))) => 16,
             (Self::Control, Some(Argument(_))) => 36,
-            (Self::Control, Some(NotRunning(_))) => 40,
+            (Self::Control, Some(NotRunning(_) | NotActive(_))) => 40,
             (Self::Control, Some(Ending(_))) => 49,
             (Self::Control, Some(NotLinear(_))) => 68,
             (Self::Control, Some(Coded(code, _))) => *code,

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use crate::{
     authorities, certificates,
-    control::{channels, listeners},
+    control::{amqmfsck, channels, ha, listeners},
     dead_letters::{dlq, runmqdlq},
     dmpmqcfg, dmpmqmsg, explain, flows,
     installation::{dspmqver, links, mqrc, stanzas},
@@ -34,6 +34,11 @@ pub(crate) enum Tool {
     /// Make certificates for development
     #[command(subcommand)]
     Tls(certificates::Command),
+    /// Make a replicated queue manager's keys, or switch it over
+    #[command(subcommand)]
+    Ha(ha::Command),
+    /// Check that a folder can hold a multi-instance queue manager
+    Amqmfsck(amqmfsck::Arguments),
     /// Handle dead letters by the rules table on standard input
     Runmqdlq(runmqdlq::Arguments),
     /// Write the configuration as an MQSC script
@@ -91,7 +96,8 @@ pub(crate) enum Tool {
 }
 
 /// Those that have IBM's names, and so its exit codes.
-pub(crate) const IBM_TOOLS: [(&str, Convention); 25] = [
+pub(crate) const IBM_TOOLS: [(&str, Convention); 26] = [
+    ("amqmfsck", Convention::Unix),
     ("setmqaut", Convention::Run),
     ("dspmqaut", Convention::Run),
     ("dmpmqaut", Convention::Run),
@@ -141,6 +147,8 @@ impl Tool {
             Self::Flows(command) => flows::run(root, command),
             Self::User(arguments) => user::run(root, arguments).map(succeeded),
             Self::Tls(command) => certificates::run(command).map(succeeded),
+            Self::Ha(command) => ha::run(root, command).map(succeeded),
+            Self::Amqmfsck(arguments) => amqmfsck::run(arguments).map(succeeded),
             Self::Runmqdlq(arguments) => runmqdlq::run(root, arguments).map(succeeded),
             Self::Dmpmqcfg(arguments) => dmpmqcfg::run(root, arguments).map(succeeded),
             Self::Dmpmqmsg(arguments) => dmpmqmsg::run(root, arguments).map(succeeded),

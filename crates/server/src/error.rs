@@ -15,6 +15,13 @@ pub enum Error {
          Use the version that last ran the queue manager, or restore a backup"
     )]
     Corrupt(#[from] engine::Corrupt),
+    #[error(transparent)]
+    Replica(#[from] replication::Error),
+    #[error(
+        "the data is that of a replicated instance, and may be behind its group's. Put the \
+         NativeHA stanzas back in qm.ini, or use backup and restore to make a single queue manager"
+    )]
+    NotReplicated,
     #[error("the data folder holds queue manager {found}, not {wanted}")]
     WrongName { wanted: String, found: String },
     #[error(
@@ -42,6 +49,15 @@ pub enum Error {
 }
 
 impl Error {
+    /// Whether another process has the store.
+    pub fn is_locked(&self) -> bool {
+        use store::Error::Locked;
+        matches!(
+            self,
+            Self::Store(Locked { .. }) | Self::Replica(replication::Error::Store(Locked { .. }))
+        )
+    }
+
     pub(crate) fn file(
         action: &'static str,
         path: impl Into<PathBuf>,

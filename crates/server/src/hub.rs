@@ -24,7 +24,7 @@ use crate::{
     link::Instances,
     mailbox::{Address, Event, Mailbox, News},
     security::Security,
-    storage::Durability,
+    storage::{Durability, Group},
 };
 
 pub(crate) struct Hub {
@@ -32,6 +32,8 @@ pub(crate) struct Hub {
     pub(crate) name: Name,
     pub(crate) durability: Durability,
     pub(crate) pages: PageReader,
+    /// Set if the queue manager is replicated.
+    pub(crate) group: Option<Group>,
     /// The engine's pressure, where it can be seen without the lock.
     checkpoint_due: AtomicBool,
     crowded: AtomicBool,
@@ -88,6 +90,7 @@ impl Hub {
     pub(crate) fn new(
         engine: Engine,
         pages: PageReader,
+        group: Option<Group>,
         log: ErrorLog,
         security: Security,
     ) -> Self {
@@ -98,6 +101,7 @@ impl Hub {
             durability: Durability::new(engine.forced()),
             core: Mutex::new(Core { engine, addresses: Vec::new(), connections: HashMap::new() }),
             pages,
+            group,
             crowded: AtomicBool::new(false),
             log,
             timer_set: Notify::new(),

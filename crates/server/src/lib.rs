@@ -8,6 +8,7 @@
 //! This crate knows no command-line syntax.
 
 mod administration;
+mod availability;
 mod channels;
 mod clusters;
 mod conversation;
@@ -29,11 +30,15 @@ mod status;
 mod storage;
 
 pub use administration::split_arguments;
+pub use availability::{
+    Availability, Instance, Replication, check_successor, group_status, is_restart, shared,
+    switch_over,
+};
 pub use error::Error;
 pub use error_log::{Diagnostics, LogFiles, LogFormat};
-pub use lifecycle::{Config, Server, create};
+pub use lifecycle::{Config, Server, create, create_replica};
 pub use portal::{Portal, Readings};
 pub use requests::{Hop, Lease, end_listeners, invite_reconnection, recent_refusals, trace_route};
 pub use security::{Refusal, SecuritySettings, tls::TlsSettings};
-pub use status::{Ending, State, request_end, state};
-pub use storage::write_checkpoint;
+pub use status::{Ending, State, instance_state, request_instance_end, state};
+pub use storage::{Mirror, Picture, write_checkpoint};

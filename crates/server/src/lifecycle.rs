@@ -6,13 +6,18 @@ use engine::{COMMAND_QUEUE, ClusterSettings, Engine, Tuning};
 use jiff::tz::TimeZone;
 use mqi::consts::{MQIACH_LISTENER_CONTROL, MQSVC_CONTROL_MANUAL};
 use objects::{Namespace, Object};
+use replication::GroupStatus;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use store::{Disk, Layout, LogSettings};
-use tokio::signal::unix::{Signal, SignalKind, signal};
+use tokio::{
+    runtime::Handle,
+    signal::unix::{Signal, SignalKind, signal},
+};
 
 use crate::{
-    Diagnostics, Error, Portal, SecuritySettings, State,
+    Availability, Diagnostics, Error, Portal, SecuritySettings, State,
     administration::{CommandServer, Services},
+    availability::{SharedWill, shared},
     channels, clusters,
     error_log::ErrorLog,
     housekeeping,
@@ -23,7 +28,7 @@ use crate::{
     requests,
     security::{Security, tls},
     status,
-    storage::{self, Writer},
+    storage::{self, Recovered, Storage, Writer},
 };
 
 /// How long sockets get to send their last replies when the queue manager ends.
@@ -50,6 +55,8 @@ pub struct Config {
     pub diagnostics: Diagnostics,
     /// Who may come in, beyond what its objects say.
     pub security: SecuritySettings,
+    /// Whether it has other instances.
+    pub availability: Availability,
     /// The cluster over which its applications are balanced.
     pub uniform_cluster: Option<String>,
 }
@@ -67,6 +74,7 @@ impl Config {
             echo_log: false,
             start_services: true,
             security: SecuritySettings::default(),
+            availability: Availability::Single,
             uniform_cluster: None,
             diagnostics,
         }
@@ -75,12 +83,26 @@ impl Config {
 
 /// Makes a queue manager with these objects, the queue manager's own among them.
 pub fn create(config: &Config, objects: Vec<Object>) -> Result<(), Error> {
+    create_with(config, objects, |state| state)
+}
+
+/// As [`create`], for a replicated instance. Its objects count only if it founds its group.
+pub fn create_replica(config: &Config, objects: Vec<Object>) -> Result<(), Error> {
+    let id = u64::from_ne_bytes(hub::random());
+    create_with(config, objects, |state| replication::first_state(id, &state))
+}
+
+fn create_with(
+    config: &Config,
+    objects: Vec<Object>,
+    wrap: impl FnOnce(Vec<u8>) -> Vec<u8>,
+) -> Result<(), Error> {
     let (mut engine, now) = (Engine::new(Tuning::default()), hub::now());
     for object in objects {
         let name = object.name.clone();
         engine.define(now, object, false).map_err(|reason| Error::Definition { name, reason })?;
     }
-    store::create(Arc::new(Disk), &config.layout, &config.log, &engine.snapshot().state())?;
+    store::create(Arc::new(Disk), &config.layout, &config.log, &wrap(engine.snapshot().state()))?;
     // The disk may be full by the first start.
     status::report(&config.layout, State::EndedImmediately);
     Ok(())
@@ -100,9 +122,10 @@ pub struct Server {
     /// Sockets stop before the log does.
     running: Option<(Threads, Writer)>,
     ending: (State, Phase),
+    will: SharedWill,
 }
 
-struct Signals {
+pub(crate) struct Signals {
     terminate: Signal,
     interrupt: Signal,
     quiesce: Signal,
@@ -112,11 +135,25 @@ struct Signals {
 impl Server {
     /// Recovers the queue manager and serves local commands. No TCP port is open yet.
     pub fn start(config: Config) -> Result<Self, Error> {
-        allow_many_sockets();
-        let Config { name, layout, diagnostics, echo_log, .. } = &config;
-        let log = ErrorLog::open(name, &layout.data_dir, diagnostics, *echo_log)?;
-        log.capture_panics();
-        let (mut engine, opened, replayed) = storage::recover(&config)?;
+        let log = prepare_process(&config)?;
+        Self::recover(config, log)
+    }
+
+    pub(crate) fn recover(config: Config, log: ErrorLog) -> Result<Self, Error> {
+        let recovered = storage::recover(&config, &log)?;
+        Self::launch(config, log, recovered)
+    }
+
+    pub(crate) fn launch(
+        config: Config,
+        log: ErrorLog,
+        recovered: Recovered,
+    ) -> Result<Self, Error> {
+        let (Recovered { mut engine, pages, storage, replayed }, name) = (recovered, &config.name);
+        let (group, fence) = match &storage {
+            Storage::Own(_, fence) => (None, fence.clone()),
+            Storage::Group(group, _) => (Some(group.clone()), None),
+        };
         engine.seed_ids(u32::from_ne_bytes(hub::random()));
         engine.set_time_zone(TimeZone::system());
         engine.set_cluster_settings(ClusterSettings {
@@ -124,12 +161,9 @@ impl Server {
             uniform: config.uniform_cluster.clone(),
         });
         engine.start(hub::now());
-        if let Some(torn) = &opened.torn {
-            log.write("AMQ7229W", torn);
-        }
-        let hub = Arc::new(Hub::new(engine, opened.pages, log, Security::new(&config)?));
+        let hub = Arc::new(Hub::new(engine, pages, group, log, Security::new(&config)?));
         housekeeping::load_retained(&hub);
-        let writer = Writer::start(&hub, opened.log, opened.checkpointer)?;
+        let writer = Writer::start(&hub, storage)?;
 
         hub.call(|engine, now| engine.report_start(now));
 
@@ -139,7 +173,7 @@ impl Server {
         let logins = Reactor::start(&hub, "logins", &mut threads)?;
         hub.security.runtime.get_or_init(|| logins.runtime);
         hub.channels.run_on(Reactor::start(&hub, "channels", &mut threads)?);
-        let signals = Signals::catch(&control).map_err(Error::system("catch signals"))?;
+        let signals = Signals::catch(&control.runtime).map_err(Error::system("catch signals"))?;
         let listeners = Arc::new(Listeners::new(&control, pool));
         let services = Services::new(&hub, &config);
         let commands = CommandServer::open(&control, (&listeners, &services), &config);
@@ -152,6 +186,9 @@ impl Server {
         control.runtime.spawn(monitoring::publish(Arc::clone(&hub), config.clone()));
         control.runtime.spawn(hub.log.clone().count_repeats());
         control.runtime.spawn(tls::watch(Arc::clone(&hub)));
+        if let Some(fence) = fence {
+            control.runtime.spawn(shared::watch(Arc::clone(&hub), fence));
+        }
         requests::serve(&control, &listeners, &config.layout.data_dir)?;
         listeners.start_local(&config.layout.data_dir, 0o600)?;
         if let Some(Err(error)) =
@@ -177,7 +214,28 @@ impl Server {
             signals,
             running: Some((threads, writer)),
             ending: (State::EndedImmediately, Phase::Ending { reconnect: true }),
+            will: SharedWill::default(),
         })
+    }
+
+    /// Heeds the signals that have come since the instance began to wait, too.
+    pub(crate) fn with_signals(mut self, signals: Signals) -> Self {
+        self.signals = signals;
+        self
+    }
+
+    /// Makes it the active instance of a group, which goes on however this one ends.
+    pub(crate) fn with_will(mut self, will: SharedWill) -> Self {
+        let services = Arc::clone(&self.services);
+        will.lock().stop_services = Some(Box::new(move || services.stop_with_queue_manager()));
+        self.control.hub.sockets.send_modify(|sockets| sockets.invites_reconnection = true);
+        self.will = will;
+        self
+    }
+
+    /// The state of its group, if it is replicated.
+    pub fn group_status(&self) -> Option<GroupStatus> {
+        self.control.hub.group.as_ref().map(|group| group.replica.status())
     }
 
     /// Starts the channels, listeners and services that start with the queue manager, and returns the failures.
@@ -255,8 +313,9 @@ impl Server {
                         break (State::EndedNormally, last);
                     }
                 }
+                self.will.lock().ending = Some(State::EndedNormally);
                 status::report(&self.layout, State::Quiescing);
-self.services.stop_with_queue_manager();
+                self.services.stop_with_queue_manager();
                 // One step, so that a client that has heard of it finds the engine quiescing too.
                 hub.call(|engine, now| {
                     hub.enter(Phase::Quiescing);
@@ -273,6 +332,14 @@ impl Drop for Server {
     fn drop(&mut self) {
         self.guests.clear();
         let ((state, phase), hub) = (self.ending, &self.control.hub);
+        self.will.lock().ending = Some(state);
+        if hub.group.is_some() {
+            // Clients that reconnect must not find a port here that no longer answers.
+            self.listeners
+                .running()
+                .iter()
+                .for_each(|it| _ = self.listeners.stop(&it.definition.name));
+        }
         self.services.stop_with_queue_manager();
         hub.call(|engine, now| engine.report_stop(now));
         hub.enter(phase);
@@ -290,8 +357,18 @@ impl Drop for Server {
 }
 
 impl Signals {
-    fn catch(control: &Reactor) -> std::io::Result<Self> {
-        let _runtime = control.runtime.enter();
+    /// Waits for one of them, and gives how an instance with no applications has then ended.
+    pub(crate) async fn any(&mut self) -> State {
+        tokio::select! {
+            _ = self.quiesce.recv() => State::EndedNormally,
+            _ = self.terminate.recv() => State::EndedImmediately,
+            _ = self.interrupt.recv() => State::EndedImmediately,
+            _ = self.immediate.recv() => State::EndedImmediately,
+        }
+    }
+
+    pub(crate) fn catch(runtime: &Handle) -> std::io::Result<Self> {
+        let _runtime = runtime.enter();
         Ok(Self {
             terminate: signal(SignalKind::terminate())?,
             interrupt: signal(SignalKind::interrupt())?,
@@ -299,6 +376,15 @@ impl Signals {
             immediate: signal(SignalKind::user_defined2())?,
         })
     }
+}
+
+/// What every instance does first, whether it will be active or not.
+pub(crate) fn prepare_process(config: &Config) -> Result<ErrorLog, Error> {
+    allow_many_sockets();
+    let Config { name, layout, diagnostics, echo_log, .. } = config;
+    let log = ErrorLog::open(name, &layout.data_dir, diagnostics, *echo_log)?;
+    log.capture_panics();
+    Ok(log)
 }
 
 /// The usual soft limit of 1024 descriptors is too few for a server. Failing to raise it is no

@@ -139,10 +139,7 @@ impl Listeners {
 
     /// Lets any account reach a Unix socket in `folder`. The kernel says who each caller is.
     pub(crate) fn start_public(&self, folder: &Path) -> Result<(), Error> {
-        let open_up = |path| fs::set_permissions(path, fs::Permissions::from_mode(0o755));
-        let made = fs::DirBuilder::new().recursive(true).mode(0o755).create(folder);
-        (made.and_then(|()| folder.ancestors().take(2).try_for_each(open_up)))
-            .map_err(Error::file("create", folder))?;
+        create_public_folder(folder)?;
         self.start_local(folder, 0o666)
     }
 
@@ -163,7 +160,15 @@ impl Listeners {
     }
 }
 
-fn bind(address: SocketAddr) -> io::Result<TcpListener> {
+/// Makes a folder, and the one that holds it, that any account may enter.
+pub(crate) fn create_public_folder(folder: &Path) -> Result<(), Error> {
+    let open_up = |path| fs::set_permissions(path, fs::Permissions::from_mode(0o755));
+    let made = fs::DirBuilder::new().recursive(true).mode(0o755).create(folder);
+    (made.and_then(|()| folder.ancestors().take(2).try_for_each(open_up)))
+        .map_err(Error::file("create", folder))
+}
+
+pub(crate) fn bind(address: SocketAddr) -> io::Result<TcpListener> {
     let socket = Socket::new(Domain::for_address(address), Type::STREAM, None)?;
     if address.is_ipv6() {
         socket.set_only_v6(false)?;

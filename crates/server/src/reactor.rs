@@ -42,20 +42,10 @@ pub(crate) struct Threads(Vec<(Arc<Notify>, JoinHandle<()>)>);
 
 impl Reactor {
     pub(crate) fn start(hub: &Arc<Hub>, name: &str, threads: &mut Threads) -> Result<Self, Error> {
-        let runtime = runtime::Builder::new_current_thread()
-            .enable_all()
-            .max_blocking_threads(HELPERS_MAX)
-            .thread_name("reader")
-            .build()
-            .map_err(Error::system("start a runtime"))?;
-        let gatekeeper = hub.durability.gatekeeper();
-        let reactor = Self { hub: Arc::clone(hub), runtime: runtime.handle().clone(), gatekeeper };
-        runtime.spawn(Arc::clone(&reactor.gatekeeper).run());
-        let stop = Arc::new(Notify::new());
-        let stopped = Arc::clone(&stop);
-        let thread = thread::Builder::new().name(name.to_owned());
-        let thread = thread.spawn(move || runtime.block_on(stopped.notified()));
-        threads.0.push((stop, thread.map_err(Error::system("start a thread"))?));
+        let runtime = threads.start(name, "reader", HELPERS_MAX)?;
+        let reactor =
+            Self { hub: Arc::clone(hub), runtime, gatekeeper: hub.durability.gatekeeper() };
+        reactor.runtime.spawn(Arc::clone(&reactor.gatekeeper).run());
         Ok(reactor)
     }
 }
@@ -89,6 +79,34 @@ fn stop_preempting() {
         if libc::sched_getscheduler(THIS_THREAD) == libc::SCHED_OTHER {
             libc::sched_setscheduler(THIS_THREAD, libc::SCHED_BATCH, &std::mem::zeroed());
         }
+    }
+}
+
+impl Threads {
+    /// Adds a thread with a runtime of its own, and with helpers for work that blocks.
+    pub(crate) fn start(
+        &mut self,
+        name: &str,
+        helper: &str,
+        helpers_max: usize,
+    ) -> Result<runtime::Handle, Error> {
+        let runtime = runtime::Builder::new_current_thread()
+            .enable_all()
+            .max_blocking_threads(helpers_max)
+            .thread_name(helper)
+            .build()
+            .map_err(Error::system("start a runtime"))?;
+        let (handle, stop) = (runtime.handle().clone(), Arc::new(Notify::new()));
+        let stopped = Arc::clone(&stop);
+        let thread = thread::Builder::new().name(name.to_owned());
+        let thread = thread.spawn(move || runtime.block_on(stopped.notified()));
+        self.0.push((stop, thread.map_err(Error::system("start a thread"))?));
+        Ok(handle)
+    }
+
+    /// Leaves them running until the process ends.
+    pub(crate) fn detach(mut self) {
+        self.0.clear();
     }
 }
 

@@ -4,12 +4,16 @@ use std::{
     fs,
     io::{self, Write},
     os::unix::net::UnixStream,
+    path::Path,
 };
 
-use rustix::process::{Signal, kill_process};
+use rustix::process::{Pid, Signal, kill_process};
 use store::Layout;
 
-use crate::Error;
+use crate::{
+    Error,
+    availability::{self, shared},
+};
 
 /// Holds the last state that the queue manager reported. The lock says whether it still runs.
 const STATUS_FILE: &str = "status";
@@ -21,6 +25,12 @@ pub enum State {
     Starting,
     Running,
     Quiescing,
+    /// The process here waits for the lock of a multi-instance queue manager.
+    Standby,
+    /// The process here follows the active instance of a replicated queue manager.
+    Replica,
+    /// Another machine, or another data root, has the active instance.
+    Elsewhere,
     EndedNormally,
     EndedImmediately,
     EndedPreemptively,
@@ -38,7 +48,8 @@ pub enum Ending {
     Preemptive,
 }
 
-const WORDS: [(State, &str); 6] = [
+const WORDS: [(State, &str); 7] = [
+    (State::Replica, "replica"),
     (State::Starting, "starting"),
     (State::Running, "running"),
     (State::Quiescing, "quiescing"),
@@ -48,15 +59,41 @@ const WORDS: [(State, &str); 6] = [
 ];
 
 impl State {
-    fn is_alive(self) -> bool {
-        matches!(self, Self::Starting | Self::Running | Self::Quiescing)
+    /// Whether a process of this data root has the queue manager.
+    pub fn is_alive(self) -> bool {
+        matches!(
+            self,
+            Self::Starting | Self::Running | Self::Quiescing | Self::Standby | Self::Replica
+        )
     }
 }
 
 /// The state of the queue manager whose data is at `layout`.
 pub fn state(layout: &Layout) -> Result<State, Error> {
     // In this order, one that ends in between is never taken to have ended unexpectedly.
-    let alive = store::is_locked(layout)?;
+    reported_state(layout, store::is_locked(layout)?)
+}
+
+/// As [`state`], for the instance of one data root. `public_dir` has its socket.
+pub fn instance_state(
+    layout: &Layout,
+    data_root: &Path,
+    public_dir: &Path,
+) -> Result<State, Error> {
+    let is_here = availability::is_running_here(public_dir);
+    Ok(match shared::active(layout)? {
+        Some(active) if active.is_in(data_root) => state(layout)?,
+        _ if is_here && shared::standby(layout)?.is_some_and(|it| it.is_in(data_root)) => {
+            State::Standby
+        }
+        Some(_) => State::Elsewhere,
+        // A replica has no lock while it restarts, or waits to be rebuilt.
+        None if is_here => reported_state(layout, true)?,
+        None => state(layout)?,
+    })
+}
+
+fn reported_state(layout: &Layout, alive: bool) -> Result<State, Error> {
     let path = layout.data_dir.join(STATUS_FILE);
     let reported = match fs::read_to_string(&path) {
         Ok(text) => WORDS.iter().find(|(_, word)| *word == text.trim()).map(|&(state, _)| state),
@@ -71,21 +108,41 @@ pub fn state(layout: &Layout) -> Result<State, Error> {
     })
 }
 
-/// Asks a running queue manager to end, and returns without waiting for it.
-pub fn request_end(layout: &Layout, ending: Ending) -> Result<(), Error> {
+/// Asks an active instance that never had to wait.
+fn request_end(layout: &Layout, ending: Ending) -> Result<(), Error> {
     // The kernel names the process behind the socket, so a stale file can never misdirect a signal.
     let process = client::local::with_socket_path(&layout.data_dir, |path| {
         Ok(rustix::net::sockopt::socket_peercred(UnixStream::connect(path)?)?.pid)
     });
     let process = process.map_err(Error::file("reach the queue manager in", &layout.data_dir))?;
+    if ending == Ending::Preemptive {
+        report(layout, State::EndedPreemptively);
+    }
+    signal(process, ending)
+}
+
+/// Asks the instance of one data root to end, and returns without waiting for it.
+pub fn request_instance_end(
+    layout: &Layout,
+    public_dir: &Path,
+    state: State,
+    ending: Ending,
+) -> Result<(), Error> {
+    let Some(process) = availability::process_id(public_dir) else {
+        return request_end(layout, ending);
+    };
+    if ending == Ending::Preemptive && state != State::Standby {
+        report(layout, State::EndedPreemptively);
+    }
+    signal(process, ending)
+}
+
+fn signal(process: Pid, ending: Ending) -> Result<(), Error> {
     let signal = match ending {
         Ending::Quiesce => Signal::USR1,
         Ending::Immediate => Signal::USR2,
         Ending::Preemptive => Signal::KILL,
     };
-    if ending == Ending::Preemptive {
-        report(layout, State::EndedPreemptively);
-    }
     kill_process(process, signal)
         .map_err(|errno| Error::system("signal the queue manager")(errno.into()))
 }

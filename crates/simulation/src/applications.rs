@@ -36,14 +36,18 @@ struct Application {
 
 pub(crate) struct Applications<'a> {
     pub(crate) machine: &'a mut Machine,
-    ledger: &'a mut Ledger,
+    pub(crate) ledger: &'a mut Ledger,
     dice: &'a mut Dice,
     all: Vec<Application>,
 }
 
 impl Dice {
     pub(crate) fn new(seed: u64) -> Self {
-        Self { rng: Rng::with_seed(seed), numbers: 0 }
+        Self::from_number(seed, 0)
+    }
+
+    pub(crate) fn from_number(seed: u64, numbers: u32) -> Self {
+        Self { rng: Rng::with_seed(seed), numbers }
     }
 
     fn number(&mut self) -> u32 {
@@ -53,8 +57,11 @@ impl Dice {
 }
 
 fn body(number: u32) -> Bytes {
-    let words =
-        if number.is_multiple_of(13) { 3000 + number % 7 * 3000 } else { 1 + number * 37 % 300 };
+    let words = if number.is_multiple_of(13) {
+        3000 + number % 7 * 3000
+    } else {
+        1 + number.wrapping_mul(37) % 300
+    };
     number.to_le_bytes().repeat(words as usize).into()
 }
 

@@ -49,6 +49,7 @@ struct State {
     prepared: BTreeMap<u32, Work>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Ledger {
     /// As of the last recovery.
     state: State,

@@ -6,6 +6,7 @@
 
 mod applications;
 pub mod channels;
+pub mod group;
 mod ledger;
 mod machine;
 mod scenarios;

@@ -4,11 +4,15 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use indicatif::ProgressBar;
-use simulation::{Failure, Tally, at_every_io, at_random, channels};
+use simulation::{
+    Failure, Tally, at_every_io, at_random, channels,
+    group::{GroupTally, Trial, random_faults},
+};
 use store::sim::Fault;
 
 /// One seed in this many also strikes every I/O of its workload.
 const EXHAUSTIVE_EVERY: u64 = 50;
+const FAULTS_A_GROUP: u64 = 25;
 
 /// Crashes the real engine and store on a simulated disk, and checks what they recover.
 #[derive(Parser)]
@@ -16,6 +20,9 @@ struct Arguments {
     /// Stop after this many crashes.
     #[arg(long, default_value_t = 1_000_000)]
     crashes: u64,
+    /// Simulate replicated queue managers instead, and stop after this many faults.
+    #[arg(long, conflicts_with = "crashes")]
+    group_faults: Option<u64>,
     /// The first seed. Give the one that a failure names to repeat it.
     #[arg(long, default_value_t = 0)]
     seed: u64,
@@ -24,9 +31,35 @@ struct Arguments {
     channels: bool,
 }
 
-/// Names the seed even if a check panics.
-fn run(seed: u64) -> Result<Tally, Failure> {
+fn name_at_panic(seed: u64) {
     std::panic::set_hook(Box::new(move |panic| eprintln!("Seed {seed}: {panic}")));
+}
+
+fn run_groups(faults: u64, first_seed: u64) -> ExitCode {
+    let (mut tally, bar) = (GroupTally::default(), ProgressBar::new(faults));
+    for seed in (first_seed..).take(faults.div_ceil(FAULTS_A_GROUP) as usize) {
+        name_at_panic(seed);
+        match random_faults(Trial::new(seed), FAULTS_A_GROUP) {
+            Ok(more) => tally += more,
+            Err(failure) => {
+                bar.finish_and_clear();
+                eprintln!("Seed {seed}: {failure}");
+                return ExitCode::FAILURE;
+            }
+        }
+        bar.set_position(tally.faults);
+    }
+    bar.finish_and_clear();
+    let GroupTally { faults, leaders, commits, copies, damage_found } = tally;
+    println!(
+        "{faults} faults, {leaders} leaders and {commits} commits: nothing was lost, doubled or reordered."
+    );
+    println!("Damage was found {damage_found} times, and {copies} copies were sent.");
+    ExitCode::SUCCESS
+}
+
+fn run(seed: u64) -> Result<Tally, Failure> {
+    name_at_panic(seed);
     let mut tally = at_random(seed)?;
     if seed.is_multiple_of(EXHAUSTIVE_EVERY) {
         for fault in [Fault::PowerCut, Fault::Kill, Fault::Error] {
@@ -63,9 +96,11 @@ fn strike_channels(faults_max: u64, first_seed: u64) -> ExitCode {
 }
 
 fn main() -> ExitCode {
-    let Arguments { crashes, mut seed, channels } = Arguments::parse();
+    let Arguments { crashes, group_faults, mut seed, channels } = Arguments::parse();
     if channels {
         return strike_channels(crashes, seed);
+    } else if let Some(faults) = group_faults {
+        return run_groups(faults, seed);
     }
     let mut tally = Tally::default();
     let bar = ProgressBar::new(crashes);

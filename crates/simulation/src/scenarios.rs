@@ -44,6 +44,12 @@ pub enum Failure {
     /// It would not start, or could not read its messages, though its disk was sound.
     #[error("it did not recover: {0}")]
     Unrecovered(#[from] Stop),
+    /// An instance ended, though its disk was sound.
+    #[error("an instance stopped: {0}")]
+    Stopped(String),
+    /// A group did not get to where it should have.
+    #[error("the group did not reach {0}")]
+    Stuck(String),
     /// It holds something that its applications' answers rule out.
     #[error("it holds {found}\nbut promised {promised}")]
     Wrong {

@@ -2,7 +2,10 @@
 
 use std::path::Path;
 
-use simulation::{Tally, at_every_io, at_random};
+use simulation::{
+    Failure, Tally, at_every_io, at_random,
+    group::{self, GroupTally, Trial},
+};
 use store::sim::Fault;
 
 fn check_every_io(fault: Fault) {
@@ -54,4 +57,34 @@ fn the_checker_fails_when_any_kind_of_sync_is_removed() {
             |seed| at_every_io(seed, Fault::PowerCut, |disk| disk.ignore_syncs(chosen)).is_err();
         assert!((1..=3).any(fails), "syncs of {kind} were not missed");
     }
+}
+
+#[test]
+fn a_group_loses_nothing_through_partitions_pauses_power_cuts_and_damage() {
+    let mut tally = GroupTally::default();
+    for seed in 0..4 {
+        let outcome = group::random_faults(Trial::new(seed), 20);
+        tally += outcome.unwrap_or_else(|failure| panic!("seed {seed}: {failure}"));
+    }
+    assert!(tally.leaders > 20 && tally.commits > 500 && tally.copies > 10, "{tally:?}");
+}
+
+#[test]
+fn the_checker_fails_when_the_wait_for_a_majority_is_removed() {
+    let fails = |seed| {
+        let outcome =
+            group::random_faults(Trial { waits_for_majority: false, ..Trial::new(seed) }, 20);
+        matches!(outcome, Err(Failure::Wrong { .. }))
+    };
+    assert!((0..10).any(fails));
+}
+
+#[test]
+fn a_group_with_every_instance_damaged_stops_and_changes_nothing() {
+    group::every_instance_damaged(Trial::new(0)).unwrap_or_else(|failure| panic!("{failure}"));
+}
+
+#[test]
+fn wiped_instances_neither_vote_nor_form_a_new_group() {
+    group::majority_wiped(Trial::new(0)).unwrap_or_else(|failure| panic!("{failure}"));
 }

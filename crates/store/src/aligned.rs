@@ -7,13 +7,14 @@ use std::ops::{Deref, DerefMut, Range};
 pub(crate) const BLOCK_BYTES: usize = 4096;
 
 /// A buffer of fixed size that starts on a block boundary in memory.
-pub(crate) struct AlignedBuffer {
+pub struct AlignedBuffer {
     storage: Box<[u8]>,
     aligned: Range<usize>,
 }
 
 impl AlignedBuffer {
-    pub(crate) fn zeroed(length: usize) -> Self {
+    /// One of this length.
+    pub fn zeroed(length: usize) -> Self {
         let storage = vec![0; length + BLOCK_BYTES].into_boxed_slice();
         let address = storage.as_ptr().addr();
         let start = address.next_multiple_of(BLOCK_BYTES) - address;

@@ -52,6 +52,10 @@ impl Assembly {
         &self.record
     }
 
+    pub(crate) fn is_between_records(&self) -> bool {
+        self.state == State::BetweenRecords
+    }
+
     /// Notes a batch that no record spans.
     pub(crate) fn interrupt(&mut self) {
         self.state = State::BetweenRecords;

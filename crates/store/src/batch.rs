@@ -69,7 +69,7 @@ impl Cut {
     }
 }
 
-/// What a batch is for. The numbers 4 and 5 are reserved for votes and membership.
+/// What a batch is for. The numbers 4 and 5 are reserved.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
 pub(crate) struct Kind(u32);
 

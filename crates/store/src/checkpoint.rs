@@ -16,7 +16,7 @@ pub struct Checkpointer {
     pages: PageReader,
     /// The data folder, and that of the media images if the log is linear.
     copies: Vec<Layout>,
-    next_file_number: u64,
+    pub(crate) next_file_number: u64,
     /// The files that have lost a page since space was last given back.
     thinned: BTreeSet<PageFileId>,
     /// Damaged files, which the next checkpoint empties of their live pages.
@@ -57,6 +57,30 @@ impl Checkpointer {
         }
     }
 
+    /// Goes on with a checkpoint that keeps none of the present pages, since its own come from
+    /// another store. No other checkpoint may have been committed since `import` began.
+    pub fn import(&mut self, cut: Cut, import: Import) -> Checkpoint<'_> {
+        let mut checkpoint = self.begin(cut);
+        checkpoint.previous = Arc::default();
+        (checkpoint.written, checkpoint.new_files) = (import.written, import.new_files);
+        checkpoint.writer = import.writer;
+        checkpoint
+    }
+
+    /// Deletes the files of an import that will not be completed.
+    pub fn abandon(&self, import: Import) {
+        self.remove_page_files(&import.new_files);
+    }
+
+    fn remove_page_files(&self, ids: &[PageFileId]) {
+        for copy in &self.copies {
+            for &id in ids {
+                // What cannot be deleted now is deleted after the next checkpoint.
+                let _ = self.segments.files.remove(&copy.page_file(id));
+            }
+        }
+    }
+
     /// Gives back what the checkpoint at `cut` has freed, unless a reader may still need it.
     fn tidy(&mut self, cut: &Cut) -> Result<()> {
         let files = &self.segments.files;
@@ -84,7 +108,31 @@ pub struct Checkpoint<'a> {
     failed: bool,
 }
 
+/// The pages that have come so far of a checkpoint from another store.
+#[derive(Default)]
+pub struct Import {
+    written: BTreeMap<PageId, Location>,
+    new_files: Vec<PageFileId>,
+    writer: Option<PageFileWriter>,
+}
+
+impl Import {
+    /// Their ids.
+    pub fn pages(&self) -> Vec<PageId> {
+        self.written.keys().copied().collect()
+    }
+}
+
 impl Checkpoint<'_> {
+    /// Puts an [import](Checkpointer::import) aside until more pages have come.
+    pub fn suspend(mut self) -> Import {
+        Import {
+            written: std::mem::take(&mut self.written),
+            new_files: std::mem::take(&mut self.new_files),
+            writer: self.writer.take(),
+        }
+    }
+
     /// Writes a page of up to [`ITEM_BYTES_MAX`] bytes, which can be read after the commit.
     ///
     /// Each run of pages with one `owner` gets a file of its own, so that damage stays within one
@@ -211,12 +259,6 @@ impl Checkpoint<'_> {
 
 impl Drop for Checkpoint<'_> {
     fn drop(&mut self) {
-        let files = &self.checkpointer.segments.files;
-        for copy in &self.checkpointer.copies {
-            for &id in &self.new_files {
-                // What cannot be deleted now is deleted after the next checkpoint.
-                let _ = files.remove(&copy.page_file(id));
-            }
-        }
+        self.checkpointer.remove_page_files(&self.new_files);
     }
 }

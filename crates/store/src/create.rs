@@ -12,9 +12,6 @@ use crate::pages::Catalogue;
 use crate::segments::{self, Segment};
 use crate::{Access, Cut, Error, FileSystem, Layout, LogSettings, Result};
 
-/// The first segment is small, so that a new queue manager starts at once.
-const FIRST_SEGMENT_BYTES_MAX: u64 = 1 << 20;
-
 /// Makes a store whose first checkpoint holds `state`, and any folders that it needs.
 ///
 /// This refuses to overwrite a store, or what is left of one, and to use a folder that holds
@@ -40,8 +37,7 @@ pub fn create(
     files.sync_dir(&layout.data_dir)?;
     sync_parents(&files, &layout.data_dir)?;
     sync_parents(&files, &layout.log_dir)?;
-    let segment_bytes = settings.segment_bytes.min(FIRST_SEGMENT_BYTES_MAX);
-    Segment::create(&files, Cut::ORIGIN.position.segment, segment_bytes)?;
+    Segment::create(&files, Cut::ORIGIN.position.segment, settings.first_segment_bytes())?;
     if settings.is_linear {
         let images = layout.images();
         files.create_data_dir(&images)?;

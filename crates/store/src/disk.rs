@@ -22,6 +22,19 @@ const FOLDER_MODE: u32 = 0o700;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Disk;
 
+impl Disk {
+    /// Whether [`FileSystem::try_lock`] would find the file locked. Asking never gets in its way.
+    pub fn is_locked(path: &Path) -> io::Result<bool> {
+        let file = match fs::File::open(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(false),
+            other => other?,
+        };
+        let mut conflict = whole_file(libc::F_WRLCK);
+        fcntl(&file, FcntlArg::F_OFD_GETLK(&mut conflict))?;
+        Ok(libc::c_int::from(conflict.l_type) != libc::F_UNLCK)
+    }
+}
+
 impl FileSystem for Disk {
     fn open(&self, path: &Path, access: Access) -> io::Result<Box<dyn File>> {
         Ok(Box::new(match access {
@@ -155,17 +168,6 @@ impl Drop for LockedFile {
         // still shares the descriptor.
         let _ = fcntl(&self.0, FcntlArg::F_OFD_SETLK(&whole_file(libc::F_UNLCK)));
     }
-}
-
-/// Whether [`FileSystem::try_lock`] would find the file locked.
-pub(crate) fn is_locked(path: &Path) -> io::Result<bool> {
-    let file = match fs::File::open(path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(false),
-        other => other?,
-    };
-    let mut conflict = whole_file(libc::F_WRLCK);
-    fcntl(&file, FcntlArg::F_OFD_GETLK(&mut conflict))?;
-    Ok(libc::c_int::from(conflict.l_type) != libc::F_UNLCK)
 }
 
 fn whole_file(lock_type: libc::c_int) -> libc::flock {

@@ -54,6 +54,12 @@ pub enum Error {
     )]
     Failed,
 
+    #[error(
+        "another instance has taken over {directory}, so this one has lost its lock; check the \
+         network and the file server, then start it again as the standby"
+    )]
+    Superseded { directory: PathBuf },
+
     #[error("the log settings cannot be used: {requirement}")]
     InvalidSettings { requirement: &'static str },
 
@@ -138,7 +144,11 @@ pub(crate) trait Context<T> {
 
 impl<T> Context<T> for io::Result<T> {
     fn context(self, operation: &'static str, path: &Path) -> Result<T> {
-        self.map_err(|source| Error::Io { path: path.to_owned(), operation, source })
+        // A fence speaks through the file system, which has only I/O errors to speak with.
+        self.map_err(|source| match source.downcast() {
+            Ok(error) => error,
+            Err(source) => Error::Io { path: path.to_owned(), operation, source },
+        })
     }
 
     fn required(self, operation: &'static str, path: &Path) -> Result<T> {

@@ -10,6 +10,10 @@ use crate::{Error, Result};
 pub(crate) const LOCK_FILE: &str = "store.lock";
 /// The name of the file that holds space for a full disk, in each of the two folders.
 pub(crate) const RESERVE_FILE: &str = "reserve";
+/// Ends the name of a file that a replica has given up.
+pub(crate) const DISCARDED: &str = ".damaged";
+/// Ends the name of a file that is still being written.
+pub(crate) const DRAFT: &str = ".new";
 const IMAGES_DIR: &str = "images";
 const SEGMENT_DRAFT: &str = "segment.new";
 const TORN_DRAFT: &str = "torn.new";
@@ -19,7 +23,9 @@ pub fn is_log_file(name: &str) -> bool {
     let is_numbered = |stem: &str| {
         stem.len() >= 12 && stem.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-')
     };
+    let name = name.strip_suffix(DISCARDED).unwrap_or(name);
     [LOCK_FILE, RESERVE_FILE, IMAGES_DIR, SEGMENT_DRAFT, TORN_DRAFT].contains(&name)
+        || name.starts_with("segment.") && name.ends_with(DRAFT)
         || name.strip_suffix(".log").or_else(|| name.strip_suffix(".torn")).is_some_and(is_numbered)
 }
 
@@ -54,6 +60,16 @@ impl Layout {
     /// Readers in other processes share this lock, and space is given back only without them.
     pub(crate) fn readers_lock(&self) -> PathBuf {
         self.data_dir.join("readers.lock")
+    }
+
+    /// Says which instance may write a store that several machines share.
+    pub(crate) fn fence(&self) -> PathBuf {
+        self.data_dir.join("fence")
+    }
+
+    /// Exists while a replica knows that one of its pages is damaged.
+    pub(crate) fn damage_mark(&self) -> PathBuf {
+        self.data_dir.join("pages.mark")
     }
 
     pub(crate) fn menders_lock(&self) -> PathBuf {
@@ -139,11 +155,17 @@ impl LogSettings {
         Err(Error::InvalidSettings { requirement })
     }
 
+    /// The first segment is small, so that a queue manager starts at once.
+    pub(crate) fn first_segment_bytes(&self) -> u64 {
+        self.segment_bytes.min(1 << 20)
+    }
+
     pub(crate) fn total_segments(&self) -> u64 {
         u64::from(self.primary) + u64::from(self.secondary)
     }
 
-    pub(crate) fn primary_bytes(&self) -> u64 {
+    /// The size of the primary segments together.
+    pub fn primary_bytes(&self) -> u64 {
         self.segment_bytes.saturating_mul(self.primary.into())
     }
 

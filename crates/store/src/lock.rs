@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::error::Context;
 use crate::layout::LOCK_FILE;
-use crate::{Error, FileSystem, Layout, Result, disk};
+use crate::{Disk, Error, FileSystem, Layout, Result};
 
 /// Keeps everyone else from opening a store, until it is dropped.
 #[must_use = "the lock is released when this is dropped"]
@@ -21,7 +21,7 @@ pub fn lock(fs: Arc<dyn FileSystem>, layout: &Layout) -> Result<Lock> {
 /// Whether a store on the real disk is open or locked. Asking never gets in the way of opening.
 pub fn is_locked(layout: &Layout) -> Result<bool> {
     let path = layout.data_dir.join(LOCK_FILE);
-    disk::is_locked(&path).context("test the lock on", &path)
+    Disk::is_locked(&path).context("test the lock on", &path)
 }
 
 /// Locks a store for writing. The log has a lock too, because a copy of the data folder has the

@@ -13,7 +13,7 @@ use crate::batch::{
     BATCH_BYTES_MAX, BATCH_HEADER_BYTES, BatchHeader, Cut, FRAGMENT_HEADER_BYTES, Fragment, Kind,
 };
 use crate::segments::{Segment, Segments, Spares};
-use crate::{Error, ITEM_BYTES_MAX, Result, Space};
+use crate::{Error, History, ITEM_BYTES_MAX, Result, Space};
 
 /// Appends records and makes them durable.
 ///
@@ -115,6 +115,11 @@ impl Log {
     /// A handle that makes the next segment.
     pub fn spares(&self) -> Spares {
         Spares(self.segments.clone())
+    }
+
+    /// A handle that reads what has been written.
+    pub fn history(&self) -> History {
+        History(self.segments.files.clone())
     }
 
     /// A handle that watches the free space.

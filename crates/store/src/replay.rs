@@ -24,6 +24,8 @@ use crate::{Error, Result};
 pub(crate) struct Replay {
     segments: Arc<Segments>,
     window: Window,
+    /// The start of the last batch that began between two records.
+    pub(crate) resumable: Cut,
     /// The end of the last good batch.
     end: Cut,
     /// The offsets of that batch's unread fragments, in the window's segment.
@@ -41,6 +43,7 @@ impl Replay {
         Ok(Self {
             segments,
             window: Window::new(segment),
+            resumable: cut,
             end: cut,
             fragments: 0..0,
             assembly: Assembly::default(),
@@ -107,6 +110,9 @@ impl Replay {
         let payload = &batch[BATCH_HEADER_BYTES..][..header.payload_bytes as usize];
         if crc32c(payload) != header.payload_checksum {
             return Ok(false);
+        }
+        if self.assembly.is_between_records() {
+            self.resumable = self.end;
         }
         match header.kind {
             Kind::RECORDS => {

@@ -48,6 +48,17 @@ pub struct LogScan {
     is_at_end: bool,
 }
 
+/// Reads an open log again, from any thread.
+#[derive(Clone)]
+pub struct History(pub(crate) Arc<Files>);
+
+impl History {
+    /// The log from `cut` on, which must not be before the last checkpoint's.
+    pub fn scan(&self, cut: Cut) -> Result<LogScan> {
+        LogScan::new(self.0.clone(), cut)
+    }
+}
+
 /// A batch whose header is intact and in its place.
 struct Batch {
     header: BatchHeader,

@@ -71,6 +71,8 @@ pub(crate) struct Segments {
     current: AtomicU64,
     /// [`Cut::logged_bytes`] of the last complete checkpoint.
     checkpointed_bytes: AtomicU64,
+    /// Segments below this are never reused, since a predecessor may still write to them.
+    own_from: AtomicU64,
 }
 
 impl Segments {
@@ -89,6 +91,7 @@ impl Segments {
             extending: Mutex::new(()),
             current: first.into(),
             checkpointed_bytes: cut.logged_bytes.into(),
+            own_from: AtomicU64::default(),
         })
     }
 
@@ -105,6 +108,15 @@ impl Segments {
         self.ensure(number)?;
         self.current.store(number, Ordering::Release);
         Segment::open(&self.files, number)
+    }
+
+    /// Makes a segment that no other process has had open, and gives its number.
+    pub(crate) fn begin_afresh(&self) -> Result<u64> {
+        let (number, bytes) = (self.newest() + 1, self.settings.first_segment_bytes());
+        with_reserves(&self.files, || Segment::create(&self.files, number, bytes))?;
+        self.newest.store(number, Ordering::Release);
+        self.own_from.store(number, Ordering::Release);
+        Ok(number)
     }
 
     /// Sees to it that a segment is ready after the current one.
@@ -174,7 +186,9 @@ impl Segments {
     }
 
     fn is_reusable(&self, number: u64) -> bool {
-        Segment::open(&self.files, number).is_ok_and(|old| old.bytes == self.settings.segment_bytes)
+        number >= self.own_from.load(Ordering::Acquire)
+            && Segment::open(&self.files, number)
+                .is_ok_and(|old| old.bytes == self.settings.segment_bytes)
     }
 }
 

@@ -8,6 +8,7 @@ mod aside;
 mod certificate;
 
 pub mod development;
+mod group;
 mod handshake;
 mod revocation;
 pub mod sni;
@@ -18,6 +19,7 @@ mod tests;
 pub use aside::aside;
 pub use certificate::Peer;
 
+pub use group::{GroupKey, GroupStream};
 pub use handshake::{Acceptor, Connector, Failure, Renegotiation, Session, Stream};
 pub use objects::{CipherError, CipherSpec, Ciphers, PeerName, Protocol};
 pub use revocation::{Revocation, RevocationError, RevocationSettings, Strictness, download};

@@ -4,6 +4,8 @@ use std::path::{self, Path, PathBuf};
 
 use clap::value_parser;
 
+use crate::startup::replication::instance_name;
+
 #[derive(clap::Args, Default)]
 #[command(disable_help_flag = true, after_help = "Long options may have one hyphen, as in -lp 10.")]
 pub(crate) struct Arguments {
@@ -72,8 +74,9 @@ pub(crate) struct LogArguments {
     pub(super) linear: bool,
     #[arg(long = "lln", hide = true)]
     pub(super) archived: bool,
-    #[arg(long = "lr", hide = true)]
-    pub(super) replicated: Option<String>,
+    /// Make it the instance of this name of a replicated queue manager
+    #[arg(long = "lr", value_name = "INSTANCE", value_parser = instance_name)]
+    pub(crate) instance: Option<String>,
     /// The number of primary log files [default: 3]
     #[arg(long = "lp", value_name = "FILES", value_parser = value_parser!(u32).range(2..=510))]
     pub(super) primary: Option<u32>,

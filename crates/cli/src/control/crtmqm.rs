@@ -22,7 +22,7 @@ use crate::{
     queue_manager::{LOG_OWNER_LINK, LOG_PAGE_BYTES, QueueManager, Transition},
     refusal::Refusal,
     root::{self, Registry, Root},
-    startup::auto_config,
+    startup::{auto_config, replication},
     terminal::say,
 };
 
@@ -55,7 +55,9 @@ pub(crate) fn create(root: &Root, arguments: &Arguments) -> Result<(QueueManager
     let mut ini = log_stanza(&queue_manager, &arguments.log, &defaults)?;
     add_other_stanzas(&mut ini, arguments, &defaults);
     install(root, &queue_manager, &ini, arguments.make_default, |config| {
-        Ok(server::create(config, objects)?)
+        let create =
+            if arguments.log.instance.is_some() { server::create_replica } else { server::create };
+        Ok(create(config, objects)?)
     })?;
     Ok((queue_manager, object_count))
 }
@@ -115,9 +117,6 @@ fn objects(arguments: &Arguments) -> Result<Vec<Object>, Refusal> {
 
 /// A new `qm.ini`. What no flag gives comes from `LogDefaults` in `mqs.ini`.
 fn log_stanza(queue_manager: &QueueManager, log: &LogArguments, defaults: &Ini) -> Result<Ini> {
-    if log.replicated.is_some() {
-        bail!(Refusal::Argument("There is no replication, so -lr cannot be used.".into()));
-    }
     if log.archived {
         let text = "There is no log archiving, so -lln cannot be used. Use -lla and backups.";
         bail!(Refusal::Argument(text.into()));
@@ -154,6 +153,7 @@ fn add_other_stanzas(ini: &mut Ini, arguments: &Arguments, defaults: &Ini) {
     let flags = [
         (auto_config::STANZA, auto_config::MQSC_KEY, &arguments.scripts),
         (auto_config::STANZA, auto_config::INI_KEY, &arguments.settings),
+        (replication::LOCAL_STANZA, "Name", &arguments.log.instance),
         ("Service", "SecurityPolicy", &arguments.authority_mode),
         ("RestrictedMode", "ApplicationGroup", &arguments.application_group),
     ];

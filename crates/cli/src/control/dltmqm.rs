@@ -12,6 +12,7 @@ use std::{
 
 use anyhow::{Context, Result, bail};
 use ini::Ini;
+use server::State;
 use store::Layout;
 
 use crate::{
@@ -34,7 +35,11 @@ pub(crate) struct Arguments {
 pub(crate) fn run(root: &Root, arguments: &Arguments) -> Result<()> {
     let name = &arguments.name;
     // Locking makes the root, which a mistyped --data should not do.
-    root.choose(Some(name))?;
+    let found = root.choose(Some(name))?;
+    // A standby has no lock on the store, and nor has a replica that waits to be rebuilt.
+    if found.state().is_ok_and(|state| matches!(state, State::Standby | State::Replica)) {
+        bail!(Refusal::Running(name.clone()));
+    }
     let mut registry = root.lock()?;
     delete(&mut registry, &root.choose(Some(name))?)?;
     if !arguments.quiet {

@@ -5,20 +5,18 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::{Result, bail};
-use server::Ending;
+use anyhow::Result;
+use server::{Ending, State};
 
+use super::instances;
 use crate::{
     queue_manager::{POLL_INTERVAL, QueueManager},
-    refusal::Refusal,
     root::Root,
     terminal::{report, say},
 };
 
 const POLLS_PER_REMINDER: u32 = 250;
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(2);
-const CANNOT_SWITCH: u8 = 77;
-const STANDBY_NOT_ENDED: u8 = 90;
 
 #[derive(clap::Args)]
 #[command(after_help = "--tp may have one hyphen, as in -tp 30.")]
@@ -50,10 +48,10 @@ pub(crate) struct Arguments {
     /// Print only errors
     #[arg(short = 'z')]
     quiet: bool,
-    /// Switch to the standby. There is none, so this is refused
-    #[arg(short = 's')]
+    /// End the active instance alone, so that the standby or a replica takes over
+    #[arg(short = 's', conflicts_with = "standby")]
     switch: bool,
-    /// End the standby. There is none, so this is refused
+    /// End the standby, or a replica that the others can do without
     #[arg(short = 'x')]
     standby: bool,
 }
@@ -61,19 +59,13 @@ pub(crate) struct Arguments {
 pub(crate) fn run(root: &Root, arguments: &Arguments) -> Result<()> {
     let queue_manager = root.choose(Some(&arguments.name))?;
     let name = &queue_manager.name;
-    queue_manager.await_running()?;
-    if arguments.switch || arguments.standby {
-        let (code, id) = if arguments.switch {
-            (CANNOT_SWITCH, "AMQ7276E")
-        } else {
-            (STANDBY_NOT_ENDED, "AMQ7290E")
-        };
-        let text = format!(
-            "{id}: Queue manager {name} has no standby instance, and goes on running. To end it, \
-             leave out -s and -x."
-        );
-        bail!(Refusal::Coded(code, text));
+    let state = queue_manager.await_instance()?;
+    match arguments {
+        Arguments { switch: true, .. } => instances::check_switch(&queue_manager, state)?,
+        Arguments { standby: true, .. } => instances::check_withdrawal(&queue_manager, state)?,
+        _ => instances::check_end(&queue_manager, state)?,
     }
+    let is_waiting = matches!(state, State::Standby | State::Replica);
     let ending = match arguments {
         Arguments { immediate: true, .. } => Ending::Immediate,
         Arguments { preemptive: true, .. } => Ending::Preemptive,
@@ -81,24 +73,30 @@ pub(crate) fn run(root: &Root, arguments: &Arguments) -> Result<()> {
     };
     let layout = queue_manager.running_layout();
     // One that does not answer must still be ended. If it is killed, its clients reconnect anyway.
-    if arguments.reconnect
+    if (arguments.reconnect || arguments.switch)
+        && !is_waiting
         && ending != Ending::Preemptive
         && let Err(error) = server::invite_reconnection(&layout, ANSWER_TIMEOUT)
     {
         report(format_args!("Warning: -r may have no effect: {error}"));
     }
-    server::request_end(&layout, ending)?;
+    server::request_instance_end(&layout, &queue_manager.public_dir(), state, ending)?;
     let escalations = arguments.escalations();
-    if ending == Ending::Quiesce && !arguments.wait && escalations.is_empty() {
+    if ending == Ending::Quiesce && !arguments.wait && !is_waiting && escalations.is_empty() {
         arguments.tell(&format!(
             "Quiesce request accepted. Queue manager '{name}' will end when its applications \
              have disconnected."
         ));
         return Ok(());
     }
-    arguments.tell(&format!("Queue manager '{name}' ending."));
+    let subject = if is_waiting || arguments.switch {
+        "This instance of queue manager"
+    } else {
+        "Queue manager"
+    };
+    arguments.tell(&format!("{subject} '{name}' ending."));
     await_end(&queue_manager, arguments, escalations)?;
-    arguments.tell(&format!("Queue manager '{name}' ended."));
+    arguments.tell(&format!("{subject} '{name}' ended."));
     Ok(())
 }
 
@@ -108,10 +106,15 @@ fn await_end(
     mut escalations: Vec<(Duration, Ending)>,
 ) -> Result<()> {
     let (start, mut polls) = (Instant::now(), 0);
-    while queue_manager.is_active()? {
+    while let Some(state) = Some(queue_manager.state()?).filter(|state| state.is_alive()) {
         if let Some((_, ending)) = escalations.pop_if(|(after, _)| start.elapsed() >= *after) {
             // It cannot be reached if it has all but ended.
-            _ = server::request_end(&queue_manager.running_layout(), ending);
+            _ = server::request_instance_end(
+                &queue_manager.running_layout(),
+                &queue_manager.public_dir(),
+                state,
+                ending,
+            );
         }
         thread::sleep(POLL_INTERVAL);
         polls += 1;

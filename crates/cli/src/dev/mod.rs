@@ -1,6 +1,8 @@
 //! `quaymaster dev`: an ordinary queue manager in the foreground, with objects to begin with.
 
+mod children;
 mod cluster;
+mod replicas;
 mod users;
 
 use std::{
@@ -15,11 +17,16 @@ use admin::{
     mqsc::{self, Entry, Script, Statement},
 };
 use anyhow::{Context, Result, anyhow};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use ini::Ini;
 use rustix::process::{Signal, set_parent_process_death_signal};
 
 use crate::{
     command_client::CommandClient,
-    control::crtmqm::{self, LISTENER},
+    control::{
+        crtmqm::{self, LISTENER},
+        instances,
+    },
     queue_manager::QueueManager,
     refusal::Refusal,
     root::Root,
@@ -38,6 +45,8 @@ const LISTENING: &str = "Listening on";
 /// Where `qm.ini` counts the commands of [`OBJECTS`] that have run.
 const STANZA: &str = "Dev";
 const COMMANDS_RUN: &str = "CommandsRun";
+/// Names a file that has that stanza for all the instances of a replicated queue manager.
+const NOTES_KEY: &str = "Notes";
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -59,6 +68,10 @@ pub(crate) struct Arguments {
     /// Run a uniform cluster of this many, QM1 and on, at consecutive ports, and write its CCDT
     #[arg(long, value_name = "MEMBERS", value_parser = clap::value_parser!(u16).range(2..=16))]
     cluster: Option<u16>,
+    /// Replicate it among this many instances, at consecutive ports
+    #[arg(long, value_name = "INSTANCES", conflicts_with = "cluster",
+          value_parser = PossibleValuesParser::new(["3", "5"]).try_map(|count| count.parse::<u16>()))]
+    replicas: Option<u16>,
     /// End when the process that started this one does
     #[arg(long, hide = true)]
     member: bool,
@@ -104,17 +117,21 @@ pub(crate) fn run(root: &Root, arguments: &Arguments) -> Result<()> {
     }
     if let Some(count) = arguments.cluster {
         return cluster::run(root, arguments, count);
+    } else if let Some(count) = arguments.replicas {
+        return replicas::run(root, arguments, count);
     } else if arguments.member {
         set_parent_process_death_signal(Some(Signal::TERM))?;
     }
     // A script's own listener must neither open early nor take the port from ours.
     let (late, early): (Vec<_>, Vec<_>) = steps.iter().partition(|step| step.starts_listener());
 
-    let queue_manager = find_or_create(root, &arguments.name)?;
-    queue_manager.expect_ended()?;
+    let queue_manager = find_or_create(root, &arguments.name, None)?;
+    instances::check_start(&queue_manager, false)?;
     users::set_passwords(&queue_manager)?;
-    let manner = Manner { echo_log: true, start_services: true };
-    let mut started = startup::start(root, &queue_manager, manner)?;
+    let manner = Manner { echo_log: true, start_services: true, permits_standby: false };
+    let Some(mut started) = startup::start(root, &queue_manager, manner)?.activate()? else {
+        return Ok(());
+    };
     let mut client = CommandClient::connect(&queue_manager, "quaymaster dev")?;
     define_objects(&queue_manager, &mut client)?;
     users::admit_app(&queue_manager, &mut client)?;
@@ -155,12 +172,14 @@ fn serve_web(started: &mut Started, arguments: &Arguments) -> Result<Served> {
     started.serve_web(io::stdout().is_terminal())
 }
 
-fn find_or_create(root: &Root, name: &str) -> Result<QueueManager> {
-    let arguments = crtmqm::Arguments {
+/// With the name of an `instance`, it is made as a replica.
+fn find_or_create(root: &Root, name: &str, instance: Option<&str>) -> Result<QueueManager> {
+    let mut arguments = crtmqm::Arguments {
         name: name.to_owned(),
         dead_letter_queue: Some(DEAD_LETTER_QUEUE.to_owned()),
         ..crtmqm::Arguments::default()
     };
+    arguments.log.instance = instance.map(str::to_owned);
     match crtmqm::create(root, &arguments) {
         Ok((created, _)) => {
             say(format_args!("Queue manager '{name}' created in {}", root.path().display()));
@@ -173,8 +192,15 @@ fn find_or_create(root: &Root, name: &str) -> Result<QueueManager> {
     }
 }
 
+/// The file that has the [`STANZA`] of what has been done.
+fn notes(queue_manager: &QueueManager) -> Result<Ini> {
+    let ini = queue_manager.ini()?;
+    let Some(path) = ini.get(STANZA, NOTES_KEY).map(PathBuf::from) else { return Ok(ini) };
+    Ok(Ini::load(&path)?.unwrap_or_else(|| Ini::new(path)))
+}
+
 fn define_objects(queue_manager: &QueueManager, client: &mut CommandClient) -> Result<()> {
-    let mut ini = queue_manager.ini()?;
+    let mut ini = notes(queue_manager)?;
     let already_run = ini.number(STANZA, COMMANDS_RUN)?.unwrap_or(0);
     let statements: Vec<_> = statements(OBJECTS.as_bytes()).collect();
     if already_run >= statements.len() {

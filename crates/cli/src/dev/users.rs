@@ -65,7 +65,7 @@ pub(super) fn admit_app(queue_manager: &QueueManager, client: &mut CommandClient
         true => (BY_PASSWORD, FROM_LOOPBACK),
         false => (FROM_LOOPBACK, BY_PASSWORD),
     };
-    let mut ini = queue_manager.ini()?;
+    let mut ini = super::notes(queue_manager)?;
     if ini.get(STANZA, APP_ENTERS) == Some(way.name) {
         return Ok(());
     }

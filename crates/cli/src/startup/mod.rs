@@ -4,6 +4,7 @@ pub(crate) mod auto_cluster;
 pub(crate) mod auto_config;
 mod diagnostics;
 mod logins;
+pub(crate) mod replication;
 mod security;
 mod stanzas;
 mod tls;
@@ -11,16 +12,16 @@ pub(crate) mod web;
 
 use std::{fmt::Display, ops::RangeInclusive, str::FromStr};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use ini::Ini;
-use server::{Config, Server};
+use server::{Availability, Config, Instance, Server, State};
 
 use self::{
     auto_cluster::AutoCluster,
     auto_config::Scripts,
     web::{Plan, Served},
 };
-use crate::{queue_manager::QueueManager, root::Root};
+use crate::{control::instances, queue_manager::QueueManager, root::Root};
 
 /// The id of a warning about `qm.ini` or a script, in the error log.
 const WARNING: &str = "AMQ5776W";
@@ -29,6 +30,16 @@ const WARNING: &str = "AMQ5776W";
 pub(crate) struct Manner {
     pub(crate) echo_log: bool,
     pub(crate) start_services: bool,
+    pub(crate) permits_standby: bool,
+}
+
+/// An instance that may have to wait before it is the active one.
+pub(crate) struct Starting<'a> {
+    queue_manager: &'a QueueManager,
+    instance: Instance,
+    web: Plan,
+    scripts: Scripts,
+    pub(crate) warnings: Vec<String>,
 }
 
 /// A server with no listeners yet.
@@ -40,20 +51,54 @@ pub(crate) struct Started {
 }
 
 /// Everything is read and checked before the server starts, so a mistake changes nothing.
-pub(crate) fn start(root: &Root, queue_manager: &QueueManager, manner: Manner) -> Result<Started> {
-    queue_manager.expect_ended()?;
-    let failed = || format!("queue manager {} cannot start", queue_manager.name);
+pub(crate) fn start<'a>(
+    root: &Root,
+    queue_manager: &'a QueueManager,
+    manner: Manner,
+) -> Result<Starting<'a>> {
+    let Manner { echo_log, start_services, permits_standby } = manner;
+    instances::check_start(queue_manager, permits_standby)?;
     let mut warnings = Vec::new();
-    let (config, scripts, web) = read(root, queue_manager, &mut warnings).with_context(failed)?;
-    let Manner { echo_log, start_services } = manner;
-    let server = Server::start(Config { echo_log, start_services, ..config }).or_else(|error| {
-        // Another process may have started it in the meantime.
-        queue_manager.expect_ended()?;
-        Err(error).with_context(failed)
-    })?;
+    let (config, scripts, web) =
+        read(root, queue_manager, &mut warnings).with_context(|| failed(queue_manager))?;
+    let availability = match config.availability {
+        Availability::Replicated(_) if permits_standby => {
+            bail!("a replicated queue manager has no standby, so leave out -x")
+        }
+        _ if permits_standby => Availability::Shared,
+        configured => configured,
+    };
+    let instance = Instance::start(Config { echo_log, start_services, availability, ..config });
+    let instance = instance.or_else(|error| explain(queue_manager, error))?;
     let scripts = if start_services { scripts } else { scripts.without_starts() };
     let web = if start_services { web } else { Plan::default() };
-    Ok(Started { server, web, scripts, warnings })
+    Ok(Starting { queue_manager, instance, web, scripts, warnings })
+}
+
+impl Starting<'_> {
+    /// What it is until it becomes active, unless it need not wait.
+    pub(crate) fn waits_as(&self) -> Option<State> {
+        self.instance.waits_as()
+    }
+
+    /// Waits until it is the active instance. Gives `None` if it is ended first.
+    pub(crate) fn activate(self) -> Result<Option<Started>> {
+        let Self { queue_manager, instance, web, scripts, warnings } = self;
+        let server = instance.activate().or_else(|error| explain(queue_manager, error))?;
+        Ok(server.map(|server| Started { server, web, scripts, warnings }))
+    }
+}
+
+fn failed(queue_manager: &QueueManager) -> String {
+    format!("queue manager {} cannot start", queue_manager.name)
+}
+
+fn explain<T>(queue_manager: &QueueManager, error: server::Error) -> Result<T> {
+    if error.is_locked() {
+        // Another process has started it in the meantime.
+        queue_manager.expect_ended()?;
+    }
+    Err(error).with_context(|| failed(queue_manager))
 }
 
 fn read(
@@ -71,8 +116,11 @@ fn read(
     let cluster = AutoCluster::read(&ini, warnings);
     let scripts = Scripts::read(&ini, &queue_manager.name, cluster.as_ref(), warnings)?;
     let uniform_cluster = cluster.map(|cluster| cluster.name);
-    let config =
+    let mut config =
         Config { diagnostics, security, uniform_cluster, ..queue_manager.config_from(&ini)? };
+    if let Some(replication) = replication::read(&ini, &config, warnings)? {
+        config.availability = Availability::Replicated(Box::new(replication));
+    }
     Ok((config, scripts, web))
 }
 

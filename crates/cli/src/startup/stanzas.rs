@@ -38,7 +38,6 @@ const HARMLESS: &[&str] = &[
 const BUILT_IN_AUTHORITY: &str = "amqzfu";
 
 const NO_EXITS: &str = "exits are not loaded, and one may enforce or audit something";
-const NO_REPLICAS: &str = "there is no replication, so messages would be on this machine alone";
 
 enum Fate {
     Accepted,
@@ -84,7 +83,10 @@ fn fate(stanza: &Stanza) -> Fate {
         "apiexitlocal" | "apiexitcommon" | "apiexittemplate" => Fate::Refused(NO_EXITS),
         "servicecomponent" if stanza.get("Module").is_some_and(is_built_in) => Fate::Accepted,
         "servicecomponent" => Fate::Refused("service modules are not loaded"),
-        name if name.starts_with("nativeha") => Fate::Refused(NO_REPLICAS),
+        "nativehalocalinstance" | "nativehainstance" | "nativeharecoverygroup" => Fate::Accepted,
+        name if name.starts_with("nativeha") => {
+            Fate::Refused("it is not one of the stanzas of replication")
+        }
         "service" | "security" => warned("authorities are always checked, by user and by group"),
         "restrictedmode" => warned("the authority records alone decide who connects locally"),
         "xaresourcemanager" => warned("the queue manager coordinates no other resource"),

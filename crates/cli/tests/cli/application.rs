@@ -1,6 +1,7 @@
 //! An application of QM1, for messages that no command would put.
 
 use std::{
+    path::PathBuf,
     thread,
     time::{Duration, Instant},
 };
@@ -20,8 +21,11 @@ pub(crate) type Draft = (Descriptor, Vec<u8>);
 
 impl Application {
     pub(crate) fn of(sandbox: &Sandbox) -> Self {
-        let target = Target::Local { data_dir: sandbox.path("data/qmgrs/QM1") };
-        Self(Connection::connect(&target, "test").unwrap())
+        Self::at(sandbox.path("data/qmgrs/QM1"))
+    }
+
+    pub(crate) fn at(data_dir: PathBuf) -> Self {
+        Self(Connection::connect(&Target::Local { data_dir }, "test").unwrap())
     }
 
     pub(crate) fn put(&mut self, queue: &str, messages: impl IntoIterator<Item = Draft>) {

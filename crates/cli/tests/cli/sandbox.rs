@@ -105,7 +105,6 @@ impl Sandbox {
         self.feed("runmqsc -e", script)
     }
 
-    /// The process that last wrote QM1's error log.
     /// Discards the start event and prevents the stop event, which would each be given a page.
     pub(crate) fn silence_events(&self) {
         let script = "ALTER QMGR STRSTPEV(DISABLED)\nCLEAR QLOCAL(SYSTEM.ADMIN.QMGR.EVENT)";
@@ -113,7 +112,12 @@ impl Sandbox {
     }
 
     pub(crate) fn server_process(&self) -> rustix::process::Pid {
-        let log = self.read("data/qmgrs/QM1/errors/AMQERR01.json");
+        self.process_in("data/qmgrs/QM1")
+    }
+
+    /// The process that last wrote the error log of the queue manager with this folder.
+    pub(crate) fn process_in(&self, folder: &str) -> rustix::process::Pid {
+        let log = self.read(&format!("{folder}/errors/AMQERR01.json"));
         let last: serde_json::Value = log.lines().last().unwrap().parse().unwrap();
         rustix::process::Pid::from_raw(last["ibm_processId"].as_str().unwrap().parse().unwrap())
             .unwrap()
@@ -146,7 +150,8 @@ impl Drop for Sandbox {
     fn drop(&mut self) {
         for line in self.run("dspmq").stdout.lines().filter(|line| !line.contains("(Ended")) {
             let name = line.split(['(', ')']).nth(1).unwrap_or_default();
-            self.run(&format!("endmqm -p {name}"));
+            let flag = if line.contains("standby") { "-px" } else { "-p" };
+            self.run(&format!("endmqm {flag} {name}"));
         }
     }
 }

@@ -60,7 +60,7 @@ fn a_stanza_that_protects_is_refused_or_warned_of() {
     for (stanza, code, said) in [
         ("ApiExitLocal:\nModule=audit", 71, "ApiExitLocal stanza"),
         ("ServiceComponent:\nModule=mine", 71, "modules are not loaded"),
-        ("NativeHAInstance:\nName=a", 71, "no replication"),
+        ("NativeHAInstance:\nName=a", 71, "no ReplicationAddress"),
         ("QMErrorLog:\nErrorLogSize=1", 71, "ErrorLogSize=1 must be"),
         ("Chanels:\nMaxChannels=5", 0, "unknown"),
     ] {
@@ -76,7 +76,7 @@ fn a_stanza_that_protects_is_refused_or_warned_of() {
 fn flags_and_defaults_shape_a_new_queue_manager() {
     let sandbox = Sandbox::new();
     sandbox.write("data/mqs.ini", "LogDefaults:\n LogFilePages=64\n LogPrimaryFiles=5\n");
-    sandbox.run("crtmqm -lr one QM1").expect(36, "no replication");
+    sandbox.run("crtmqm -lr o,ne QM1").expect(36, "1 to 48");
     sandbox.run("crtmqm -x 0 QM1").expect(36, "-x");
     sandbox.run("crtmqm -z -d XMIT -h 9 -t 500 -x 77 -oa user -lp 4 QM1").prints("");
     assert!(

@@ -59,6 +59,10 @@ impl Journal {
         self.last
     }
 
+    pub(crate) fn drop_staged_body(&mut self) {
+        self.staged = Bytes::new();
+    }
+
     pub(crate) fn raise_barrier(&mut self, lsn: Lsn) {
         self.barrier = self.barrier.max(lsn);
     }

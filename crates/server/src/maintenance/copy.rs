@@ -8,7 +8,11 @@ use std::sync::Arc;
 use engine::{Engine, PageId, Record};
 use store::{Disk, Entry, Log, Opened};
 
-use super::{Progress, inspect, with_progress};
+use super::{
+    Progress, inspect,
+    records::{self, Records},
+    with_progress,
+};
 use crate::{Config, Error, State, hub, status};
 
 /// Copies a queue manager, running or not, with all that it had acknowledged when this was called.
@@ -49,7 +53,7 @@ struct Copy {
 
 fn copy(source: &Config, target: &Config, progress: Progress) -> Result<Copy, Error> {
     let (inspection, mut engine) = inspect(source)?;
-    let mut scan = inspection.log()?;
+    let mut scan = Records::of(&inspection)?;
     store::create(Arc::new(Disk), &target.layout, &target.log, &[])?;
     let Opened { mut log, mut checkpointer, .. } =
         store::open(Arc::new(Disk), &target.layout, &target.log)?.finish()?;
@@ -63,7 +67,7 @@ fn copy(source: &Config, target: &Config, progress: Progress) -> Result<Copy, Er
         }
         checkpoint.end_file()?;
     }
-    checkpoint.commit(inspection.state(), &live)?;
+    checkpoint.commit(records::state(&inspection)?, &live)?;
 
     let mut records = 0;
     while let Some(entry) = scan.next_entry()? {

@@ -5,7 +5,7 @@ use std::{io, path::Path};
 use engine::Record;
 use store::{Damage, Entry};
 
-use super::inspect;
+use super::{inspect, records::Records};
 use crate::{Config, Error};
 
 /// One thing in the log.
@@ -33,7 +33,8 @@ pub fn dump_log(
 ) -> Result<io::Result<()>, Error> {
     let (inspection, engine) = inspect(config)?;
     let mut names = engine.queue_names();
-    let mut scan = if from_base { inspection.log()?.rewind()? } else { inspection.log()? };
+    let scan = Records::of(&inspection)?;
+    let mut scan = if from_base { scan.rewind()? } else { scan };
     while let Some(entry) = scan.next_entry()? {
         let shown = match entry {
             Entry::Flaw(damage) | Entry::Gap(damage) => show(Line::Damage(damage)),

@@ -5,6 +5,7 @@
 mod copy;
 mod dump;
 mod media;
+mod records;
 mod salvage;
 mod verify;
 
@@ -39,7 +40,7 @@ fn inspect(config: &Config) -> Result<(Inspection, Engine), Error> {
 
 fn engine_of(inspection: &Inspection, config: &Config) -> Result<Engine, Error> {
     let mut engine = Engine::new(Tuning::default());
-    engine.restore(inspection.state())?;
+    engine.restore(records::state(inspection)?)?;
     match &engine.queue_manager().name {
         found if *found == config.name => Ok(engine),
         found => Err(Error::WrongName { wanted: config.name.clone(), found: found.clone() }),

@@ -3,10 +3,11 @@
 use std::{collections::BTreeSet, path::PathBuf, sync::Arc};
 
 use engine::{Record, Salvaged, Salvager};
-use store::{Damage, Disk, Entry, LogScan};
+use store::{Damage, Disk, Entry};
 
 use super::{
     Finding, Part, Progress, engine_of, queue_name,
+    records::Records,
     verify::{UNUSABLE, check_pages},
     with_progress,
 };
@@ -50,7 +51,7 @@ pub fn salvage(config: &Config, progress: Progress) -> Result<Option<Salvage>, E
     let inspection = salvage.inspection();
     let engine = engine_of(inspection, config)?;
     let (names, kinds) = (engine.queue_names(), engine.page_kinds());
-    let (mut salvager, mut scan) = (Salvager::new(engine), inspection.log()?);
+    let (mut salvager, mut scan) = (Salvager::new(engine), Records::of(inspection)?);
     let Reading { mut findings, gaps, skipped_records } = read_log(&mut scan, &mut salvager)?;
 
     let mut lost = BTreeSet::new();
@@ -67,7 +68,7 @@ pub fn salvage(config: &Config, progress: Progress) -> Result<Option<Salvage>, E
     let (mut snapshot, messages) = salvager.finish(hub::now(), lost);
 
     let damaged = findings.iter().map(|finding| finding.damage.file.clone()).collect();
-    let mut renewal = salvage.renew(&scan, &damaged, &config.log)?;
+    let mut renewal = salvage.renew(&scan.scan, &damaged, &config.log)?;
     storage::write_checkpoint(
         &mut renewal.checkpointer,
         inspection.pages(),
@@ -83,7 +84,7 @@ pub fn salvage(config: &Config, progress: Progress) -> Result<Option<Salvage>, E
     }))
 }
 
-fn read_log(scan: &mut LogScan, salvager: &mut Salvager) -> Result<Reading, Error> {
+fn read_log(scan: &mut Records, salvager: &mut Salvager) -> Result<Reading, Error> {
     let mut reading = Reading::default();
     let mut last_put = None;
     while let Some(entry) = scan.next_entry()? {

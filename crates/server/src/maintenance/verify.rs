@@ -3,9 +3,9 @@
 use std::{collections::BTreeMap, fmt};
 
 use engine::{Engine, Page, PageId, PageKind, Record};
-use store::{Damage, Entry, LogScan, PageFile};
+use store::{Damage, Entry, PageFile};
 
-use super::{Progress, inspect, queue_name, with_progress};
+use super::{Progress, inspect, queue_name, records::Records, with_progress};
 use crate::{Config, Error};
 
 pub(super) const UNUSABLE: &str = "it passes its checksum, but makes no sense";
@@ -53,7 +53,7 @@ pub fn verify(config: &Config, progress: Progress) -> Result<Verdict, Error> {
         other => other?,
     };
     let (names, kinds) = (engine.queue_names(), engine.page_kinds());
-    verdict.check_log(inspection.log()?, engine)?;
+    verdict.check_log(Records::of(&inspection)?, engine)?;
 
     let mut files = inspection.page_files();
     let originals = files.len();
@@ -71,7 +71,7 @@ pub fn verify(config: &Config, progress: Progress) -> Result<Verdict, Error> {
 }
 
 impl Verdict {
-    fn check_log(&mut self, mut scan: LogScan, engine: Engine) -> Result<(), Error> {
+    fn check_log(&mut self, mut scan: Records, engine: Engine) -> Result<(), Error> {
         // Once a record is missing, the later ones cannot be expected to fit the state.
         let mut engine = Some(engine);
         while let Some(entry) = scan.next_entry()? {

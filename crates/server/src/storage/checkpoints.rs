@@ -4,12 +4,12 @@ use bytes::Bytes;
 use engine::{PageId, PageStore, QueueId, Snapshot};
 use store::{Checkpoint, Checkpointer, Cut, PageReader};
 
-struct Pages<'a> {
-    checkpoint: Checkpoint<'a>,
+struct Pages<'a, 'b> {
+    checkpoint: &'a mut Checkpoint<'b>,
     earlier: &'a PageReader,
 }
 
-impl PageStore for Pages<'_> {
+impl PageStore for Pages<'_, '_> {
     type Error = store::Error;
 
     fn write(&mut self, queue: QueueId, id: PageId, bytes: &[u8]) -> store::Result<()> {
@@ -28,9 +28,18 @@ pub fn write_checkpoint(
     cut: Cut,
     snapshot: &mut Snapshot,
 ) -> store::Result<()> {
-    let mut pages = Pages { checkpoint: checkpointer.begin(cut), earlier };
-    snapshot.write(&mut pages)?;
-    let live: Vec<_> =
-        snapshot.live_pages().into_iter().map(|page| store::PageId(page.0)).collect();
-    pages.checkpoint.commit(&snapshot.state(), &live)
+    let mut checkpoint = checkpointer.begin(cut);
+    let (state, live) = write_pages(&mut checkpoint, earlier, snapshot)?;
+    checkpoint.commit(&state, &live)
+}
+
+/// Writes the new pages, and gives the state and all the live pages.
+pub(super) fn write_pages(
+    checkpoint: &mut Checkpoint,
+    earlier: &PageReader,
+    snapshot: &mut Snapshot,
+) -> store::Result<(Vec<u8>, Vec<store::PageId>)> {
+    snapshot.write(&mut Pages { checkpoint, earlier })?;
+    let live = snapshot.live_pages().into_iter().map(|page| store::PageId(page.0)).collect();
+    Ok((snapshot.state(), live))
 }

@@ -31,6 +31,9 @@ impl Hub {
     }
 
     pub(crate) fn report_damage(&self, page: Option<store::PageId>, error: &Error) {
+        if let (Some(group), Error::Store(error)) = (&self.group, error) {
+            group.leadership.note_unreadable(error);
+        }
         let owner = page.and_then(|page| self.pages.owner(page)).map(QueueId);
         let name = owner.and_then(|owner| self.call(|engine, _| engine.queue_name(owner)));
         let name = name.as_deref().unwrap_or("that was deleted");

@@ -25,7 +25,7 @@ impl<Job: Send + 'static> Worker<Job> {
         let hub = Arc::clone(hub);
         let thread = thread::Builder::new().name(name.into()).spawn(move || {
             for job in queue {
-                work(&hub, job).unwrap_or_else(|error| stop_process(&hub, error));
+                work(&hub, job).unwrap_or_else(|error| stop_process(&hub.log, error));
                 _ = finished.send(());
                 hub.durability.wake_writer();
             }

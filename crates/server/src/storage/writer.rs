@@ -10,14 +10,14 @@ use std::{
 };
 
 use engine::{Record, Snapshot};
-use store::{Checkpointer, Cut, Log};
 
 use super::{
+    Storage,
+    recorder::{OwnLog, Recorder},
     room::{Room, Watch},
     scrub::Scrubber,
     stop_process,
     worker::Worker,
-    write_checkpoint,
 };
 use crate::{Error, hub::Hub};
 
@@ -36,20 +36,20 @@ const OWED_RETRY: Duration = Duration::from_millis(10);
 const CROWD: usize = 16;
 const CROWD_INTERVAL: Duration = Duration::from_micros(500);
 
-/// Dropping it writes a last checkpoint, so that the next start has nothing to replay.
+/// Dropping it writes a last checkpoint, or hands over to a replica.
 pub(crate) struct Writer {
     stop: Arc<AtomicBool>,
     watch: Option<Watch>,
-    _scrubber: Scrubber,
+    /// A replicated instance has its pages read whether it is active or not.
+    _scrubber: Option<Scrubber>,
     thread: Option<JoinHandle<()>>,
 }
 
-struct Work {
+struct Work<L: Recorder> {
     hub: Arc<Hub>,
-    log: Log,
+    log: L,
     room: Arc<Room>,
-    checkpoints: Worker<(Cut, Snapshot)>,
-    spares: Worker<()>,
+    checkpoints: Worker<(L::Place, Snapshot)>,
     /// A checkpoint was due while a large body was being logged.
     checkpoint_owed: bool,
     records: Vec<Record>,
@@ -59,64 +59,27 @@ struct Work {
 }
 
 impl Writer {
-    pub(crate) fn start(
-        hub: &Arc<Hub>,
-        mut log: Log,
-        checkpointer: Checkpointer,
-    ) -> Result<Self, Error> {
-        let scrubber = Scrubber::start(hub)?;
-        let (watch, room) = Watch::start(hub, log.space())?;
-        let checkpoints = start_checkpoints(hub, Arc::clone(&room), checkpointer)?;
-        let (spares, spares_room) = (log.spares(), Arc::clone(&room));
-        let spares = Worker::start(hub, "segments", move |_, ()| {
-            spares_room.persist(|| spares.prepare()).map(drop)
-        })?;
-        let log_room = Arc::clone(&room);
-        log.when_disk_is_full(move |error| log_room.wait(error));
-        let mut work = Work {
-            hub: Arc::clone(hub),
-            log,
-            room,
-            checkpoints,
-            spares,
-            checkpoint_owed: false,
-            records: Vec::new(),
-            written_at: Instant::now(),
-            changed: false,
-        };
+    pub(crate) fn start(hub: &Arc<Hub>, storage: Storage) -> Result<Self, Error> {
         let stop = Arc::new(AtomicBool::new(false));
-        let stopped = Arc::clone(&stop);
-        let thread = thread::Builder::new().name("log".into()).spawn(move || {
-            work.hub.durability.writer.get_or_init(thread::current);
-            work.run(&stopped).unwrap_or_else(|error| stop_process(&work.hub, error));
-        });
-        Ok(Self {
-            stop,
-            watch: Some(watch),
-            _scrubber: scrubber,
-            thread: Some(thread.map_err(Error::system("start a thread"))?),
-        })
+        let (watch, scrubber, thread) = match storage {
+            Storage::Own(store, _) => {
+                let (log, checkpointer) = *store;
+                let (watch, room) = Watch::start(hub, log.space())?;
+                let (log, checkpoints) = OwnLog::start(hub, &room, log, checkpointer)?;
+                (
+                    watch,
+                    Some(Scrubber::start(hub)?),
+                    Work::spawn(hub, log, room, checkpoints, &stop)?,
+                )
+            }
+            Storage::Group(group, space) => {
+                let (watch, room) = Watch::start(hub, space)?;
+                let checkpoints = group.start_checkpoints(hub, &room)?;
+                (watch, None, Work::spawn(hub, group, room, checkpoints, &stop)?)
+            }
+        };
+        Ok(Self { stop, watch: Some(watch), _scrubber: scrubber, thread: Some(thread) })
     }
-}
-
-fn start_checkpoints(
-    hub: &Arc<Hub>,
-    room: Arc<Room>,
-    mut checkpointer: Checkpointer,
-) -> Result<Worker<(Cut, Snapshot)>, Error> {
-    // A snapshot builds on the one before, so none can follow one that was given up at the end.
-    // The log has all that they would have held.
-    let mut has_given_up = false;
-    Worker::start(hub, "checkpoints", move |hub, (cut, mut snapshot)| {
-        let write = || write_checkpoint(&mut checkpointer, &hub.pages, cut, &mut snapshot);
-        has_given_up = has_given_up || room.persist(write)?.is_none();
-        if !has_given_up {
-            // This comes first, so that no put is let in for which the disk has no room.
-            room.check();
-            hub.call(|engine, _| engine.snapshot_written(&snapshot));
-        }
-        Ok(())
-    })
 }
 
 impl Drop for Writer {
@@ -130,7 +93,32 @@ impl Drop for Writer {
     }
 }
 
-impl Work {
+impl<L: Recorder> Work<L> {
+    fn spawn(
+        hub: &Arc<Hub>,
+        log: L,
+        room: Arc<Room>,
+        checkpoints: Worker<(L::Place, Snapshot)>,
+        stop: &Arc<AtomicBool>,
+    ) -> Result<JoinHandle<()>, Error> {
+        let mut work = Self {
+            hub: Arc::clone(hub),
+            log,
+            room,
+            checkpoints,
+            checkpoint_owed: false,
+            records: Vec::new(),
+            written_at: Instant::now(),
+            changed: false,
+        };
+        let stop = Arc::clone(stop);
+        let thread = thread::Builder::new().name("log".into()).spawn(move || {
+            work.hub.durability.writer.get_or_init(thread::current);
+            work.run(&stop).unwrap_or_else(|error| stop_process(&work.hub.log, error));
+        });
+        thread.map_err(Error::system("start a thread"))
+    }
+
     fn run(&mut self, stop: &AtomicBool) -> store::Result<()> {
         while !stop.load(Ordering::SeqCst) {
             self.hub.durability.active_bytes.store(self.log.active_bytes(), Ordering::Relaxed);
@@ -152,14 +140,18 @@ impl Work {
             } else if quiet < QUIET_BEFORE_MARK {
                 thread::park_timeout(QUIET_BEFORE_MARK);
             } else {
-                self.log.mark_idle()?;
+                self.log.rest()?;
                 thread::park_timeout(patience);
             }
         }
-        self.checkpoints.wait();
-        self.write_batch(true)?;
-        self.checkpoints.wait();
-        self.log.mark_idle()
+        if L::ENDS_WITH_CHECKPOINT {
+            self.checkpoints.wait();
+            self.write_batch(true)?;
+            self.checkpoints.wait();
+        } else {
+            self.write_batch(false)?;
+        }
+        self.log.finish()
     }
 
     fn write_batch(&mut self, checkpoint: bool) -> store::Result<()> {
@@ -167,11 +159,8 @@ impl Work {
             let snapshot = checkpoint.then(|| engine.try_snapshot()).flatten();
             (engine.take_records(&mut self.records), snapshot, engine.open_units())
         });
-        for record in &self.records {
-            self.log.append(|out| record.encode(out))?;
-        }
         let began = Instant::now();
-        self.log.sync()?;
+        let place = self.log.write(&self.records, snapshot.is_some())?;
         self.hub.durability.publish(last);
         if !self.records.is_empty() {
             self.hub.durability.count_write(began.elapsed());
@@ -180,12 +169,9 @@ impl Work {
             self.records.drain(..).filter(|it| matches!(it, Record::Commit { .. })).count();
         (self.written_at, self.changed) = (Instant::now(), snapshot.is_none());
         self.checkpoint_owed = checkpoint && snapshot.is_none();
-        if let Some(snapshot) = snapshot {
+        if let Some(job) = place.zip(snapshot) {
             self.hub.durability.checkpoints.fetch_add(1, Ordering::Relaxed);
-            self.checkpoints.give((self.log.cut(), snapshot));
-        }
-        if self.log.wants_segment() && self.spares.is_idle() {
-            self.spares.give(());
+            self.checkpoints.give(job);
         }
         if open_units + commits >= CROWD && (commits > 1 || self.hub.durability.is_behind()) {
             thread::sleep(CROWD_INTERVAL.saturating_sub(began.elapsed()));

@@ -10,3 +10,4 @@ mod log;
 mod media;
 mod model;
 mod real_disk;
+mod takeover;
