@@ -7,6 +7,8 @@ use std::{
     sync::atomic::{AtomicU8, Ordering},
 };
 
+use client::Get;
+use mqi::{GetOptions, OpenOptions};
 use rustix::process::{Pid, Signal, kill_process};
 
 use crate::{
@@ -18,14 +20,14 @@ const FOLDER: &str = "data/qmgrs/QM1";
 const KEY: &str = "data/qmgrs/QM1/replication.pem";
 const INI: &str = "data/qmgrs/QM1/qm.ini";
 
-pub(crate) struct Group {
-    pub(crate) machines: Vec<Sandbox>,
+struct Group {
+    machines: Vec<Sandbox>,
     stanzas: String,
     key: String,
 }
 
 /// A loopback address that no other test has, so that its ports are free.
-pub(crate) fn own_address() -> String {
+fn own_address() -> String {
     static NEXT: AtomicU8 = AtomicU8::new(1);
     let [low, high, ..] = process::id().to_le_bytes();
     format!("127.{}.{low}.{}", high | 1, NEXT.fetch_add(1, Ordering::Relaxed))
@@ -49,7 +51,7 @@ impl Group {
     }
 
     /// With a queue Q.
-    pub(crate) fn running() -> Self {
+    fn running() -> Self {
         let group = Self::new();
         (0..3).for_each(|index| group.start(index));
         group.machines[group.whole()]
@@ -65,7 +67,7 @@ impl Group {
         machine.write(KEY, &self.key);
     }
 
-    pub(crate) fn start(&self, index: usize) {
+    fn start(&self, index: usize) {
         self.machines[index].run("strmqm QM1").expect(94, "replica");
     }
 
@@ -83,12 +85,12 @@ impl Group {
         active.unwrap()
     }
 
-    pub(crate) fn active(&self) -> usize {
+    fn active(&self) -> usize {
         self.active_with("")
     }
 
     /// Waits until all are in sync, and gives the active instance.
-    pub(crate) fn whole(&self) -> usize {
+    fn whole(&self) -> usize {
         self.active_with("QUORUM(3/3)")
     }
 
@@ -252,4 +254,48 @@ fn dev_runs_a_group_on_one_machine() {
     lines.for_each(drop);
     assert!(dev.wait().unwrap().success() && outcome.is_ok());
     (1..=3).for_each(|number| _ = sandbox.run(&on(number, "dspmq")).expect(0, "STATUS(Ended"));
+}
+
+#[test]
+fn a_sender_channel_delivers_exactly_once_across_a_fail_over() {
+    const COUNT: usize = 1500;
+    let (group, source, host) = (Group::running(), Sandbox::new(), own_address());
+    source.run("crtmqm -lf 256 SOURCE").expect(0, "created");
+    source.run("strmqm SOURCE").expect(0, "started");
+    let first = &group.machines[group.whole()];
+    let receiving = format!(
+        "DEFINE LISTENER(L) TRPTYPE(TCP) IPADDR('{host}') PORT(1414) CONTROL(QMGR)
+        START LISTENER(L)
+        DEFINE CHANNEL(TO.QM1) CHLTYPE(RCVR)
+        ALTER QMGR CHLAUTH(DISABLED)"
+    );
+    first.mqsc(&receiving).expect(0, "");
+    let sending = format!(
+        "DEFINE QLOCAL(QM1) USAGE(XMITQ)
+        DEFINE QREMOTE(R) RNAME(Q) RQMNAME(QM1)
+        DEFINE CHANNEL(TO.QM1) CHLTYPE(SDR) CONNAME('{host}(1414)') XMITQ(QM1) BATCHSZ(2) SHORTTMR(1) SHORTRTY(999)"
+    );
+    source.mqsc(&sending).expect(0, "");
+    let bodies: Vec<_> = (0..COUNT).map(|number| number.to_string()).collect();
+    Application::at(source.path("data/qmgrs/SOURCE"))
+        .put("R", bodies.iter().map(|body| text(body)));
+
+    let (process, mut watcher) = (first.server_process(), Application::of(first));
+    source.mqsc("START CHANNEL(TO.QM1)").expect(0, "");
+    let queue = watcher.0.open("Q", OpenOptions::BROWSE).unwrap();
+    let next = Get { options: GetOptions::BROWSE_NEXT, ..Get::default() };
+    (0..10).for_each(|_| eventually(|| watcher.0.get(&queue, &next).unwrap().is_some()));
+    kill_process(process, Signal::KILL).unwrap();
+    let is_drained = || source.mqsc("DISPLAY QLOCAL(QM1) CURDEPTH").stdout.contains("CURDEPTH(0)");
+    assert!(!is_drained(), "the kill came too late");
+
+    let second = &group.machines[group.active_with("QUORUM(2/3)")];
+    let mut arrived = Vec::new();
+    eventually(|| {
+        is_drained() && {
+            arrived = Application::of(second).browse("Q");
+            arrived.len() >= COUNT
+        }
+    });
+    assert!(arrived.iter().map(|(_, data)| &data[..]).eq(bodies.iter().map(String::as_bytes)));
 }
