@@ -84,7 +84,11 @@ impl Instance {
     fn start(&mut self) -> Result<()> {
         self.kill();
         self.process = Some(
-            self.command(&format!("dev --mqsc bench.mqsc --listen {}", self.address)).spawn()?,
+            self.command(&format!(
+                "dev --web off --metrics off --mqsc bench.mqsc --listen {}",
+                self.address
+            ))
+            .spawn()?,
         );
         Ok(())
     }

@@ -240,7 +240,10 @@ fn stanzas_that_cannot_be_honoured_stop_the_start() {
 #[test]
 fn dev_runs_a_group_on_one_machine() {
     let sandbox = Sandbox::new();
-    let mut dev = sandbox.command("dev --replicas 3 --listen 127.0.0.1:0").spawn().unwrap();
+    let mut dev = sandbox
+        .command("dev --web off --metrics off --replicas 3 --listen 127.0.0.1:0")
+        .spawn()
+        .unwrap();
     let mut lines = BufReader::new(dev.stdout.take().unwrap()).lines().map(Result::unwrap);
     let list = lines.find(|line| line.contains("connection name list"));
     let on = |number, command: &str| format!("--data data/replicas/{number} {command}");

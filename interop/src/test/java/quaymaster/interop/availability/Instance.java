@@ -29,6 +29,7 @@ final class Instance implements AutoCloseable {
         // A small log, so that checkpoints and copies take part.
         Host.run(words("crtmqm", "-lf", "256", "-lr", host.name, Server.NAME));
         Path folder = data.resolve(Path.of("qmgrs", Server.NAME));
+        Files.writeString(folder.resolve("qm.ini"), "Channels:\n  PasswordProtection=optional\n", APPEND);
         for (Host each : all) {
             String stanza = "NativeHAInstance:\n  Name=%s\n  ReplicationAddress=%s(9414)\n";
             Files.writeString(folder.resolve("qm.ini"), stanza.formatted(each.name, each.address), APPEND);
@@ -44,7 +45,8 @@ final class Instance implements AutoCloseable {
     }
 
     void start() throws IOException {
-        List<String> words = words("dev", "--listen", host.address + ":1414", "--mqsc", script.toString());
+        List<String> words = words("dev", "--listen", host.address + ":1414", "--mqsc", script.toString(),
+                "--web", "off", "--metrics", "off");
         ProcessBuilder builder = new ProcessBuilder(host.inside(words)).redirectErrorStream(true)
                 .redirectOutput(Redirect.appendTo(data.resolve("console.txt").toFile()));
         builder.environment().put("MQ_APP_PASSWORD", PASSWORD);
