@@ -5,10 +5,11 @@ use std::fs;
 use client::Outgoing;
 
 use crate::{
-    fixture::{Manager, Runner, eventually},
+    fixture::{Manager, Runner, eventually, free_address},
     postgres::{PASSWORD, Postgres},
     relay::{Cue, Moment, Relay, has},
     sandbox::Sandbox,
+    web::call,
 };
 
 /// It has no key, so a second insertion would show.
@@ -186,4 +187,45 @@ fn sql_takes_parameters_gives_rows_and_survives_a_caught_error() {
     runner.await_state("store", "waiting", "database books is down");
     postgres.restart();
     qm.take("DEV.QUEUE.2", 1);
+}
+
+#[test]
+fn two_databases_commit_together_for_input_that_is_not_the_coordinators() {
+    let sandbox = Sandbox::new();
+    let [here, far] = ["QM1", "QM2"].map(|name| Manager::start(&sandbox, name));
+    let schema = "CREATE TABLE copies (entry text UNIQUE DEFERRABLE INITIALLY DEFERRED)";
+    let (postgres, web) = (Postgres::start(&format!("{LEDGER}; {schema}")), free_address());
+    let flow = |name: &str, from: &str| {
+        format!(
+            "[flows.{name}]\nfrom = {{ endpoint = 'far', {from} }}\ntransaction = 'global'\ncoordinator = 'here'
+            steps = [
+              {{ sql = 'INSERT INTO ledger VALUES ($1)', parameters = ['{{body}}'], database = 'books' }},
+              {{ sql = 'INSERT INTO copies VALUES ($1)', parameters = ['{{body}}'], database = 'copies' }},
+              {{ put = 'DEV.QUEUE.2', endpoint = 'here' }},
+            ]\n"
+        )
+    };
+    let text = [
+        here.local_endpoint("here"),
+        far.client_endpoint("far"),
+        Postgres::table(postgres.address),
+        Postgres::table(postgres.address).replace("books", "copies"),
+        flow("web", &format!("http = '{web}'")),
+        flow("queued", "queue = 'DEV.QUEUE.1'"),
+        "backout = { threshold = 1, queue = 'DEV.QUEUE.3', delay = 0.01 }".into(),
+    ];
+    let runner = Runner::start_with(&sandbox, "flows.toml", &text.concat(), &[PASSWORD]);
+    // The second database refuses the repeat only when the first is already prepared.
+    far.put("DEV.QUEUE.1", ["a", "a", "b"]);
+    assert_eq!(far.take_texts("DEV.QUEUE.3", 1), ["a"]);
+    assert_eq!(here.take_texts("DEV.QUEUE.2", 2), ["a", "b"]);
+    runner.await_log("listening");
+    assert_eq!(["c", "c"].map(|body| call(web, "POST /", "", body).outcome().0), [202, 500]);
+    assert_eq!(here.take_texts("DEV.QUEUE.2", 1), ["c"]);
+    runner.command("stop").expect(0, "stopped");
+    for table in ["ledger", "copies"] {
+        assert_eq!(postgres.query(&format!("TABLE {table} ORDER BY entry")), ["a", "b", "c"]);
+    }
+    assert_eq!(postgres.query(PREPARED), [""; 0]);
+    assert_eq!([far.depth("DEV.QUEUE.1"), here.depth("DEV.QUEUE.2")], [0, 0]);
 }

@@ -20,4 +20,5 @@ mod sandbox;
 mod steps;
 mod topologies;
 mod transfers;
+mod uniform;
 mod web;

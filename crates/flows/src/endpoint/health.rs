@@ -65,6 +65,9 @@ impl Health {
                 self.succeed(queue_manager);
             }
             Event::Quiescing(reason) => self.fail(format!("it is being stopped: {reason}")),
+            Event::Moving { queue_manager, .. } => {
+                self.log.info(format_args!("a connection is moving to {queue_manager}"))
+            }
             Event::Warning(warning) => self.log.warning(warning),
             _ => {}
         }

@@ -43,6 +43,7 @@ pub(crate) struct Lease {
 pub(super) struct Signs {
     is_quiescing: AtomicBool,
     is_lost: AtomicBool,
+    is_moving: AtomicBool,
     breaks: AtomicU32,
 }
 
@@ -60,6 +61,13 @@ pub(super) struct Slot {
 }
 
 impl Signs {
+    /// Whether this is the break that a move begins with, which is no failure of the endpoint.
+    pub(super) fn is_departure(&self, event: &Event) -> bool {
+        let was_moving =
+            self.is_moving.swap(matches!(event, Event::Moving { .. }), Ordering::Relaxed);
+        was_moving && matches!(event, Event::Reconnecting(_))
+    }
+
     pub(super) fn hear(&self, event: &Event) {
         match event {
             Event::Quiescing(_) => self.is_quiescing.store(true, Ordering::Relaxed),

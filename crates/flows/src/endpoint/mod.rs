@@ -221,7 +221,9 @@ impl Endpoint {
             .map_err(|cause| fail(Reason::Q_MGR_NOT_AVAILABLE, cause))?
             .application_name(application)
             .on_event(move |event| {
-                health.hear(event);
+                if !listener.is_departure(event) {
+                    health.hear(event);
+                }
                 listener.hear(event);
             });
         let connection = Box::pin(settings.connect()).await;

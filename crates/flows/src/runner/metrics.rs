@@ -22,22 +22,19 @@ struct Scrape {
     gauges: Families<Gauge>,
 }
 
-pub(super) async fn serve(runner: &Arc<Runner>, address: SocketAddr) -> io::Result<()> {
+pub(super) async fn serve(runner: &Arc<Runner>, address: SocketAddr) -> io::Result<http::Server> {
     let socket = TcpListener::bind(address).await?;
     runner
         .services
         .log
         .info(format_args!("metrics are at http://{}/metrics", socket.local_addr()?));
     let runner = Arc::clone(runner);
-    let server = http::Server::start(socket, None, http::Sockets::default(), move |request| {
+    Ok(http::Server::start(socket, None, http::Sockets::default(), move |request| {
         std::future::ready(match request.uri().path() {
             "/metrics" => response(StatusCode::OK, CONTENT_TYPE, scrape(&runner)),
             _ => http::refusal(StatusCode::NOT_FOUND, "The metrics are at /metrics."),
         })
-    });
-    // It serves for as long as the process lives.
-    std::mem::forget(server);
-    Ok(())
+    }))
 }
 
 fn scrape(runner: &Runner) -> String {

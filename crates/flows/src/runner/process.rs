@@ -44,11 +44,14 @@ async fn serve(
     let socket = commands::bind(&services.folder)
         .map_err(|error| Error::io("make the socket for commands", error))?;
     let runner = Arc::new(Runner::new(&definitions, services));
-    if let Some(address) = runner.definition.metrics {
-        metrics::serve(&runner, address)
-            .await
-            .map_err(|error| Error::io(format_args!("serve metrics on {address}"), error))?;
-    }
+    let _metrics = match runner.definition.metrics {
+        Some(address) => Some(
+            metrics::serve(&runner, address)
+                .await
+                .map_err(|error| Error::io(format_args!("serve metrics on {address}"), error))?,
+        ),
+        None => None,
+    };
     runner.install(definitions).await;
     let services = Arc::clone(&runner.services);
     tokio::spawn(async move { services.dynamic_endpoints.keep().await });
