@@ -251,6 +251,8 @@ pub struct Facts {
     pub started: Time,
     pub process_id: u32,
     pub is_quiescing: bool,
+    /// Whether it was started so that a standby may take over.
+    pub permits_standby: bool,
     pub host_name: String,
     /// The folder of the program.
     pub installation: PathBuf,

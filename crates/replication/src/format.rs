@@ -226,3 +226,34 @@ pub(crate) fn encode(value: &impl BorshSerialize) -> Vec<u8> {
     value.serialize(&mut bytes).expect("writing to memory cannot fail");
     bytes
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn records_of_any_size_come_back_in_order_with_the_mark_on_the_last_entry() {
+        for seed in 0..40 {
+            let mut rng = fastrand::Rng::with_seed(seed);
+            let sizes = [0, 1, 300, ENTRY_BYTES - LENGTH_BYTES, ENTRY_BYTES + 1];
+            let written: Vec<_> =
+                (0..rng.u8(..6)).map(|byte| vec![byte; sizes[rng.usize(..5)]]).collect();
+            let mut records = Records::default();
+            written.iter().for_each(|record| records.push(|out| out.write_all(record)).unwrap());
+            let batches = records.into_batches(true);
+            let read: Vec<_> =
+                batches.iter().flat_map(Batch::records).map(Result::unwrap).collect();
+            assert!(read == written, "seed {seed}");
+            let marked = batches.iter().position(|batch| batch.is_checkpoint);
+            assert_eq!(marked, Some(batches.len() - 1), "seed {seed}");
+        }
+    }
+
+    #[test]
+    fn a_record_that_overruns_its_entry_is_one_error() {
+        for bytes in [&b"\x01"[..], b"\x02\0\0\0a", b"\xff\xff\xff\xff"] {
+            let batch = Batch { bytes: Bytes::from_static(bytes), is_checkpoint: false };
+            assert!(matches!(batch.records().collect::<Vec<_>>()[..], [Err(_)]));
+        }
+    }
+}

@@ -14,6 +14,7 @@ pub(super) fn status(host: &dyn Host, _: &Query) -> Result<Vec<Row>, Failure> {
     let primary_bytes = facts.segment_bytes * u64::from(facts.primary_segments);
     let in_use = percent((primary_bytes, facts.active_log_bytes));
     let status = if facts.is_quiescing { MQQMSTA_QUIESCING } else { MQQMSTA_RUNNING };
+    let standby = if facts.permits_standby { MQSTDBY_PERMITTED } else { MQSTDBY_NOT_PERMITTED };
     let values = Values::new(host)
         .set(MQCA_Q_MGR_NAME, name.as_str())
         .set(MQIACF_Q_MGR_STATUS_INFO_TYPE, MQIACF_Q_MGR_STATUS_INFO_Q_MGR)
@@ -26,7 +27,7 @@ pub(super) fn status(host: &dyn Host, _: &Query) -> Result<Vec<Row>, Failure> {
         .set(MQIACF_CHINIT_STATUS, MQSVC_STATUS_RUNNING)
         .set(MQIACF_CMD_SERVER_STATUS, MQSVC_STATUS_RUNNING)
         .set(MQIACF_LDAP_CONNECTION_STATUS, MQLDAPC_INACTIVE)
-        .set(MQIACF_PERMIT_STANDBY, MQSTDBY_NOT_PERMITTED)
+        .set(MQIACF_PERMIT_STANDBY, standby)
         .amount(MQIACF_CONNECTION_COUNT, connections)
         .moment([MQCACF_Q_MGR_START_DATE, MQCACF_Q_MGR_START_TIME], facts.started)
         .set(MQCACF_HOST_NAME, facts.host_name.as_str())

@@ -27,6 +27,7 @@ fn await_status(machine: &Sandbox, status: &str) {
 #[test]
 fn the_standby_takes_over_after_a_switch_or_a_kill_and_ends_with_the_queue_manager() {
     let (first, second) = pair();
+    first.mqsc("DISPLAY QMSTATUS STANDBY").expect(0, "STANDBY(PERMIT)");
     first.run("endmqm -s QM1").expect(77, "no standby");
     second.run("dspmq").expect(0, "STATUS(Running elsewhere)");
     second.run("strmqm QM1").expect(31, "Use -x");

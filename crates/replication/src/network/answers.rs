@@ -84,7 +84,7 @@ async fn act(core: &Core, group: Option<u64>, request: Request) -> Result<Reply,
             if let Some(own) = core.log.vote().filter(|&own| own > vote) {
                 return Ok(Reply::Voted(own));
             }
-            let turn = core.seat.turn().await.ok_or("it is about to restart")?;
+            let turn = core.seat.replace().await.ok_or("it is about to restart")?;
             let pages = core.checkpoints.receive(piece, pages).await?;
             let Some((applied, state)) = end else { return Ok(Reply::Done) };
             let group =

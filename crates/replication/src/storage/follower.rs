@@ -10,7 +10,7 @@ use openraft::{
     type_config::alias::{LogIdOf, SnapshotMetaOf, SnapshotOf, StoredMembershipOf},
 };
 use parking_lot::Mutex;
-use tokio::sync::OwnedMutexGuard;
+use tokio::sync::{OwnedMutexGuard, watch};
 
 use super::{Checkpoints, Log, checkpoints::Received};
 use crate::{
@@ -26,6 +26,20 @@ pub(crate) struct Seat {
     machine: Mutex<Option<Box<dyn Machine>>>,
     /// Held while a checkpoint is under way. It says whether the machine is lent.
     turn: Arc<tokio::sync::Mutex<bool>>,
+    /// Whether a [`Replacement`] has the turn.
+    is_replaced: watch::Sender<bool>,
+}
+
+/// The turn, held by a copy until it is installed or dropped.
+pub(crate) struct Replacement {
+    is_replaced: watch::Sender<bool>,
+    _turn: OwnedMutexGuard<bool>,
+}
+
+impl Drop for Replacement {
+    fn drop(&mut self) {
+        self.is_replaced.send_replace(false);
+    }
 }
 
 /// The leader's checkpoint, whose pages are on this instance's disk.
@@ -34,7 +48,7 @@ pub(crate) struct Copy {
     pub(crate) applied: Applied,
     pub(crate) state: Bytes,
     pub(crate) pages: Received,
-    pub(crate) turn: OwnedMutexGuard<bool>,
+    pub(crate) turn: Replacement,
 }
 
 #[derive(Clone)]
@@ -48,7 +62,11 @@ pub(crate) struct Follower {
 
 impl Seat {
     pub(crate) fn new(machine: Option<Box<dyn Machine>>) -> Self {
-        Self { machine: Mutex::new(machine), turn: Arc::default() }
+        Self {
+            machine: Mutex::new(machine),
+            turn: Arc::default(),
+            is_replaced: watch::Sender::default(),
+        }
     }
 
     /// Gives up the machine for good, once any checkpoint of it is complete.
@@ -57,8 +75,15 @@ impl Seat {
         self.machine.lock().take()
     }
 
+    /// Takes the turn for a copy. `None` if the machine is lent.
+    pub(crate) async fn replace(&self) -> Option<Replacement> {
+        let turn = self.turn().await?;
+        self.is_replaced.send_replace(true);
+        Some(Replacement { is_replaced: self.is_replaced.clone(), _turn: turn })
+    }
+
     /// Waits until no checkpoint is under way, and keeps it so. `None` if the machine is lent.
-    pub(crate) async fn turn(&self) -> Option<OwnedMutexGuard<bool>> {
+    async fn turn(&self) -> Option<OwnedMutexGuard<bool>> {
         Some(Arc::clone(&self.turn).lock_owned().await).filter(|is_lent| !**is_lent)
     }
 
@@ -96,7 +121,13 @@ impl Follower {
 
     /// Waiting for the last checkpoint bounds memory. The log is written meanwhile.
     async fn begin_checkpoint(&self, applied: Applied) {
-        let Some(turn) = self.seat.turn().await else { return };
+        // A copy is installed after the entries that came before it, so they must not wait for it.
+        let mut is_replaced = self.seat.is_replaced.subscribe();
+        let turn = tokio::select! {
+            turn = self.seat.turn() => turn,
+            _ = is_replaced.wait_for(|&is_replaced| is_replaced) => None,
+        };
+        let Some(turn) = turn else { return };
         let Some(image) = self.seat.machine.lock().as_mut().map(|machine| machine.image()) else {
             return;
         };

@@ -13,7 +13,7 @@ use wire::transfer::PING_BYTES_MAX;
 
 use super::Services;
 use crate::{
-    Config, channels,
+    Availability, Config, channels,
     hub::{self, Hub, Phase},
     listeners::Listeners,
     mailbox::{Event, News},
@@ -49,6 +49,7 @@ impl Host {
                 .unwrap_or_default(),
             data_dir: config.layout.data_dir.clone(),
             log_dir: config.layout.log_dir.clone(),
+            permits_standby: matches!(config.availability, Availability::Shared),
             is_linear: config.log.is_linear,
             segment_bytes: config.log.segment_bytes,
             primary_segments: config.log.primary,

@@ -1,6 +1,6 @@
 //! Where the writer puts records: in the queue manager's own log, or in that of its group.
 
-use std::{sync::Arc, thread};
+use std::{sync::Arc, thread, time::Duration};
 
 use engine::{Record, Snapshot};
 use replication::{Leadership, Mark, Records, Replica};
@@ -17,6 +17,9 @@ pub(super) trait Recorder: Send + 'static {
 
     /// Whether the queue manager ends with a checkpoint, so that its next start is quick.
     const ENDS_WITH_CHECKPOINT: bool;
+
+    /// How far apart writes start, at the least, while many units of work are open.
+    const CROWD_INTERVAL: Duration;
 
     /// Makes the records durable, and gives the place after them if it is wanted.
     fn write(
@@ -88,6 +91,7 @@ impl OwnLog {
 impl Recorder for OwnLog {
     type Place = Cut;
     const ENDS_WITH_CHECKPOINT: bool = true;
+    const CROWD_INTERVAL: Duration = Duration::from_micros(500);
 
     fn write(&mut self, records: &[Record], wants_place: bool) -> store::Result<Option<Cut>> {
         for record in records {
@@ -152,6 +156,8 @@ impl Recorder for Group {
     type Place = Mark;
     /// The successor has the state already, and is not kept waiting.
     const ENDS_WITH_CHECKPOINT: bool = false;
+    /// Each write is also sent to every replica, and so costs about twice as much.
+    const CROWD_INTERVAL: Duration = Duration::from_millis(1);
 
     fn write(&mut self, records: &[Record], wants_place: bool) -> store::Result<Option<Mark>> {
         let mut encoded = Records::default();

@@ -32,9 +32,8 @@ const QUIET_BEFORE_CHECKPOINT_IF_FULL: Duration = Duration::from_millis(500);
 const OWED_RETRY: Duration = Duration::from_millis(10);
 
 /// A write costs more processor time than the calls that it serves. So while this many units of work
-/// are open, and their commits overlap, writes start no closer together than [`CROWD_INTERVAL`].
+/// are open, and their commits overlap, writes start no closer together than [`Recorder::CROWD_INTERVAL`].
 const CROWD: usize = 16;
-const CROWD_INTERVAL: Duration = Duration::from_micros(500);
 
 /// Dropping it writes a last checkpoint, or hands over to a replica.
 pub(crate) struct Writer {
@@ -174,7 +173,7 @@ impl<L: Recorder> Work<L> {
             self.checkpoints.give(job);
         }
         if open_units + commits >= CROWD && (commits > 1 || self.hub.durability.is_behind()) {
-            thread::sleep(CROWD_INTERVAL.saturating_sub(began.elapsed()));
+            thread::sleep(L::CROWD_INTERVAL.saturating_sub(began.elapsed()));
         }
         Ok(())
     }
