@@ -198,7 +198,9 @@ impl Machine {
                         |page: PageId| Ok::<_, Stop>(self.pages.read(store::PageId(page.0))?);
                     match need.meet(read)? {
                         // A leader's checkpoint has dropped the page, and the engine is yet to hear.
-                        Supply::Nothing if self.is_checkpointing => return Ok(None),
+                        Supply::Nothing if self.is_checkpointing => {
+                            return Ok(Err(mqi::Reason::NO_MSG_AVAILABLE));
+                        }
                         supply => self.engine.supply(supply),
                     }
                 }

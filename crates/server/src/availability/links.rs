@@ -110,11 +110,20 @@ fn checked(length: usize) -> io::Result<usize> {
     }
 }
 
+/// OpenSSL describes a peer that has gone by the lines of its own source.
+fn in_plain_words(error: io::Error) -> io::Error {
+    let is_from_tls = error.get_ref().is_some_and(|cause| cause.source().is_some());
+    if is_from_tls { io::Error::other("the connection was broken") } else { error }
+}
+
 impl Link for Connection {
     fn call(&mut self, request: Vec<u8>) -> Pending<'_, io::Result<Vec<u8>>> {
         Box::pin(async move {
-            self.send(&request).await?;
-            self.receive().await
+            let reply = async {
+                self.send(&request).await?;
+                self.receive().await
+            };
+            reply.await.map_err(in_plain_words)
         })
     }
 }
