@@ -19,6 +19,7 @@ import com.ibm.mq.MQMessage;
 import com.ibm.mq.MQQueue;
 import com.ibm.mq.headers.MQDLH;
 import com.ibm.mq.headers.MQXQH;
+import com.ibm.mq.jms.MQConnectionFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.regex.Matcher;
@@ -69,8 +70,10 @@ final class RemoteQueueTest {
     @Test
     void jmsRequestCrossesWithItsPropertiesAndIsAnsweredOnATemporaryQueue() throws Exception {
         String requests = farQueue();
+        MQConnectionFactory factory = far.connectionFactory();
+        factory.setQueueManager(FAR);
         try (Client client = new Client(near, Mode.PLAIN);
-             JMSContext responder = far.connectionFactory().createContext()) {
+             JMSContext responder = factory.createContext()) {
             JMSContext requester = client.context();
             Queue replies = requester.createTemporaryQueue();
             Message sent = requester.createTextMessage("Grüße");
