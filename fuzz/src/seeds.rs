@@ -107,22 +107,6 @@ fn records() -> Vec<u8> {
     bytes
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// The checks are the targets' own assertions, and that nothing panics.
-    #[test]
-    fn every_target_takes_its_seeds_whole_and_cut_short() {
-        for (name, target, seeds) in targets() {
-            assert!(!seeds.is_empty(), "{name} has no seed");
-            for seed in seeds {
-                (0..=seed.len()).for_each(|length| target(&seed[..length]));
-            }
-        }
-    }
-}
-
 fn batch() -> Vec<u8> {
     let (remote_q_name, remote_q_mgr_name) = ("Q".into(), "QM2".into());
     let descriptor = Descriptor { msg_flags: MQMF_MSG_IN_GROUP, ..Descriptor::default() };
@@ -137,4 +121,20 @@ fn batch() -> Vec<u8> {
         flow.write(1024, &mut bytes);
     }
     bytes
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The checks are the targets' own assertions, and that nothing panics.
+    #[test]
+    fn every_target_takes_its_seeds_whole_and_cut_short() {
+        for (name, target, seeds) in targets() {
+            assert!(!seeds.is_empty(), "{name} has no seed");
+            for seed in seeds {
+                (0..=seed.len()).for_each(|length| target(&seed[..length]));
+            }
+        }
+    }
 }
