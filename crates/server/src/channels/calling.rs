@@ -46,6 +46,7 @@ async fn serve(duty: &mut Duty) {
                 | Ending::Refused {
                     code: StatusCode::QUEUE_MANAGER_ENDING
                         | StatusCode::STANDBY
+                        | StatusCode::NO_CHANNEL
                         | StatusCode::CHANNEL_STOPPED,
                     ..
                 }
