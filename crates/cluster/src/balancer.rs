@@ -17,6 +17,8 @@ const SILENCE_MS: u64 = 7_000;
 const CALM_MS: u64 = 1_000;
 /// The same, if some of its instances have gone and may be about to come back.
 const MISSING_MS: u64 = 5_000;
+/// For less than this, an instance may be counted both where it is and where it was.
+const ECHO_MS: u64 = 500;
 /// One whose numbers never stand still is balanced this often.
 const RESTLESS_MS: u64 = 15_000;
 /// An instance that is back this soon after an order could not reach its target.
@@ -284,7 +286,9 @@ impl Balancer {
         if watch.loads != loads {
             (watch.loads, watch.changed_at) = (loads.to_vec(), now);
         }
-        watch.peak = watch.peak.max(total);
+        if now.abs_diff(watch.changed_at) >= ECHO_MS {
+            watch.peak = watch.peak.max(total);
+        }
         let wait_ms = if total < watch.peak { MISSING_MS } else { CALM_MS };
         let has_settled = now.abs_diff(watch.changed_at) >= wait_ms
             || now.abs_diff(watch.planned_at) >= RESTLESS_MS;

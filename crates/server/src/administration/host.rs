@@ -6,7 +6,7 @@ use admin::{Account, AgentStatus, Answer, ChannelInstance, Facts, Program, Reque
 use channel::Ending;
 use engine::{Engine, Identity, Principal, QueueId, Time};
 use jiff::tz::TimeZone;
-use mqi::{Id, consts::MQCA_CONN_AUTH};
+use mqi::{Id, consts::{MQCA_CONN_AUTH, MQCACH_MCA_USER_ID}};
 use objects::{Namespace, Object};
 use parking_lot::Mutex;
 use wire::transfer::PING_BYTES_MAX;
@@ -164,7 +164,11 @@ impl admin::Host for Host {
     }
 
     fn knows(&self, account: Account, name: &str) -> bool {
+        let runs_a_channel = |engine: &mut Engine, _| {
+            engine.objects(Namespace::Channel, "").any(|it| it.text(MQCACH_MCA_USER_ID) == name)
+        };
         self.hub.security.directory.knows(account == Account::Group, name)
+            || account == Account::User && self.hub.call(runs_a_channel)
     }
 
     fn principal(&self, user: &str) -> Result<Principal, String> {
