@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use admin::mqsc::{self as script, Entry, Script};
 use bytes::Bytes;
+use cluster::Letter;
 use engine::{Engine, Page, Record, Time, Tuning};
 use mqi::{Descriptor, GetOptions, consts::*, headers, properties};
 use selector::Selector;
@@ -47,6 +48,16 @@ pub fn channel(mut input: &[u8]) {
             _ = headers::TransmissionHeader::take(headers::TransmissionHeader::CONTENT, data);
         }
         flow.write(1024, &mut Vec::new());
+    }
+}
+
+/// A message on the cluster command queue, which a full repository then acts on.
+pub fn cluster(input: &[u8]) {
+    if let Ok(letter) = Letter::decode(input) {
+        let mut repository = seeds::repository("QM1", "QM2");
+        repository.receive(1, letter);
+        repository.tick(repository.next_tick());
+        repository.take_output().letters.iter().for_each(|(_, letter)| _ = letter.encode());
     }
 }
 

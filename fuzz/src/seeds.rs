@@ -1,15 +1,19 @@
 //! Sound inputs, made by our own encoders, for each target to start from.
 
+use std::sync::Arc;
+
 use bytes::Bytes;
+use cluster::{Declaration, Owner, Receiver, Repository, Subject};
 use engine::{Engine, Hobj, Identity, OpenRequest, PutRequest, Time, Tuning};
 use mqi::{consts::*, *};
+use objects::{Kind, Object};
 use wire::{Body, Call, Conversation, Encoder, Frame, Get, Open, Put, Verb, transfer::Flow};
 
 /// A target's name, its function and its seeds.
 pub type Target = (&'static str, fn(&[u8]), Vec<Vec<u8>>);
 
 /// Every target.
-pub fn targets() -> [Target; 7] {
+pub fn targets() -> [Target; 8] {
     let texts = |texts: &[&str]| texts.iter().map(|text| text.as_bytes().to_vec()).collect();
     let scripts = [
         "DEFINE QLOCAL('a''b') +\n* note\n  MAXDEPTH(5) DESCR('x') NOSHARE LIKE(Q) REPLACE;",
@@ -23,6 +27,7 @@ pub fn targets() -> [Target; 7] {
     [
         ("protocol", crate::protocol, frames()),
         ("channel", crate::channel, vec![batch()]),
+        ("cluster", crate::cluster, letters()),
         ("mqsc", crate::mqsc, texts(&scripts)),
         ("selector", crate::selector, texts(&selectors)),
         ("rfh2", crate::rfh2, vec![message().into()]),
@@ -41,6 +46,27 @@ pub(crate) fn message() -> Bytes {
     folders
         .iter()
         .fold("body".into(), |data, folder| properties::with_folder(&mut descriptor, &data, folder))
+}
+
+/// A full repository with one queue, which is about to greet another.
+pub(crate) fn repository(name: &str, contact: &str) -> Repository {
+    let channel = Arc::new(Object::new(Kind::ClusterReceiver, name));
+    let receiver = Receiver { channel, is_repository: true, is_suspended: false };
+    let queue = Arc::new(Object::new(Kind::LocalQueue, "Q").with(MQIA_CLWL_Q_RANK, 3));
+    let adverts = [
+        (Subject::Channel(name.into()), cluster::Body::Receiver(receiver)),
+        (Subject::Queue("Q".into()), cluster::Body::Definition(queue)),
+    ];
+    let mut repository = Repository::new("C", Owner { name: name.into(), id: name.into() });
+    repository
+        .declare(0, Declaration { adverts: adverts.into(), contacts: [contact.into()].into() });
+    repository
+}
+
+fn letters() -> Vec<Vec<u8>> {
+    let letters = repository("QM2", "QM1").take_output().letters;
+    assert!(!letters.is_empty());
+    letters.iter().map(|(_, letter)| letter.encode()).collect()
 }
 
 fn frames() -> Vec<Vec<u8>> {

@@ -6,7 +6,10 @@ use admin::{Account, AgentStatus, Answer, ChannelInstance, Facts, Program, Reque
 use channel::Ending;
 use engine::{Engine, Identity, Principal, QueueId, Time};
 use jiff::tz::TimeZone;
-use mqi::{Id, consts::{MQCA_CONN_AUTH, MQCACH_MCA_USER_ID}};
+use mqi::{
+    Id,
+    consts::{MQCA_CONN_AUTH, MQCACH_MCA_USER_ID},
+};
 use objects::{Namespace, Object};
 use parking_lot::Mutex;
 use wire::transfer::PING_BYTES_MAX;

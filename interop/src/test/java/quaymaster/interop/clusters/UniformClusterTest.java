@@ -66,8 +66,6 @@ final class UniformClusterTest {
 
                 List<Integer> all = IntStream.range(0, sent.get()).boxed().toList();
                 Await.untilEquals(all, () -> received.stream().distinct().sorted().toList());
-                System.out.printf("LOGGED %d messages, %d repeated, failures %s%n", all.size(),
-                    received.size() - all.size(), failures);
                 assertEquals(List.of(), failures.stream().filter(failure -> !isOfTheStop(failure)).toList());
             } finally {
                 for (Connection connection : connections) {
@@ -136,6 +134,6 @@ final class UniformClusterTest {
             String report = estate.mqsc("QM1", "DISPLAY APSTATUS('worker') TYPE(QMGR)");
             return COUNT.matcher(report).results().map(count -> Integer.parseInt(count.group(1))).toList();
         });
-        System.out.printf("LOGGED %s after %.1f s%n", counts, (System.nanoTime() - start) / 1e9);
+        System.out.printf("The instances were %s after %.1f s%n", counts, (System.nanoTime() - start) / 1e9);
     }
 }

@@ -1,0 +1,5 @@
+//! See [`fuzz::cluster`].
+
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| fuzz::cluster(input));
