@@ -15,7 +15,7 @@ from ibmmq import CMQC
 def table(tmp_path: Path) -> Iterator[Path]:
     """The channel table of a running cluster of two."""
     options = ["--cluster", "2", "--listen", "127.0.0.1:0", "--data", str(tmp_path)]
-    command = [os.environ["TEST_QUAYMASTER"], "dev", *options]
+    command = [os.environ["TEST_QUAYMASTER"], "dev", "--web=off", "--metrics=off", *options]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as cluster:
         try:
             assert any(line.startswith("Connect to") for line in cluster.stdout or [])
