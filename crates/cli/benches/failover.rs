@@ -32,6 +32,8 @@ const MQSC: &str = "ALTER QLOCAL(DEV.QUEUE.1) MAXDEPTH(999999999)";
 const REPEATS: usize = 3;
 const SAMPLE: Duration = Duration::from_secs(4);
 const BUSY_TIME: Duration = Duration::from_secs(20);
+/// Long enough for the group to have noticed that an instance was restarted.
+const SETTLING: Duration = Duration::from_secs(1);
 const PATIENCE: Duration = Duration::from_secs(300);
 
 /// A data root, and the `dev` process that runs in it. Dropping it is a `kill -9`.
@@ -212,6 +214,7 @@ impl Group {
     fn time(&mut self, act: fn(&Instance) -> Result<()>) -> Result<String> {
         let mut times = Vec::new();
         for _ in 0..REPEATS {
+            thread::sleep(SETTLING);
             let active = self.whole()?;
             let others = || (1..3).map(|step| &self.0[(active + step) % 3]);
             let began = Instant::now();

@@ -100,13 +100,13 @@ impl Group {
 
     /// Makes it the active instance, and gives the messages of its Q.
     fn messages_at(&self, index: usize) -> Vec<Vec<u8>> {
-        let active = self.whole();
-        if active != index {
-            self.machines[active]
-                .run(&format!("ha switch --to node{index}"))
-                .expect(0, "now active");
-        }
-        assert_eq!(self.active(), index);
+        eventually(|| {
+            let active = self.whole();
+            if active != index {
+                self.machines[active].run(&format!("ha switch --to node{index}"));
+            }
+            active == index
+        });
         Application::of(&self.machines[index])
             .browse("Q")
             .into_iter()

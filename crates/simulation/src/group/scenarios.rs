@@ -58,7 +58,10 @@ impl Trial {
 pub fn random_faults(trial: Trial, faults: u64) -> Result<GroupTally, Failure> {
     let mut world = World::new(trial)?;
     let first_unlucky = world.rng.usize(..trial.instances);
+    let mut seeds = world.rng.fork();
     for _ in 0..faults {
+        // How many numbers a fault uses depends on the group's state, which must not change the next.
+        world.rng = seeds.fork();
         // Only a minority ever loses data.
         let unlucky = (first_unlucky + world.rng.usize(..trial.instances / 2)) % trial.instances;
         strike(&mut world, unlucky)?;
@@ -87,7 +90,8 @@ fn pass_up_to(world: &mut World, milliseconds: u64) -> Result<(), Failure> {
 
 fn strike(world: &mut World, unlucky: usize) -> Result<(), Failure> {
     let (count, any) = (world.nodes.len(), world.rng.usize(..world.nodes.len()));
-    let victim = world.leader().filter(|_| world.rng.bool()).unwrap_or(any);
+    let strikes_leader = world.rng.bool();
+    let victim = world.leader().filter(|_| strikes_leader).unwrap_or(any);
     match world.rng.u8(..17) {
         0 | 1 => world.isolate(victim),
         2 => (0..count).for_each(|other| world.cut(victim, other)),
