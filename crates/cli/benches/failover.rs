@@ -260,7 +260,13 @@ fn busy_machine(group: &Group) -> Result<()> {
     let (active, before, is_over) = (group.whole()?, group.elections()?, AtomicBool::new(false));
     let spinners = 4 * thread::available_parallelism()?.get();
     let outcome = thread::scope(|scope| {
-        (0..spinners).for_each(|_| _ = scope.spawn(|| while !is_over.load(Ordering::Relaxed) {}));
+        (0..spinners).for_each(|_| {
+            _ = scope.spawn(|| {
+                while !is_over.load(Ordering::Relaxed) {
+                    std::hint::spin_loop();
+                }
+            })
+        });
         let outcome = group.0[active].load(32, BUSY_TIME);
         is_over.store(true, Ordering::Relaxed);
         outcome

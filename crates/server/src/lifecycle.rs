@@ -134,11 +134,6 @@ pub(crate) struct Signals {
 
 impl Server {
     /// Recovers the queue manager and serves local commands. No TCP port is open yet.
-    pub fn start(config: Config) -> Result<Self, Error> {
-        let log = prepare_process(&config)?;
-        Self::recover(config, log)
-    }
-
     pub(crate) fn recover(config: Config, log: ErrorLog) -> Result<Self, Error> {
         let recovered = storage::recover(&config, &log)?;
         Self::launch(config, log, recovered)

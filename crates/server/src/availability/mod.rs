@@ -103,7 +103,8 @@ impl Instance {
         })
     }
 
-    /// Waits for its turn, and then does as [`Server::start`]. Gives `None` if it is ended first.
+    /// Waits for its turn, recovers the queue manager and serves local commands. No TCP port is
+    /// open to applications yet. Gives `None` if it is ended first.
     pub fn activate(self) -> Result<Option<Server>, Error> {
         let Self { config, log, wait } = self;
         let Some((wait, Background { runtime, mut signals, threads })) = wait else {

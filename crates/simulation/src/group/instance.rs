@@ -35,11 +35,14 @@ pub(super) async fn live(host: SimHost, settings: Settings, waits_for_majority: 
     }
 }
 
+/// An image, and what came of writing it.
+type Written = (Box<dyn Image>, store::Result<()>);
+
 /// Does what a server's writer does.
 struct Writer {
     leadership: Leadership,
     waits_for_majority: bool,
-    checkpoint: Option<JoinHandle<(Box<dyn Image>, store::Result<()>)>>,
+    checkpoint: Option<JoinHandle<Written>>,
 }
 
 async fn lead(

@@ -172,8 +172,8 @@ impl World {
     }
 
     pub(super) fn hand_over(&self, to: usize) {
-        for (replica, runtime) in self.surroundings().listening.values().cloned() {
-            let to = self.nodes[to].name.clone();
+        for (replica, runtime) in self.surroundings().listening.values() {
+            let (replica, to) = (replica.clone(), self.nodes[to].name.clone());
             runtime.spawn(async move { replica.hand_over(Some(&to)).await });
         }
     }
