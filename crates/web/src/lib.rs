@@ -26,6 +26,11 @@ use tokio::{runtime, sync::oneshot};
 
 use self::{access::Sessions, certificate::Keys};
 
+/// IBM's port for HTTPS.
+pub const WEB_PORT: u16 = 9443;
+/// That of its exporter of metrics.
+pub const METRICS_PORT: u16 = 9157;
+
 /// For commands, the reading of key stores, and long answers.
 const BLOCKING_THREADS_MAX: usize = 4;
 
@@ -50,7 +55,8 @@ struct App {
     roles: Roles,
     keys: Keys,
     sessions: Sessions,
-    /// That of HTTPS. A browser sends one host's cookies to all its ports, so ours is named for it.
+    /// That of HTTPS. A browser sends one host's cookies to all its ports, so on any but the
+    /// usual port ours is named for it.
     port: u16,
 }
 

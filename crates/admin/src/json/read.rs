@@ -3,7 +3,7 @@
 use objects::{Attribute, Shape};
 use serde_json::{Map, Value};
 
-use crate::mqsc::{parameters, quote};
+use crate::mqsc::{is_command, parameters, quote};
 
 /// These are in no table, and take `(YES)` or `(NO)` where others stand alone.
 const ANSWERED: [&str; 2] = ["AUTHREC", "IGNSTATE"];
@@ -18,6 +18,11 @@ pub fn mqsc(request: &Map<String, Value>) -> Result<String, String> {
     };
     let word = |key: &str| keyword(text(key)?.ok_or_else(|| format!("{key} is missing"))?);
     let (verb, qualifier) = (word("command")?, word("qualifier")?);
+    if !is_command(&verb, &qualifier) {
+        return Err(format!(
+            "{verb} {qualifier} is not a command here. HELP in runmqsc lists them"
+        ));
+    }
     let mut command = format!("{verb} {qualifier}");
     match (text("name")?, qualifier.as_str()) {
         (None, _) | (_, "QMGR") => {}

@@ -27,6 +27,7 @@ pub(crate) use passwords::hide as hide_passwords;
 pub(crate) use print::settings;
 pub use print::{print, quote};
 pub use script::{Entry, Script, Statement};
+pub(crate) use vocabulary::is_command;
 
 /// What goes before each warning in an answer.
 pub(crate) const WARNING: &str = "\nWarning: ";

@@ -87,6 +87,10 @@ pub(super) fn types(verb: &str) -> Vec<&'static str> {
     COMMANDS.iter().filter(|(known, _)| *known == verb).map(|&(_, word)| word).collect()
 }
 
+pub(crate) fn is_command(verb: &str, word: &str) -> bool {
+    types(full_verb(verb)).contains(&full_type(word))
+}
+
 pub(super) fn full_verb(word: &str) -> &str {
     VERB_SYNONYMS.iter().find(|(short, _)| *short == word).map_or(word, |(_, full)| full)
 }

@@ -32,7 +32,7 @@ use crate::{
     root::Root,
     startup::{
         self, Manner, Started,
-        web::{METRICS_PORT, Port, Served, WEB_PORT},
+        web::{Port, Served},
     },
     terminal::{report, say},
 };
@@ -164,8 +164,8 @@ fn serve_web(started: &mut Started, arguments: &Arguments) -> Result<Served> {
             .map(|port| port.shifted(arguments.port_shift))
             .or(stored)
     };
-    plan.web = choose(arguments.web, plan.web, WEB_PORT);
-    plan.metrics = choose(arguments.metrics, plan.metrics, METRICS_PORT);
+    plan.web = choose(arguments.web, plan.web, web::WEB_PORT);
+    plan.metrics = choose(arguments.metrics, plan.metrics, web::METRICS_PORT);
     plan.settings.roles.admins.0.push(users::ADMIN.to_owned());
     plan.settings.roles.users.0.push(users::APP.to_owned());
     // Output that is not a terminal's may be kept in a log, which is no place for a secret.

@@ -9,12 +9,9 @@ use std::{
 use anyhow::{Context, Result, anyhow};
 use ini::Ini;
 use server::{Server, TlsSettings};
-use web::{Certificates, Holders, Roles, Web};
+use web::{Certificates, Holders, METRICS_PORT, Roles, WEB_PORT, Web};
 
 use super::{items, place};
-
-pub(crate) const WEB_PORT: u16 = 9443;
-pub(crate) const METRICS_PORT: u16 = 9157;
 
 const KEYS: [(&str, &[&str]); 2] = [
     (

@@ -37,6 +37,13 @@ fn a_command_is_answered_in_the_form_that_it_came_in() {
     );
     site.mqsc("admin", "dis ql('a/b') +\r\n descr").expect(200, "DESCR(It's <b>)");
 
+    let altered = run(json_command("alter channel DEV.APP.SVRCONN", json!({"descr": "new"}), &[]));
+    assert_eq!(altered["overallCompletionCode"], 0);
+    site.action("admin", "QM1")
+        .json(json_command("display colour", json!({}), &[]))
+        .send()
+        .expect(400, "is not a command");
+
     let failed = site.mqsc("admin", "DISPLAY QLOCAL(X)").json();
     assert_eq!(
         [&failed["overallReasonCode"], &failed["commandResponse"][0]["reasonCode"]],

@@ -121,7 +121,11 @@ pub(crate) fn cookie<'a>(app: &App, headers: &'a HeaderMap) -> Option<&'a str> {
 const COOKIE_NAME: &str = "LtpaToken2";
 
 fn cookie_name(app: &App) -> String {
-    format!("{COOKIE_NAME}_{}", app.port)
+    if app.port == crate::WEB_PORT {
+        COOKIE_NAME.to_owned()
+    } else {
+        format!("{COOKIE_NAME}_{}", app.port)
+    }
 }
 
 /// Sets the cookie, or with no token removes it.

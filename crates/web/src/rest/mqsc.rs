@@ -34,9 +34,12 @@ pub(super) async fn run(
     caller: Caller,
     Path(name): Path<String>,
     headers: HeaderMap,
-    Body(request): Body<Map<String, Value>>,
+    Body(mut request): Body<Map<String, Value>>,
 ) -> Result {
     let is_remote = gateway::is_remote(&caller, &headers, &name)?;
+    if !is_remote {
+        add_channel_type(&caller, &mut request).await;
+    }
     let (text, wants_json) = match request.get("type").and_then(Value::as_str) {
         Some("runCommand") => {
             let text = request.get("parameters").and_then(|it| it["command"].as_str());
@@ -105,6 +108,24 @@ async fn run_here(caller: &Caller, order: Order) -> Result<Vec<Answer>> {
         _ => mqsc::describe(&outcome).into_iter().map(|text| Answer::Said(text, None)).collect(),
     };
     Ok(aside(present).await)
+}
+
+/// MQSC wants the CHLTYPE of a channel that it alters. Programs send only what is to change.
+async fn add_channel_type(caller: &Caller, request: &mut Map<String, Value>) -> Option<()> {
+    let is = |key: &str, word| {
+        request.get(key).and_then(Value::as_str).is_some_and(|it| it.eq_ignore_ascii_case(word))
+    };
+    let name = request
+        .get("name")?
+        .as_str()
+        .filter(|_| is("command", "alter") && is("qualifier", "channel"))?;
+    let display = format!("DISPLAY CHANNEL({}) CHLTYPE", mqsc::quote(name));
+    let parameters = request.get_mut("parameters")?.as_object_mut()?;
+    if !parameters.keys().any(|key| key.eq_ignore_ascii_case("chltype")) {
+        let kind = first_row(caller, &display).await.ok()?.remove("chltype")?;
+        parameters.insert("chltype".into(), kind);
+    }
+    Some(())
 }
 
 /// It may be continued over several lines, as in a script.
