@@ -69,3 +69,9 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "The certificate {{ $labels.label }} of {{ $labels.qmgr }} expires within 21 days."
+      - alert: ReplicaOutOfSync
+        expr: ibmmq_nha_in_sync == 0
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.nha }} could not take over {{ $labels.qmgr }}. See dspmq -o nativeha -x."

@@ -7,6 +7,7 @@ mod headers;
 mod java;
 mod joram;
 mod libmqm;
+mod package;
 mod process;
 mod report;
 mod rust;
@@ -38,6 +39,12 @@ enum Task {
     Example,
     /// The C library, from C and COBOL, and through IBM's packages for Python and Node.js
     Bindings,
+    /// Not part of `test`: builds a tarball, a .deb and an .rpm in target/packages, and tries each
+    Package {
+        /// Without optimisation
+        #[arg(long)]
+        debug: bool,
+    },
     /// Not a check: builds the C library, and puts it and its headers in a folder
     Libmqm {
         /// Gets inc/ and lib64/
@@ -96,6 +103,7 @@ fn run(task: Task) -> Result<ExitCode> {
         Task::Joram => report.run("JORAM", joram::run),
         Task::Example => report.run("Examples", example::run),
         Task::Bindings => bindings::run(&mut report),
+        Task::Package { debug } => report.run("Packages", || package::run(!debug)),
         Task::Libmqm { folder, debug } => {
             libmqm::install(&folder, !debug)?;
             println!("The headers are in {0}/inc, and the library in {0}/lib64.", folder.display());

@@ -37,6 +37,12 @@ pub(crate) fn build_binary() -> Result<PathBuf> {
     Ok(env::current_exe()?.with_file_name("quaymaster"))
 }
 
+/// The same, optimised.
+pub(crate) fn build_release() -> Result<PathBuf> {
+    cargo(&["build", "--release"])?;
+    Ok(target_folder()?.join("release/quaymaster"))
+}
+
 /// Builds the C library and returns the folder that it is in.
 pub(crate) fn build_library(is_optimised: bool) -> Result<PathBuf> {
     if is_optimised {

@@ -6,6 +6,7 @@ mod authorities;
 mod certificates;
 mod client_channel;
 mod command_client;
+mod container;
 mod control;
 mod dead_letters;
 mod dev;

@@ -6,6 +6,10 @@ use anyhow::Result;
 
 use crate::{
     authorities, certificates,
+    container::{
+        self,
+        probes::{self, Probe},
+    },
     control::{amqmfsck, channels, ha, listeners},
     dead_letters::{dlq, runmqdlq},
     dmpmqcfg, dmpmqmsg, explain, flows,
@@ -89,15 +93,32 @@ pub(crate) enum Tool {
     Amqspubc(samples::Arguments),
     #[command(hide = true)]
     Amqssubc(samples::Arguments),
+    /// Run a container's queue manager, with the objects for development
+    Runmqdevserver(container::Arguments),
+    /// Run a container's queue manager
+    Runmqserver(container::Arguments),
+    /// Succeed if the container's queue manager is alive
+    Chkmqhealthy,
+    /// The same, once a replica is also in sync
+    Chkmqstarted,
+    /// Succeed if the container's queue manager accepts applications
+    Chkmqready,
     /// Make a link to this program for each command that has IBM's name
     Links(links::LinkArguments),
     /// Print a script that completes commands in a shell
     Completions(links::CompletionArguments),
+    /// Write a manual page for each command
+    Manuals(links::ManualArguments),
 }
 
 /// Those that have IBM's names, and so its exit codes.
-pub(crate) const IBM_TOOLS: [(&str, Convention); 26] = [
+pub(crate) const IBM_TOOLS: [(&str, Convention); 31] = [
     ("amqmfsck", Convention::Unix),
+    ("runmqdevserver", Convention::Unix),
+    ("runmqserver", Convention::Unix),
+    ("chkmqhealthy", Convention::Unix),
+    ("chkmqstarted", Convention::Unix),
+    ("chkmqready", Convention::Unix),
     ("setmqaut", Convention::Run),
     ("dspmqaut", Convention::Run),
     ("dmpmqaut", Convention::Run),
@@ -175,6 +196,12 @@ impl Tool {
             Self::Amqsbcgc(arguments) => sample(Program::Browse, Way::Client, arguments),
             Self::Amqspubc(arguments) => sample(Program::Publish, Way::Client, arguments),
             Self::Amqssubc(arguments) => sample(Program::Subscribe, Way::Client, arguments),
+            Self::Runmqdevserver(arguments) => container::run(root, arguments, true).map(succeeded),
+            Self::Runmqserver(arguments) => container::run(root, arguments, false).map(succeeded),
+            Self::Chkmqhealthy => probes::run(root, Probe::Healthy),
+            Self::Chkmqstarted => probes::run(root, Probe::Started),
+            Self::Chkmqready => probes::run(root, Probe::Ready),
+            Self::Manuals(arguments) => links::write_manuals(arguments).map(succeeded),
             Self::Links(arguments) => links::make(arguments).map(succeeded),
             Self::Completions(arguments) => links::complete(arguments).map(succeeded),
         }

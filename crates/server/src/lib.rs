@@ -35,7 +35,7 @@ pub use availability::{
     switch_over,
 };
 pub use error::Error;
-pub use error_log::{Diagnostics, LogFiles, LogFormat};
+pub use error_log::{Diagnostics, Echo, LogFiles, LogFormat};
 pub use lifecycle::{Config, Server, create, create_replica};
 pub use portal::{Portal, Readings};
 pub use requests::{Hop, Lease, end_listeners, invite_reconnection, recent_refusals, trace_route};

@@ -284,6 +284,16 @@ impl Server {
         self.control.hub.log.write(id, text);
     }
 
+    /// Prints a line among those of the error log, if that is printed.
+    pub fn announce(&self, text: &str) {
+        self.control.hub.log.announce(text);
+    }
+
+    /// Whether any listener is running.
+    pub fn is_listening(&self) -> bool {
+        !self.listeners.running().is_empty()
+    }
+
     /// Starts a listener at another address than that of its definition.
     pub fn listen(&self, listener_name: &str, address: SocketAddr) -> Result<SocketAddr, Error> {
         self.listeners.start_at(listener_name, address)

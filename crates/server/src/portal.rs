@@ -18,6 +18,7 @@ use engine::{COMMAND_QUEUE, Identity, Principal, QueueId, QueueStatus, Rights, T
 use login::Proof;
 use mqi::consts::*;
 use objects::{Namespace, Object};
+use replication::GroupStatus;
 use tls::KeyStore;
 use tokio::task::spawn_blocking;
 
@@ -39,6 +40,7 @@ pub struct Portal {
     host: Arc<Host>,
     listeners: Arc<Listeners>,
     data_dir: PathBuf,
+    public_dir: Option<PathBuf>,
 }
 
 /// The queue manager's own numbers at one moment.
@@ -68,7 +70,13 @@ impl Portal {
         config: &Config,
     ) -> Self {
         let (host, listeners) = (Arc::clone(host), Arc::clone(listeners));
-        Self { control: control.clone(), host, listeners, data_dir: config.layout.data_dir.clone() }
+        Self {
+            control: control.clone(),
+            host,
+            listeners,
+            data_dir: config.layout.data_dir.clone(),
+            public_dir: config.public_dir.clone(),
+        }
     }
 
     /// The queue manager's name.
@@ -184,6 +192,11 @@ impl Portal {
         let (facts, log_writes) = (self.host.facts(), hub.durability.writes());
         let (log_latency, refusals) = (hub.durability.latency(), hub.security.refusals.count());
         Readings { now, definition, facts, traffic, log_writes, log_latency, refusals }
+    }
+
+    /// Its instances, if it is replicated. This blocks.
+    pub fn group(&self) -> Option<GroupStatus> {
+        crate::group_status(self.public_dir.as_ref()?).ok()?
     }
 
     /// The key store of its channels, if it has one.

@@ -85,7 +85,7 @@ pub(crate) struct LogArguments {
     pub(super) secondary: Option<u32>,
     /// The size of a log file, in pages of 4 KiB [default: 4096]
     #[arg(long = "lf", value_name = "PAGES", value_parser = value_parser!(u64).range(64..=65535))]
-    pub(super) pages: Option<u64>,
+    pub(crate) pages: Option<u64>,
     /// The folder in which to make the log's folder [default: log, in the data folder]
     #[arg(long = "ld", value_name = "DIR")]
     pub(super) parent: Option<PathBuf>,

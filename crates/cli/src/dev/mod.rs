@@ -21,6 +21,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use ini::Ini;
 use rustix::process::{Signal, set_parent_process_death_signal};
 
+pub(crate) use self::users::{give_roles, is_insecure, relax, set_passwords};
 use crate::{
     command_client::CommandClient,
     control::{
@@ -38,7 +39,7 @@ use crate::{
 };
 
 const OBJECTS: &str = include_str!("../../data/dev.mqsc");
-const DEAD_LETTER_QUEUE: &str = "DEV.DEAD.LETTER.QUEUE";
+pub(crate) const DEAD_LETTER_QUEUE: &str = "DEV.DEAD.LETTER.QUEUE";
 /// Begins the line that says that the port is open.
 const LISTENING: &str = "Listening on";
 
@@ -127,14 +128,17 @@ pub(crate) fn run(root: &Root, arguments: &Arguments) -> Result<()> {
 
     let queue_manager = find_or_create(root, &arguments.name, None)?;
     instances::check_start(&queue_manager, false)?;
-    users::set_passwords(&queue_manager)?;
+    let is_insecure = is_insecure()?;
+    set_passwords(&queue_manager)?;
     let manner = Manner { echo_log: true, start_services: true, permits_standby: false };
-    let Some(mut started) = startup::start(root, &queue_manager, manner)?.activate()? else {
+    let adjust = |config: &mut server::Config| relax(&mut config.security, is_insecure);
+    let Some(mut started) =
+        startup::start_with(root, &queue_manager, manner, adjust)?.activate()?
+    else {
         return Ok(());
     };
     let mut client = CommandClient::connect(&queue_manager, "quaymaster dev")?;
-    define_objects(&queue_manager, &mut client)?;
-    users::admit_app(&queue_manager, &mut client)?;
+    furnish(&queue_manager, &mut client, is_insecure)?;
     started.configure(&queue_manager)?;
     let mut failures = run_steps(&mut client, &early)?;
     let served = serve_web(&mut started, arguments)?;
@@ -166,8 +170,7 @@ fn serve_web(started: &mut Started, arguments: &Arguments) -> Result<Served> {
     };
     plan.web = choose(arguments.web, plan.web, web::WEB_PORT);
     plan.metrics = choose(arguments.metrics, plan.metrics, web::METRICS_PORT);
-    plan.settings.roles.admins.0.push(users::ADMIN.to_owned());
-    plan.settings.roles.users.0.push(users::APP.to_owned());
+    give_roles(&mut plan.settings.roles);
     // Output that is not a terminal's may be kept in a log, which is no place for a secret.
     started.serve_web(io::stdout().is_terminal())
 }
@@ -197,6 +200,16 @@ fn notes(queue_manager: &QueueManager) -> Result<Ini> {
     let ini = queue_manager.ini()?;
     let Some(path) = ini.get(STANZA, NOTES_KEY).map(PathBuf::from) else { return Ok(ini) };
     Ok(Ini::load(&path)?.unwrap_or_else(|| Ini::new(path)))
+}
+
+/// Gives a queue manager the objects for development, and lets `app` in.
+pub(crate) fn furnish(
+    queue_manager: &QueueManager,
+    client: &mut CommandClient,
+    is_insecure: bool,
+) -> Result<()> {
+    define_objects(queue_manager, client)?;
+    users::admit_app(queue_manager, client, is_insecure)
 }
 
 fn define_objects(queue_manager: &QueueManager, client: &mut CommandClient) -> Result<()> {

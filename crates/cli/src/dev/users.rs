@@ -4,12 +4,13 @@ use std::{env, fs, io, path::Path};
 
 use anyhow::{Context, Result};
 use login::{PasswordFile, Zeroizing};
+use server::SecuritySettings;
 
 use super::STANZA;
 use crate::{command_client::CommandClient, queue_manager::QueueManager, terminal::report};
 
-pub(super) const APP: &str = "app";
-pub(super) const ADMIN: &str = "admin";
+const APP: &str = "app";
+const ADMIN: &str = "admin";
 
 /// Each user, with the secret file and the variable that may hold its password.
 const SOURCES: [(&str, &str, &str); 2] =
@@ -30,8 +31,30 @@ const BY_PASSWORD: Way = Way { name: "ByPassword", addresses: &["*"], check: "RE
 const FROM_LOOPBACK: Way =
     Way { name: "FromLoopback", addresses: &["127.*", "::1"], check: "ASQMGR" };
 
+const FROM_ANYWHERE: Way = Way { name: "FromAnywhere", addresses: &["*"], check: "ASQMGR" };
+
+/// Lets in other hosts with no password, or with one that crosses the network in clear.
+const INSECURE: &str = "QUAYMASTER_INSECURE_LOGINS";
+
+pub(crate) fn is_insecure() -> Result<bool> {
+    Ok(crate::container::environment::flag(INSECURE)?.unwrap_or(false))
+}
+
+/// Allows passwords in clear, or else has the refusals name the setting that would.
+pub(crate) fn relax(settings: &mut SecuritySettings, is_insecure: bool) {
+    settings.clear_passwords |= is_insecure;
+    settings.advice_for_strangers = (!is_insecure).then(|| {
+        format!("For a test set-up, {INSECURE}=true lets in app with no password, and passwords without TLS.")
+    });
+}
+
+pub(crate) fn give_roles(roles: &mut web::Roles) {
+    roles.admins.0.push(ADMIN.to_owned());
+    roles.users.0.push(APP.to_owned());
+}
+
 /// Stores the passwords that are given. One from an earlier start stays in force.
-pub(super) fn set_passwords(queue_manager: &QueueManager) -> Result<()> {
+pub(crate) fn set_passwords(queue_manager: &QueueManager) -> Result<()> {
     let file = PasswordFile::in_folder(&queue_manager.data_dir());
     for (user, secret, variable) in SOURCES {
         let listed = file.list()?.into_iter().find(|entry| entry.user == user);
@@ -58,19 +81,26 @@ fn given_password(secret: &Path, variable: &str) -> Result<Option<Zeroizing<Stri
     Ok((!line.is_empty()).then(|| Zeroizing::new(line.to_owned())))
 }
 
-/// With a password `app` may come from anywhere, and without one from this machine alone.
-pub(super) fn admit_app(queue_manager: &QueueManager, client: &mut CommandClient) -> Result<()> {
+/// With a password `app` may come from anywhere, and without one from this machine alone, unless
+/// logins are insecure.
+pub(super) fn admit_app(
+    queue_manager: &QueueManager,
+    client: &mut CommandClient,
+    is_insecure: bool,
+) -> Result<()> {
     let users = PasswordFile::in_folder(&queue_manager.data_dir()).list()?;
-    let (way, other) = match users.iter().any(|entry| entry.user == APP && entry.has_password) {
-        true => (BY_PASSWORD, FROM_LOOPBACK),
-        false => (FROM_LOOPBACK, BY_PASSWORD),
+    let way = match users.iter().any(|entry| entry.user == APP && entry.has_password) {
+        true => BY_PASSWORD,
+        false if is_insecure => FROM_ANYWHERE,
+        false => FROM_LOOPBACK,
     };
     let mut ini = super::notes(queue_manager)?;
     if ini.get(STANZA, APP_ENTERS) == Some(way.name) {
         return Ok(());
     }
     let rule = |at| format!("SET CHLAUTH(DEV.APP.SVRCONN) TYPE(ADDRESSMAP) ADDRESS('{at}')");
-    for address in other.addresses {
+    let all = [BY_PASSWORD, FROM_LOOPBACK].map(|way| way.addresses).concat();
+    for address in all.iter().filter(|address| !way.addresses.contains(address)) {
         // This fails if the rule is not there, which is as good.
         client.run(&format!("{} ACTION(REMOVE)", rule(address)))?;
     }

@@ -1,4 +1,4 @@
-//! `quaymaster links` and `completions`, which make the commands at home in a shell.
+//! `quaymaster links`, `completions` and `manuals`, which make the commands at home in a shell.
 
 use std::{
     env, fs,
@@ -31,6 +31,13 @@ pub(crate) struct CompletionArguments {
     shell: Shell,
 }
 
+#[derive(clap::Args)]
+pub(crate) struct ManualArguments {
+    /// The folder for the pages, such as ~/.local/share/man/man1
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+}
+
 pub(crate) fn make(LinkArguments { folder }: &LinkArguments) -> Result<()> {
     let program = env::current_exe().context("cannot find this program")?;
     let links: Vec<_> = arguments::ibm_commands().map(|(name, _)| folder.join(name)).collect();
@@ -57,6 +64,20 @@ pub(crate) fn complete(arguments: &CompletionArguments) -> Result<()> {
     let mut script = Vec::new();
     clap_complete::generate(arguments.shell, &mut Arguments::command(), PROGRAM, &mut script);
     Ok(io::stdout().write_all(&script)?)
+}
+
+/// A command that has IBM's name has a page under that name too.
+pub(crate) fn write_manuals(ManualArguments { folder }: &ManualArguments) -> Result<()> {
+    let write = || {
+        fs::create_dir_all(folder)?;
+        clap_mangen::generate_to(Arguments::command(), folder)?;
+        let pages = arguments::ibm_commands()
+            .map(|(name, _)| (name, folder.join(format!("{PROGRAM}-{name}.1"))));
+        let mut pages = pages.filter(|(_, page)| page.exists());
+        pages
+            .try_for_each(|(name, page)| fs::copy(page, folder.join(format!("{name}.1"))).map(drop))
+    };
+    write().with_context(|| format!("cannot write in {}", folder.display()))
 }
 
 /// Whether it leads to this program, or to where another copy is or was.

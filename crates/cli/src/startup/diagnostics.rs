@@ -49,6 +49,7 @@ fn error_log(get: Settings) -> Result<Diagnostics> {
     let usual = Diagnostics::default();
     let logs = usual.logs.into_iter().map(|log| limited(log, get, "ErrorLogSize", "ErrorLogFiles"));
     Ok(Diagnostics {
+        echo: server::Echo::default(),
         logs: logs.collect::<Result<_>>()?,
         failure_bytes_max: number(get, "FDCSize", 1024..=1 << 30)?
             .unwrap_or(usual.failure_bytes_max),

@@ -56,11 +56,22 @@ pub(crate) fn start<'a>(
     queue_manager: &'a QueueManager,
     manner: Manner,
 ) -> Result<Starting<'a>> {
+    start_with(root, queue_manager, manner, |_| {})
+}
+
+/// The same, with changes to what `qm.ini` says.
+pub(crate) fn start_with<'a>(
+    root: &Root,
+    queue_manager: &'a QueueManager,
+    manner: Manner,
+    adjust: impl FnOnce(&mut Config),
+) -> Result<Starting<'a>> {
     let Manner { echo_log, start_services, permits_standby } = manner;
     instances::check_start(queue_manager, permits_standby)?;
     let mut warnings = Vec::new();
-    let (config, scripts, web) =
+    let (mut config, scripts, web) =
         read(root, queue_manager, &mut warnings).with_context(|| failed(queue_manager))?;
+    adjust(&mut config);
     let availability = match config.availability {
         Availability::Replicated(_) if permits_standby => {
             bail!("a replicated queue manager has no standby, so leave out -x")

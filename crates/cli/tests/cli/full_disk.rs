@@ -3,7 +3,6 @@
 use std::{
     fs,
     io::{ErrorKind, Write},
-    thread,
 };
 
 use crate::{

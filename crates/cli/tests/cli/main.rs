@@ -5,6 +5,7 @@ mod authorities;
 mod backup;
 mod browse;
 mod compatibility;
+mod container;
 mod control;
 mod damage;
 mod dead_letters;

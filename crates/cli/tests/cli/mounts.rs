@@ -1,4 +1,4 @@
-//! Small file systems that only one test sees.
+//! Small file systems, and networks, that only one test sees.
 
 use std::{env, fs, process::Command, thread};
 
@@ -7,10 +7,15 @@ use crate::sandbox::Sandbox;
 /// Set for the copy of a test that runs with mounts of its own.
 const INSIDE: &str = "QUAYMASTER_TEST_HAS_OWN_MOUNTS";
 const NEEDS: &str =
-    "this test needs `unshare --user --map-root-user --mount` or root, to mount a tmpfs";
+    "this test needs `unshare --user --map-root-user --mount` or root, for a namespace";
 
 /// Runs the calling test again, in a mount namespace in which it may do as it likes.
 pub(crate) fn with_own_mounts(test: impl FnOnce()) {
+    in_namespace("--mount", test);
+}
+
+/// The same in any kind of namespace, given by the flag of `unshare`.
+pub(crate) fn in_namespace(kind: &str, test: impl FnOnce()) {
     if env::var_os(INSIDE).is_some() {
         return test();
     }
@@ -18,7 +23,7 @@ pub(crate) fn with_own_mounts(test: impl FnOnce()) {
     if !rustix::process::geteuid().is_root() {
         unshare.args(["--user", "--map-root-user"]);
     }
-    unshare.arg("--mount").arg(env::current_exe().unwrap()).env(INSIDE, "1");
+    unshare.arg(kind).arg(env::current_exe().unwrap()).env(INSIDE, "1");
     let output =
         unshare.args(["--exact", thread::current().name().unwrap()]).output().expect(NEEDS);
     let [stdout, stderr] = [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));

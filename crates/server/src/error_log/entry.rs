@@ -38,8 +38,9 @@ impl<'a> Entry<'a> {
 
     pub(super) fn line(&self, format: LogFormat, origin: &Origin) -> String {
         let Self { time, id, text } = self;
+        let message = if id.is_empty() { text.clone() } else { format!("{id}: {text}") };
         if format == LogFormat::Text {
-            return format!("{time:.3} {id}: {text}\n");
+            return format!("{time:.3} {message}\n");
         }
         let level = match self.severity() {
             'I' => "INFO",
@@ -62,7 +63,7 @@ impl<'a> Entry<'a> {
             "ibm_processName": "quaymaster",
             "ibm_userName": admin::ADMINISTRATOR,
             "ibm_installationName": "Quaymaster",
-            "message": format!("{id}: {text}"),
+            "message": message,
         });
         format!("{object}\n")
     }

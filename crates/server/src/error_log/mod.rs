@@ -24,7 +24,7 @@ use parking_lot::Mutex;
 use tokio::sync::Notify;
 
 pub(crate) use entry::one_line;
-pub use settings::{Diagnostics, LogFiles, LogFormat};
+pub use settings::{Diagnostics, Echo, LogFiles, LogFormat};
 
 use self::{
     entry::{Entry, Origin},
@@ -49,7 +49,7 @@ struct Shared {
     origin: Origin,
     sinks: Mutex<Vec<Sink>>,
     failures: FirstFailures,
-    echo: bool,
+    echo: Option<Echo>,
     interval_begun: Notify,
 }
 
@@ -82,7 +82,7 @@ impl ErrorLog {
                 bytes_max: diagnostics.failure_bytes_max,
                 files_max: diagnostics.failure_files_max,
             },
-            echo,
+            echo: echo.then(|| diagnostics.echo.clone()),
             interval_begun: Notify::new(),
         })))
     }
@@ -97,6 +97,11 @@ impl ErrorLog {
         if is_written && id != TIDY_END {
             self.0.echo(&entry);
         }
+    }
+
+    /// Prints a line that has no id, if the log is printed, and does not keep it.
+    pub(crate) fn announce(&self, text: &str) {
+        self.0.echo(&Entry::new("", text));
     }
 
     /// Records any thread's panic, for as long as the log is open.
@@ -161,8 +166,10 @@ impl Shared {
     }
 
     fn echo(&self, entry: &Entry) {
-        if self.echo {
-            _ = io::stdout().write_all(entry.line(LogFormat::Text, &self.origin).as_bytes());
+        if let Some(echo) = &self.echo
+            && !echo.excluded.iter().any(|id| id == entry.id)
+        {
+            _ = io::stdout().write_all(entry.line(echo.format, &self.origin).as_bytes());
         }
     }
 }

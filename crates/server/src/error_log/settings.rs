@@ -11,6 +11,17 @@ pub struct Diagnostics {
     pub failure_bytes_max: usize,
     /// How many first-failure files are kept.
     pub failure_files_max: usize,
+    /// How the log is printed, if it is.
+    pub echo: Echo,
+}
+
+/// The error log on standard output.
+#[derive(Clone, Debug, Default)]
+pub struct Echo {
+    /// How a message is written.
+    pub format: LogFormat,
+    /// The ids of messages that are left out.
+    pub excluded: Vec<String>,
 }
 
 /// A set of files such as `AMQERR01.LOG` to `AMQERR03.LOG`, of which the first is the newest.
@@ -37,9 +48,10 @@ pub struct LogFiles {
 }
 
 /// How a message is written. Either way it takes one line.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum LogFormat {
     /// The time, the id and the text.
+    #[default]
     Text,
     /// An object with the field names that IBM's log collectors expect.
     Json,
@@ -71,6 +83,7 @@ impl Default for Diagnostics {
             logs: [LogFormat::Text, LogFormat::Json].map(LogFiles::new).into(),
             failure_bytes_max: 64 << 10,
             failure_files_max: 10,
+            echo: Echo::default(),
         }
     }
 }

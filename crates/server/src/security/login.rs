@@ -137,7 +137,8 @@ async fn by_channel(
         certificate,
     };
     let no_access = |rule: &Object| {
-        remedies::no_access(rule, &channel.name, address, !matches!(attempt.offer, Offer::Nothing))
+        let has_proof = !matches!(attempt.offer, Offer::Nothing);
+        advised(hub, remedies::no_access(rule, &channel.name, address, has_proof))
     };
     // A caller that is blocked whoever it is may not even try a password.
     if let Some(rule) = policy.rules.blocking_everyone(&applicant) {
@@ -218,7 +219,7 @@ async fn prove(
     };
     let refused = match &attempt.offer {
         Offer::Nothing => return Ok(None),
-        Offer::Scrambled => return Err(remedies::unreadable()),
+        Offer::Scrambled => return Err(advised(hub, remedies::unreadable())),
         Offer::Readable(proof) => match hub.security.directory.verify(passwords, proof).await {
             Ok(account) => return Ok(account),
             Err(refused) => refused,
@@ -230,6 +231,10 @@ async fn prove(
 
 pub(super) fn failed(Refused { cause, remedy }: Refused) -> Denial {
     Denial::new("AMQ5534E", cause.trim_end_matches('.')).advise(remedy)
+}
+
+fn advised(hub: &Hub, denial: Denial) -> Denial {
+    hub.security.settings.advice_for_strangers.iter().fold(denial, Denial::advise)
 }
 
 fn is_required(check: i32, who: &Principal) -> bool {

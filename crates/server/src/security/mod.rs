@@ -32,6 +32,8 @@ use crate::{Config, Error};
 pub struct SecuritySettings {
     /// `PasswordProtection=optional`: any peer may send its password without TLS.
     pub clear_passwords: bool,
+    /// A further remedy for a caller whose address is blocked, or whose password came scrambled.
+    pub advice_for_strangers: Option<String>,
     /// `MaxChannels`: the most sockets on all channels together.
     pub channels_max: Option<usize>,
     /// Whose tokens, and which LDAP servers, are trusted.

@@ -3,6 +3,7 @@
 mod page;
 mod queue_manager;
 mod queues;
+mod replicas;
 mod statuses;
 
 use std::sync::Arc;
@@ -40,6 +41,7 @@ async fn scrape(
         queue_manager::write(&mut page, &app.portal, &readings, &stores);
         queues::write(&mut page, &app.portal, readings.now);
         statuses::write(&mut page, &app.portal);
+        replicas::write(&mut page, &app.portal);
         page.finish()
     });
     ([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text.await)
