@@ -10,6 +10,10 @@ use crate::process;
 /// The versions of `com.ibm.mq.allclient` that Quaymaster is tested with.
 pub(crate) const CLIENT_VERSIONS: [&str; 4] = ["10.0.1.0", "9.4.3.0", "9.3.0.0", "9.1.0.0"];
 
+/// The tests in which the versions of the client differ most.
+pub(crate) const PROTOCOL_TESTS: &str =
+    "**/messaging/*Test,**/connections/*Test,**/durability/*Test";
+
 const JDK_VERSION_MIN: u32 = 17;
 const HOW_TO_INSTALL: &str = "the tests need JDK 17 or later and Maven. On Debian, run .ci/run, \
                               or: sudo apt-get install default-jdk-headless maven";

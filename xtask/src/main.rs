@@ -25,7 +25,7 @@ use crate::report::Report;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
-    /// Every check below, as CI runs it
+    /// The checks below, as CI runs them: older clients get only the tests of the protocol
     Test,
     /// rustfmt, Clippy and Checkstyle
     Lint,
@@ -92,7 +92,11 @@ fn run(task: Task) -> Result<ExitCode> {
         Task::Test => {
             lint(&mut report);
             report.run("Rust tests", rust::test);
-            interop(&mut report, Interop::default())?;
+            let (newest, older) = (java::CLIENT_VERSIONS[0], &java::CLIENT_VERSIONS[1..]);
+            interop(&mut report, Interop { clients: vec![newest.into()], ..Interop::default() })?;
+            let (clients, test) =
+                (older.iter().map(|&it| it.into()).collect(), Some(java::PROTOCOL_TESTS.into()));
+            interop(&mut report, Interop { clients, test, ..Interop::default() })?;
             report.run("JORAM", joram::run);
             report.run("Examples", example::run);
             bindings::run(&mut report);

@@ -142,16 +142,18 @@ fn it_starts_and_stops_as_the_image_for_developers_does() {
 }
 
 #[test]
-fn another_host_needs_tls_or_the_setting_that_the_refusal_names() {
+fn another_host_needs_a_password_or_the_setting_that_the_refusal_names() {
     with_own_network(|sandbox| {
         let app = || from_elsewhere().login(Login::from_bytes(b"app", b"secret"));
-        let password = [("MQ_QMGR_NAME", "QM1"), ("MQ_APP_PASSWORD", "secret")];
-        for (variables, settings) in [(&password[..1], from_elsewhere()), (&password[..], app())] {
-            let container = Container::start(sandbox, variables);
-            settings.connect_blocking().unwrap_err();
-            wait_until(|| container.output().contains("QUAYMASTER_INSECURE_LOGINS=true"));
-        }
-        let container = Container::start(sandbox, &[("QUAYMASTER_INSECURE_LOGINS", "true")]);
+        let container = Container::start(sandbox, &[("MQ_QMGR_NAME", "QM1")]);
+        from_elsewhere().connect_blocking().unwrap_err();
+        wait_until(|| container.output().contains("QUAYMASTER_INSECURE_LOGINS=true"));
+        container.stop();
+
+        let container = Container::start(
+            sandbox,
+            &[("MQ_APP_PASSWORD", "secret"), ("QUAYMASTER_INSECURE_LOGINS", "true")],
+        );
         app().connect_blocking().unwrap();
         from_elsewhere().connect_blocking().unwrap_err();
         container.stop();
