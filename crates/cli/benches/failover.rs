@@ -227,7 +227,7 @@ impl Group {
             self.0[active].start()?;
         }
         times.sort();
-        Ok(format!("{times:.0?}"))
+        Ok(format!("{times:.2?}"))
     }
 
     fn elections(&self) -> Result<usize> {
@@ -245,7 +245,7 @@ fn costs(single: &Instance, group: &mut Group) -> Result<()> {
         let (leader, times) = group.0[active].load(applications, SAMPLE)?;
         let ratio = leader.div_duration_f64(alone);
         println!(
-            "{applications} applications: CPU for a trip {alone:.0?} alone, {leader:.0?} as leader, ratio {ratio:.2}"
+            "{applications} applications: CPU for a trip {alone:.1?} alone, {leader:.1?} as leader, ratio {ratio:.2}"
         );
         println!("  alone: {} trips, {}", alone_times.len(), spread(alone_times));
         println!("  replicated: {} trips, {}", times.len(), spread(times));
