@@ -7,7 +7,7 @@ use postgres_openssl::MakeTlsConnector;
 use tokio::{task::AbortHandle, time::timeout};
 use tokio_postgres::{
     Client, Config, NoTls, Row, Statement,
-    config::{Host, SslMode},
+    config::{Host, SslMode, TargetSessionAttrs},
     error::Severity,
     types::{Format, IsNull, ToSql, Type, to_sql_checked},
 };
@@ -16,6 +16,10 @@ use crate::{file::Table, http, passwords::Passwords};
 
 /// The server's own limit should end a statement first, since that keeps the session.
 const GRACE: Duration = Duration::from_secs(5);
+
+/// A commit that a crash can undo must not let a message leave its queue.
+const DURABLE: &str = "SELECT set_config('synchronous_commit', 'local', false) \
+                       WHERE current_setting('synchronous_commit') = 'off'";
 
 pub(crate) struct Database {
     pub(crate) name: String,
@@ -76,8 +80,25 @@ impl Database {
     }
 
     pub(crate) async fn connect(&self, passwords: &Passwords) -> Result<Session, DatabaseError> {
-        let outage = |cause| DatabaseError { database: self.name.clone(), is_outage: true, cause };
+        self.connect_with(self.config.clone(), passwords).await
+    }
+
+    /// Passes over any standby, which does not show the prepared transactions of its primary.
+    pub(crate) async fn connect_to_primary(
+        &self,
+        passwords: &Passwords,
+    ) -> Result<Session, DatabaseError> {
         let mut config = self.config.clone();
+        config.target_session_attrs(TargetSessionAttrs::ReadWrite);
+        self.connect_with(config, passwords).await
+    }
+
+    async fn connect_with(
+        &self,
+        mut config: Config,
+        passwords: &Passwords,
+    ) -> Result<Session, DatabaseError> {
+        let outage = |cause| DatabaseError { database: self.name.clone(), is_outage: true, cause };
         if let Some(alias) = &self.password_alias {
             config.password(passwords.resolve(alias).map_err(outage)?.expose());
         }
@@ -103,7 +124,9 @@ impl Database {
             patience,
             is_broken: false,
         };
-        session.command(&format!("SET statement_timeout = {}", self.timeout.as_millis())).await?;
+        session
+            .command(&format!("SET statement_timeout = {}; {DURABLE}", self.timeout.as_millis()))
+            .await?;
         Ok(session)
     }
 }

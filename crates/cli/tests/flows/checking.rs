@@ -50,6 +50,9 @@ steps = [
   { http = "http://example.invalid/", token_alias = "t" }, # in clear
   { run = ["{body}"] }, # with no placeholder
   { run = ["/bin/sh", "-ec", "echo {body}"] }, # as code
+  { run = ["sh", "-cx", "{body}"] }, # as code
+  { run = ["python3", "{property.script}"] }, # as code
+  { run = ["python3", "tool.py", "{property.word}"] },
   { sql = "DELETE FROM t WHERE a = '{body}'" }, # cannot hold a placeholder
   { sql = "commit" }, # cannot begin or end a transaction
   { set = { header.priority = 10 } }, # give 0 to 9

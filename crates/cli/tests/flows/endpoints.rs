@@ -125,3 +125,17 @@ fn the_same_error_is_logged_once_in_a_reporting_interval() {
     eventually(|| runner.count("gone", "failures") >= 2);
     assert_eq!(runner.log().matches("endpoint gone: down").count(), 1);
 }
+
+#[test]
+fn an_alternate_user_lends_its_authority() {
+    let sandbox = Sandbox::new();
+    let qm = Manager::start(&sandbox, "QM1");
+    let flow = "[flows.it]\nfrom = { endpoint = 'here', queue = 'DEV.QUEUE.1' }\nsteps = [{ put = 'CLOSED' }]";
+    qm.mqsc("DEFINE QLOCAL(CLOSED)");
+    let runner =
+        Runner::start(&sandbox, &(qm.local_endpoint("here") + "username = 'app'\n" + flow));
+    qm.put("DEV.QUEUE.1", ["m"]);
+    runner.await_state("it", "waiting", "2035");
+    qm.mqsc("SET AUTHREC PROFILE(CLOSED) OBJTYPE(QUEUE) PRINCIPAL('app') AUTHADD(PUT)");
+    assert_eq!(qm.take_texts("CLOSED", 1), ["m"]);
+}

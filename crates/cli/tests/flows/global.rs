@@ -229,3 +229,48 @@ fn two_databases_commit_together_for_input_that_is_not_the_coordinators() {
     assert_eq!(postgres.query(PREPARED), [""; 0]);
     assert_eq!([far.depth("DEV.QUEUE.1"), here.depth("DEV.QUEUE.2")], [0, 0]);
 }
+
+#[test]
+fn a_decision_is_kept_while_the_database_is_a_standby() {
+    let sandbox = Sandbox::new();
+    let mut site = Site::start(&sandbox, "");
+    site.to_postgres.arm(FINISH, Moment::Before);
+    site.qm.put("DEV.QUEUE.1", ["a"]);
+    site.to_postgres.await_trap();
+    site.runner.kill();
+    site.postgres.restart_with("standby.signal", "");
+    site.to_postgres.release();
+    site.runner.restart();
+    site.runner.await_state("post", "waiting", "does not allow writes");
+    assert_eq!(site.qm.depth(DECISIONS), 1);
+
+    site.postgres.query("SELECT pg_promote()");
+    eventually(|| site.qm.depth(DECISIONS) == 0);
+    site.assert_agreement(&site.qm.take_texts("DEV.QUEUE.2", 1));
+}
+
+#[test]
+fn a_session_checks_the_servers_certificate_and_commits_durably() {
+    let (sandbox, web) = (Sandbox::new(), free_address());
+    sandbox.run("tls dev-ca tls").expect(0, "");
+    sandbox.run("tls dev-ca other").expect(0, "");
+    let mut postgres = Postgres::start("ALTER ROLE flows SET synchronous_commit = off");
+    for setting in ["ssl = on", "ssl_cert_file = 'server.pem'", "ssl_key_file = 'server.pem'"] {
+        postgres.query(&format!("ALTER SYSTEM SET {setting}"));
+    }
+    postgres.restart_with("server.pem", &sandbox.read("tls/server.pem"));
+    let sql = "SELECT ssl, current_setting('synchronous_commit') AS sync FROM pg_stat_ssl WHERE pid = pg_backend_pid()";
+    let text = ["tls", "other"].map(|name| {
+        format!(
+            "{}trust_store = '{name}/ca.crt'\n[flows.{name}]\nfrom = {{ http = '{web}', path = '/{name}' }}
+            steps = [{{ sql = \"{sql}\", database = '{name}', into = 'body' }}, {{ reply = {{}} }}]\n",
+            Postgres::table(postgres.address).replace("books", name)
+        )
+    });
+    let runner = Runner::start_with(&sandbox, "flows.toml", &text.concat(), &[PASSWORD]);
+    eventually(|| runner.log().matches("listening").count() == 2);
+
+    assert_eq!(call(web, "POST /tls", "", "").outcome(), (200, r#"[{"ssl":true,"sync":"local"}]"#));
+    assert_eq!(call(web, "POST /other", "", "").outcome().0, 503);
+    runner.await_log("certificate verify failed");
+}

@@ -136,3 +136,13 @@ fn status_and_commands_travel_by_queue_and_metrics_by_http() {
         assert!(scraped.lines().any(|it| it == line), "{scraped}");
     }
 }
+
+#[test]
+fn a_runner_is_reached_while_its_file_is_not_toml() {
+    let sandbox = Sandbox::new();
+    let text = "[runner]\nstate = 'state'\n[endpoints.gone]\nlocal = 'NONE'\n";
+    let runner = Runner::start(&sandbox, text);
+    sandbox.write("flows.toml", format!("{text}summary = 'unended\n"));
+    runner.command("apply").expect(1, "flows.toml:5: error: this is not TOML");
+    runner.command("stop gone").expect(0, "stopped");
+}

@@ -3,7 +3,10 @@
 use std::{
     fs,
     net::SocketAddr,
-    os::unix::{fs::chown, process::CommandExt},
+    os::unix::{
+        fs::{PermissionsExt, chown},
+        process::CommandExt,
+    },
     path::PathBuf,
     process::{Child, Command, Stdio},
 };
@@ -53,6 +56,18 @@ impl Postgres {
     #[track_caller]
     pub(crate) fn query(&self, sql: &str) -> Vec<String> {
         self.psql(sql).expect(0, "").stdout.lines().map(str::to_owned).collect()
+    }
+
+    /// Adds a private file to its data, and starts it again.
+    pub(crate) fn restart_with(&mut self, name: &str, contents: &str) {
+        self.kill();
+        let path = self.folder.path().join("data").join(name);
+        fs::write(&path, contents).unwrap();
+        fs::set_permissions(&path, fs::Permissions::from_mode(0o600)).unwrap();
+        if geteuid().is_root() {
+            chown(&path, Some(NOBODY), Some(NOBODY)).unwrap();
+        }
+        self.restart();
     }
 
     /// Gives the server and each of its processes `kill -9`.

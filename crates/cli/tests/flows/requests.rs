@@ -100,3 +100,23 @@ fn tls_and_credentials_work_at_both_ends() {
         assert!(response.body.contains(expected), "{response:?}");
     }
 }
+
+#[test]
+fn a_catch_undoes_the_reply_and_the_media_type_of_a_route_that_failed() {
+    let (sandbox, address) = (Sandbox::new(), free_address());
+    let failing = "{ route = [{ steps = [{ set = { body = '[1]' } }, { reply = {} }, { fail = 'no' }] }], catch = [] }";
+    let flow = |name: &str, more: &str| {
+        format!(
+            "[flows.{name}]\nfrom = {{ http = '{address}', path = '/{name}' }}\nsteps = [{failing}{more}]\n"
+        )
+    };
+    let runner = Runner::start(&sandbox, &(flow("quiet", "") + &flow("echo", ", { reply = {} }")));
+    runner.await_log("flow quiet: listening");
+    runner.await_log("flow echo: listening");
+    assert_eq!(call(address, "POST /quiet", "", "a").outcome().0, 202);
+    let echo = call(address, "POST /echo", "", "a");
+    assert_eq!(
+        (echo.outcome(), echo.header("content-type")),
+        ((200, "a"), Some("text/plain; charset=utf-8"))
+    );
+}

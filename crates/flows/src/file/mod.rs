@@ -117,8 +117,7 @@ impl Source {
 
     /// As much of `[runner]` as can be read, whatever mistakes the file has.
     pub(crate) fn runner(&self) -> RunnerDefinition {
-        let root = tree::parse(&self.name, &self.text);
-        root.map(|root| read_runner(&self.reader(), &root)).unwrap_or_default()
+        read_runner(&self.reader(), &tree::salvage(&self.name, &self.text).0)
     }
 
     fn reader(&self) -> Reader {

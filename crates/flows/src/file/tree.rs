@@ -66,6 +66,12 @@ pub(crate) fn is_same_key(one: &str, other: &str) -> bool {
 
 /// Reads TOML. The errors are those of syntax, one for each line that has any.
 pub(crate) fn parse(file: &str, text: &str) -> Result<Node, Vec<Problem>> {
+    let (root, problems) = salvage(file, text);
+    if problems.is_empty() { Ok(root) } else { Err(problems) }
+}
+
+/// As much as can be read, and the errors.
+pub(super) fn salvage(file: &str, text: &str) -> (Node, Vec<Problem>) {
     let text = text.trim_start_matches('\u{feff}');
     let lines = Lines {
         start: Place { file: file.into(), line: 1, is_imported: false },
@@ -81,7 +87,7 @@ pub(crate) fn parse(file: &str, text: &str) -> Result<Node, Vec<Problem>> {
     let value = lines.table(table.get_ref(), &mut problems);
     problems.sort_by_key(|problem| problem.line);
     problems.dedup_by_key(|problem| problem.line);
-    if problems.is_empty() { Ok(Node { place: lines.start, value }) } else { Err(problems) }
+    (Node { place: lines.start, value }, problems)
 }
 
 struct Lines {

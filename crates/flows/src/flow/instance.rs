@@ -86,13 +86,13 @@ impl Instance {
     ) -> Pin<Box<dyn Future<Output = Result<(), Fault>> + Send + 'a>> {
         Box::pin(async move {
             for step in steps {
-                let before = step.catch.as_ref().map(|_| passage.message.clone());
+                let before = step.catch.as_ref().map(|_| passage.remember());
                 self.catches += usize::from(before.is_some());
                 let outcome = step.perform(self, passage).await;
                 self.catches -= usize::from(before.is_some());
                 match (outcome, step.catch.as_deref().zip(before)) {
                     (Err(fault), Some((catch, before))) => {
-                        passage.message = before;
+                        passage.restore(before);
                         self.catch(fault, catch, passage).await?;
                     }
                     (outcome, _) => outcome?,
@@ -109,13 +109,12 @@ impl Instance {
         passage: &mut Passage,
     ) -> Result<(), Fault> {
         let Some(catch) = catch else { return self.run(steps, passage).await };
-        let before = (passage.message.clone(), passage.content_type.clone());
+        let before = passage.remember();
         self.catches += 1;
         let outcome = self.run(steps, passage).await;
         self.catches -= 1;
         let Err(fault) = outcome else { return Ok(()) };
-        (passage.message, passage.content_type) = before;
-        passage.response = None;
+        passage.restore(before);
         self.catch(fault, catch, passage).await
     }
 

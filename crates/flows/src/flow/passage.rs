@@ -36,6 +36,14 @@ pub(super) struct Passage {
     pub(super) is_persistence_set: bool,
 }
 
+/// What a catch goes back to.
+pub(super) struct Memento {
+    message: Message,
+    content_type: Option<String>,
+    is_persistence_set: bool,
+    response: Option<Response>,
+}
+
 impl Passage {
     pub(super) fn of(message: Message) -> Self {
         Self {
@@ -55,6 +63,24 @@ impl Passage {
     pub(super) fn blank() -> Self {
         let descriptor = Descriptor { persistence: MQPER_PERSISTENT, ..Descriptor::default() };
         Self::of(Message { descriptor, data: Bytes::new(), token: Token::NONE, warning: None })
+    }
+
+    pub(super) fn remember(&self) -> Memento {
+        Memento {
+            message: self.message.clone(),
+            content_type: self.content_type.clone(),
+            is_persistence_set: self.is_persistence_set,
+            response: self.response.clone(),
+        }
+    }
+
+    pub(super) fn restore(&mut self, before: Memento) {
+        Memento {
+            message: self.message,
+            content_type: self.content_type,
+            is_persistence_set: self.is_persistence_set,
+            response: self.response,
+        } = before;
     }
 
     pub(super) fn is_text(&self) -> bool {

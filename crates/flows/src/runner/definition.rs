@@ -1,13 +1,16 @@
 //! `[runner]`: the settings of the process as a whole.
 
-use super::remote::Control;
 use std::{
     net::{Ipv4Addr, SocketAddr},
     path::PathBuf,
     time::Duration,
 };
 
+use super::remote::Control;
 use crate::{Host, Source, file::Table, http::read_address, passwords::Passwords};
+
+/// In the data root, for the runners whose files name no folder.
+pub(crate) const STATE_FOLDERS: &str = "flows";
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct RunnerDefinition {
@@ -35,7 +38,7 @@ impl RunnerDefinition {
         self.state.clone().unwrap_or_else(|| {
             let digest = openssl::sha::sha256(source.path.as_os_str().as_encoded_bytes());
             let stem = source.path.file_stem().unwrap_or_default().to_string_lossy();
-            host.data_root.join("flows").join(format!("{stem}-{}", hex::encode(&digest[..6])))
+            host.data_root.join(STATE_FOLDERS).join(format!("{stem}-{}", hex::encode(&digest[..6])))
         })
     }
 }

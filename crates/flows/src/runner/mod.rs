@@ -19,7 +19,7 @@ use std::{
 };
 
 pub use commands::{Answer, Command};
-pub(crate) use definition::RunnerDefinition;
+pub(crate) use definition::{RunnerDefinition, STATE_FOLDERS};
 pub(crate) use job::{Job, Stop};
 use parking_lot::Mutex;
 pub use process::run;
@@ -39,6 +39,7 @@ use crate::{
     http::Listeners,
     log::{Log, one_line},
     passwords::Passwords,
+    transfer,
 };
 
 const ENDPOINTS: &str = "endpoints";
@@ -139,6 +140,7 @@ impl Runner {
             (name.clone(), if goes_on { Stop::ToRestart } else { Stop::ForGood })
         });
         self.stop_jobs(stops.collect()).await;
+        transfer::hand_down(&new, &self.services);
         if !stale_endpoints.is_empty() {
             self.services.dynamic_endpoints.clear().await;
         }

@@ -107,11 +107,15 @@ impl Transfer {
         })
     }
 
+    pub(super) fn has_spool(&self) -> bool {
+        matches!(self.direction, Direction::Receive(_)) && self.site.remote.is_some()
+    }
+
     /// Where the hidden folders of its batches are, and what they mean.
     pub(super) fn route(&self) -> String {
         match self.direction {
             Direction::Send(_) => format!("from {}", self.site),
-            Direction::Receive(_) if self.site.remote.is_some() => "to an SFTP server".into(),
+            Direction::Receive(_) if self.has_spool() => "to an SFTP server".into(),
             Direction::Receive(_) => format!("to {}", self.site),
         }
     }
@@ -257,13 +261,15 @@ fn read_receiving(
             from.get("queue").refuse(format_args!("has a wrong file name: {error}"))
         }
     };
-    let subscription = from.get("subscription");
-    if subscription.is_given() && !from.get("topic").is_given() {
+    let (subscription, topic) = (from.get("subscription"), from.get("topic"));
+    if subscription.is_given() && !topic.is_given() {
         subscription.error("needs a topic");
     }
+    // Resuming a subscription does not change its topic, so each topic has its own.
+    let usual = format!("transfer {name} {}", topic.text().unwrap_or_default());
     ReceiveRules {
         template: template.unwrap_or_default(),
-        subscription: subscription.string().unwrap_or(format!("quaymaster.transfers.{name}")),
+        subscription: subscription.string().unwrap_or(usual),
         spool_limit: table.get("spool_limit").integer(1..=1_000_000).unwrap_or(1500),
     }
 }

@@ -7,6 +7,8 @@
 //! |---|---|---|
 //! | In the journal | Is committed, unless it has been | Is finished: the files are deleted, or get their names |
 //! | Not in it | Is rolled back | Is undone: the files go back, or are deleted |
+//!
+//! A hidden folder outlasts its entry. So one that is missing is not finished: it is out of sight.
 
 use std::{
     ffi::OsStr,
@@ -35,7 +37,8 @@ const XID_FORMAT: i32 = 0x514D_4654;
 /// Of the files in a transfer's state folder.
 const VERSION: u32 = 1;
 const IDENTITY: &str = "identity.json";
-const DECISION: &str = "decision.json";
+pub(super) const DECISION: &str = "decision.json";
+pub(super) const LOCK: &str = "lock";
 
 pub(super) struct Journal {
     folder: PathBuf,
@@ -86,7 +89,7 @@ impl Batch {
 impl Journal {
     /// Waits for an earlier run that has outstayed its stop. `route` says where the files are.
     pub(super) async fn open(folder: &Path, route: String, log: &Log) -> io::Result<Self> {
-        let lock = File::create(folder.join("lock"))?;
+        let lock = File::create(folder.join(LOCK))?;
         while let Err(error) = lock.try_lock() {
             match error {
                 TryLockError::WouldBlock => tokio::time::sleep(Duration::from_millis(100)).await,
@@ -130,9 +133,22 @@ impl Journal {
         Ok(decision)
     }
 
-    /// Says that the decided batch is finished. If that is forgotten, finishing is only repeated.
+    /// Says that the decided batch is finished.
     pub(super) fn clear(&self) -> io::Result<()> {
-        Local::default().remove(&self.folder.join(DECISION))
+        Local::default().remove(&self.folder.join(DECISION))?;
+        Local::default().sync_folder(&self.folder)
+    }
+
+    /// Fails unless the decided batch's `hidden` folder is there. A bare mount point would look as
+    /// if the batch was finished, and the batch would be undone once the disk was back.
+    pub(super) fn check_hidden(&self, volume: &dyn Volume, hidden: &Path) -> Result<(), Trouble> {
+        volume.look(hidden)?.map(drop).ok_or_else(|| {
+            Trouble::Passing(format!(
+                "{hidden:?} holds a committed batch, and is missing. Mount its disk or, if it is \
+                 gone for good, delete {:?}",
+                self.folder.join(DECISION)
+            ))
+        })
     }
 
     /// Settles branches until it has a committed batch to finish, or none is in doubt.
@@ -177,7 +193,6 @@ impl Journal {
         if result == XaResult::HEURISTIC_ROLLBACK {
             self.log.warning(format_args!("an administrator rolled back batch {}", batch.0));
             self.clear()?;
-            Local::default().sync_folder(&self.folder)?;
         }
         if matches!(result, XaResult::HEURISTIC_COMMIT | XaResult::HEURISTIC_ROLLBACK) {
             connection.xa_forget(&xid).await?;

@@ -6,6 +6,7 @@
 //! next one begins with recovery.
 
 mod definition;
+mod inheritance;
 mod journal;
 mod label;
 mod listing;
@@ -20,12 +21,13 @@ mod volume;
 use std::{sync::Arc, thread};
 
 pub(crate) use definition::Transfer;
+pub(crate) use inheritance::hand_down;
 pub use listing::{Listed, list};
 use tokio::{runtime::Handle, sync::oneshot};
 
 use self::{
     definition::Direction,
-    journal::{Decision, Journal},
+    journal::{Batch, Decision, Journal},
     receiving::Receiver,
     sending::Sender,
     trouble::Trouble,
@@ -42,6 +44,9 @@ trait Mover {
     /// Does what is left to do with the files of a batch whose messages are committed. It may be
     /// repeated.
     fn finish(&mut self, decision: &Decision) -> Result<(), Trouble>;
+
+    /// Removes the empty hidden folder of a batch that has left the journal.
+    fn tidy(&mut self, batch: &Batch) -> Result<(), Trouble>;
 
     /// Moves files until the work is [over](Run::is_over).
     async fn work(&mut self, connection: &mut client::Connection) -> Result<(), Trouble>;
@@ -74,6 +79,13 @@ impl Transfer {
         let folder = job.folder().map_err(|error| format!("cannot make its folder: {error}"))?;
         let opened = job.unless_stopped(Journal::open(&folder, self.route(), &job.log)).await;
         let Some(journal) = opened.transpose().map_err(|it| it.to_string())? else { return Ok(()) };
+        if !self.has_spool() && receiving::has_spooled(&folder) {
+            return Err(format!(
+                "files for an SFTP server wait in {:?}. Run the transfer as it was defined, or \
+                 move them away",
+                folder.join(receiving::SPOOL)
+            ));
+        }
         let run = Run { transfer: self, job, endpoint: job.endpoint(&self.endpoint), journal };
         match &self.direction {
             Direction::Send(rules) => run.keep_going(&mut Sender::new(&run, rules)).await,
@@ -136,7 +148,8 @@ impl Run<'_> {
 
     fn finish(&self, decision: &Decision, mover: &mut impl Mover) -> Result<(), Trouble> {
         mover.finish(decision)?;
-        Ok(self.journal.clear()?)
+        self.journal.clear()?;
+        mover.tidy(&decision.batch)
     }
 
     /// Whether the connection is to be given up.

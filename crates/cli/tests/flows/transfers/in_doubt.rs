@@ -1,5 +1,7 @@
 //! Recovery from each state that a crash can leave, with the stored files written out in full.
 
+use std::fs;
+
 use client::{Get, Outgoing};
 use mqi::{OpenOptions, Xid};
 
@@ -156,4 +158,27 @@ fn a_batch_is_not_finished_on_another_queue_manager_or_in_another_folder() {
     );
 
     assert_eq!(sandbox.read(&claimed), "old");
+}
+
+#[test]
+fn a_committed_batch_waits_for_its_disk() {
+    let sandbox = Sandbox::new();
+    let manager = Manager::start(&sandbox, "QM1");
+    let file =
+        STATE.to_owned() + &sending(&sandbox, &manager) + &RECEIVE.replace("QUEUE.1", "QUEUE.2");
+    let id = manager.connect().details().queue_manager_id;
+    fs::create_dir(sandbox.path("inbox")).unwrap();
+    leave_journal(&sandbox, "send", Some((&route(&sandbox, "from", "outbox"), &id)));
+    leave_journal(&sandbox, "receive", Some((&route(&sandbox, "to", "inbox"), &id)));
+    let runner = Runner::start(&sandbox, &file);
+
+    for (transfer, folder, name) in [("send", "outbox", "a"), ("receive", "inbox", "0.part")] {
+        runner.await_state(transfer, "waiting", "Mount its disk");
+        sandbox.write(&format!("disk/.quaymaster-{BATCH}/{name}"), "body");
+        fs::rename(sandbox.path("disk"), sandbox.path(folder)).unwrap();
+    }
+
+    await_names(&sandbox, "inbox", &["a"]);
+    await_names(&sandbox, "outbox", &[]);
+    assert_eq!(manager.depth("DEV.QUEUE.1"), 0);
 }

@@ -120,3 +120,34 @@ fn messages_stay_on_the_queue_while_the_folder_is_missing_or_full() {
         runner.await_state("receive", "running", "");
     });
 }
+
+#[test]
+fn a_message_that_is_too_long_holds_up_none_before_it() {
+    let sandbox = Sandbox::new();
+    let manager = Manager::start(&sandbox, "QM1");
+    for (name, bytes) in [("a", 1), ("b", 1), ("long", 3000)] {
+        manager.send("DEV.QUEUE.1", &named(name, vec![7; bytes]));
+    }
+    let file =
+        receiving(&sandbox, &manager).replacen("host", "maximum_message_size = 2000\nhost", 1);
+    let runner = Runner::start(&sandbox, &(file + BY_OWN_NAME));
+
+    await_names(&sandbox, "inbox", &["a", "b"]);
+    runner.await_state("receive", "waiting", "MQGET");
+    assert_eq!(manager.depth("DEV.QUEUE.1"), 1);
+}
+
+#[test]
+fn a_transfer_follows_a_change_of_its_topic() {
+    let sandbox = Sandbox::new();
+    let manager = Manager::start(&sandbox, "QM1");
+    let file = receiving(&sandbox, &manager) + BY_OWN_NAME;
+    for (done, name) in ["new", "newer"].into_iter().enumerate() {
+        let topic = format!("dev/{name}");
+        let text = file.replace("queue = 'DEV.QUEUE.1'", &format!("topic = '{topic}'"));
+        let mut runner = Runner::start(&sandbox, &text);
+        manager.connect().publish(&topic, &named(name, "").retained()).unwrap();
+        assert_eq!(await_files(&sandbox, "inbox", done + 1)[done], name);
+        runner.terminate();
+    }
+}

@@ -110,3 +110,36 @@ fn getting_pauses_at_1500_spooled_messages_and_resumes() {
     runner.await_state("upload", "running", "");
     assert_eq!((runner.count("upload", "spooled"), manager.depth("DEV.QUEUE.1")), (0, 0));
 }
+
+#[test]
+fn a_spool_follows_its_transfer_to_a_new_name_and_a_new_file() {
+    let sandbox = Sandbox::new();
+    let (manager, mut sshd) = (Manager::start(&sandbox, "QM1"), Sshd::new(&sandbox, ""));
+    fs::create_dir(sandbox.path("remote/in")).unwrap();
+    // As PowerShell's > saves it.
+    let known = format!("\u{feff}{}", sandbox.read("ssh/known_hosts").replace('\n', "\r\n"));
+    sandbox
+        .write("ssh/known_hosts", Vec::from_iter(known.encode_utf16().flat_map(u16::to_le_bytes)));
+    let text = |name, end: &str| manager.client_endpoint("qm") + &upload(name, end);
+    manager.put("DEV.QUEUE.1", ["m"]);
+    let mut runner = Runner::start(&sandbox, &text("old", &sshd.end("in")));
+    eventually(|| runner.count("old", "spooled") == 1);
+
+    sandbox.write("flows.toml", text("elsewhere", &sshd.end("out")));
+    runner.command("apply").expect(0, "");
+    runner.await_log("holds files that are not delivered");
+    sandbox.write("flows.toml", text("new", &sshd.end("in")));
+    runner.command("apply").expect(0, "");
+    eventually(|| runner.count("new", "spooled") == 1);
+    sandbox.write("flows.toml", text("new", "{ directory = '.' }"));
+    runner.command("apply").expect(0, "");
+    runner.await_state("new", "failed", "files for an SFTP server wait in");
+    sandbox.write("flows.toml", text("new", &sshd.end("in")));
+    runner.command("apply").expect(0, "");
+    runner.terminate();
+
+    fs::remove_file(sandbox.path("flows.toml")).unwrap();
+    let _moved = Runner::start_with(&sandbox, "moved.toml", &text("newer", &sshd.end("in")), &[]);
+    sshd.start();
+    await_names(&sandbox, "remote/in", &["file"]);
+}

@@ -220,7 +220,8 @@ impl QueueInput {
             instance.counts.discarded.inc();
             job.log
                 .error(format_args!("message {id} is discarded, having no unit of work: {fault}"));
-        } else if fault.is_rollback() {
+        } else if fault.is_rollback() && attempts == 0 {
+            // Only the first is taken for a move. A queue manager with no room backs out each time.
             job.log.info(format_args!("message {id} is back on its queue: {fault}"));
         } else {
             job.waiting(format_args!("message {id} stays on its queue: {fault}"));

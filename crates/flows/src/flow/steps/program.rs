@@ -113,16 +113,16 @@ fn has_placeholder_in_code(words: &[Template]) -> bool {
         let name = word.prefix().rsplit('/').next().unwrap_or_default();
         INTERPRETERS.contains(&name.trim_end_matches(|it: char| it.is_ascii_digit() || it == '.'))
     };
-    let is_flag = |word: &Template| {
-        word.literal().is_some_and(|it| it.starts_with('-') && it.ends_with(['c', 'e']))
+    let is_option = |word: &Template| word.literal().is_some_and(|it| it.starts_with('-'));
+    let is_flag = |word: &Template| is_option(word) && word.prefix().ends_with(['c', 'e']);
+    let begins_with_placeholder = |rest: &[Template]| {
+        rest.iter().find(|word| !is_option(word)).is_some_and(|code| code.literal().is_none())
     };
-    let mut rest = words
-        .iter()
-        .skip_while(|word| !is_interpreter(word))
-        .skip(1)
-        .skip_while(|word| !is_flag(word));
-    rest.find(|word| !word.literal().is_some_and(|it| it.starts_with('-')))
-        .is_some_and(|code| code.literal().is_none())
+    let Some(start) = words.iter().position(is_interpreter) else { return false };
+    let rest = &words[start + 1..];
+    // An interpreter's first operand is its code, or the file that has it.
+    start == 0 && begins_with_placeholder(rest)
+        || rest.iter().position(is_flag).is_some_and(|flag| begins_with_placeholder(&rest[flag..]))
 }
 
 impl Running {

@@ -58,7 +58,7 @@ impl Unit {
         let (flow, mark) = (Arc::clone(&self.flow), coordinator.mark(&self.links[index]));
         for (name, database) in &flow.databases {
             if !self.participants.contains_key(name) {
-                let session = database.connect(&self.job.services.passwords).await?;
+                let session = database.connect_to_primary(&self.job.services.passwords).await?;
                 self.participants
                     .insert(name.clone(), Participant { session, is_in_transaction: false });
             }

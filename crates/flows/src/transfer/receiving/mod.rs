@@ -12,12 +12,15 @@ use std::{path::Path, time::Duration};
 
 use client::Connection;
 
-pub(super) use self::landing::DAMAGED;
+pub(super) use self::{
+    landing::DAMAGED,
+    spool::{SPOOL, has_spooled},
+};
 use self::{landing::Landing, source::Source, spool::Spool};
 use super::{
     BATCH_BYTES, BATCH_FILES_MAX, Mover, Run,
     definition::ReceiveRules,
-    journal::Decision,
+    journal::{Batch, Decision},
     on_own_thread,
     trouble::Trouble,
     volume::{Local, Volume},
@@ -33,8 +36,8 @@ pub(super) struct Receiver<'a> {
     folder: &'a Path,
     spool: Option<&'a Spool>,
     landing: Landing,
-    /// After a failure to write, a batch has one file, so that whatever fits does arrive.
-    is_cautious: bool,
+    /// After a failure the next batch is smaller, so that whatever can arrive does.
+    files_max: usize,
 }
 
 impl Receiver<'_> {
@@ -46,13 +49,20 @@ impl Receiver<'_> {
         let (site, job) = (&run.transfer.site, run.job);
         let receive = async |folder, spool| {
             let landing = Landing::new(job);
-            run.keep_going(&mut Receiver { run, rules, folder, spool, landing, is_cautious: false })
-                .await
+            run.keep_going(&mut Receiver {
+                run,
+                rules,
+                folder,
+                spool,
+                landing,
+                files_max: BATCH_FILES_MAX,
+            })
+            .await
         };
         if site.remote.is_none() {
             return receive(&site.folder, None).await;
         }
-        let spool = Spool::open(state.join("spool"), job).map_err(|error| error.to_string())?;
+        let spool = Spool::open(state.join(SPOOL), job).map_err(|error| error.to_string())?;
         let courier = {
             let (spool, site, job) = (spool.clone(), site.clone(), job.part(1));
             let pause = run.transfer.retry_interval;
@@ -98,7 +108,8 @@ impl Receiver<'_> {
             files.push(file);
             bytes += size;
             if arrivals.len() < files_max && bytes < BATCH_BYTES {
-                next = source.next(&mut branch, Duration::ZERO).await?;
+                let outcome = source.next(&mut branch, Duration::ZERO).await;
+                next = outcome.inspect_err(|_| self.files_max = arrivals.len())?;
             }
         }
         files.into_iter().try_for_each(|file| file.finish())?;
@@ -122,23 +133,28 @@ impl Mover for Receiver<'_> {
     fn finish(&mut self, decision: &Decision) -> Result<(), Trouble> {
         let (volume, hidden) = (Local::default(), decision.batch.within(self.folder));
         volume.check_folder(self.folder)?;
-        if volume.look(&hidden)?.is_some() {
-            let arrivals = landing::completed(&volume, &hidden, &decision.arrivals)?;
-            self.landing.set_damaged_aside(&volume, &hidden, self.folder, &arrivals)?;
-            match self.spool {
-                Some(spool) => spool.add(&hidden, &decision.batch, &arrivals)?,
-                None => {
-                    self.landing.give_names(
-                        &volume,
-                        &hidden,
-                        self.folder,
-                        arrivals.iter().enumerate(),
-                    )?;
-                    volume.remove_folder(&hidden)?;
-                }
+        match self.spool {
+            // The spool has taken it over.
+            Some(_) if volume.look(&hidden)?.is_none() => {
+                return Ok(volume.sync_folder(self.folder)?);
             }
+            _ => self.run.journal.check_hidden(&volume, &hidden)?,
         }
+        let arrivals = landing::completed(&volume, &hidden, &decision.arrivals)?;
+        self.landing.set_damaged_aside(&volume, &hidden, self.folder, &arrivals)?;
+        let Some(spool) = self.spool else {
+            let arrivals = arrivals.iter().enumerate();
+            return Ok(self.landing.give_names(&volume, &hidden, self.folder, arrivals)?);
+        };
+        spool.add(&hidden, &decision.batch, &arrivals)?;
         Ok(volume.sync_folder(self.folder)?)
+    }
+
+    fn tidy(&mut self, batch: &Batch) -> Result<(), Trouble> {
+        match self.spool {
+            Some(_) => Ok(()),
+            None => Ok(Local::default().remove_folder(&batch.within(self.folder))?),
+        }
     }
 
     async fn work(&mut self, connection: &mut Connection) -> Result<(), Trouble> {
@@ -149,15 +165,17 @@ impl Mover for Receiver<'_> {
         while !run.is_over() {
             let limit = self.rules.spool_limit;
             let room = self.spool.map_or(usize::MAX, |spool| limit.saturating_sub(spool.files()));
-            let files_max = if self.is_cautious { 1 } else { BATCH_FILES_MAX.min(room) };
             if room == 0 {
                 run.job.waiting(format_args!(
                     "the spool is full, with {limit} files. Getting is paused"
                 ));
                 run.job.pause(Duration::from_millis(250)).await;
             } else {
+                let files_max = std::mem::replace(&mut self.files_max, BATCH_FILES_MAX).min(room);
                 let outcome = self.receive_batch(connection, &source, files_max).await;
-                self.is_cautious = matches!(outcome, Err(Trouble::Files(_)));
+                if let Err(Trouble::Files(_)) = outcome {
+                    self.files_max = 1;
+                }
                 outcome?;
                 run.job.running();
             }

@@ -24,6 +24,8 @@ use crate::{
     },
 };
 
+/// In a transfer's state folder.
+pub(in crate::transfer) const SPOOL: &str = "spool";
 const NAMES: &str = "names.json";
 
 /// Its clones are the same spool.
@@ -135,6 +137,12 @@ impl Spooled {
         }
         volume.remove_folder(&self.folder)
     }
+}
+
+/// Whether the transfer with this state folder has a batch in its spool.
+pub(in crate::transfer) fn has_spooled(state: &Path) -> bool {
+    let entries = Local::default().list(&state.join(SPOOL)).unwrap_or_default();
+    entries.iter().any(|entry| !entry.name.to_string_lossy().starts_with(journal::HIDDEN))
 }
 
 fn count(batch: &Path) -> io::Result<i64> {

@@ -23,7 +23,7 @@ use super::{
     journal::{Batch, Decision},
     names::Placer,
     trouble::Trouble,
-    volume::{Volume, Writers},
+    volume::{Entry, Volume, Writers},
 };
 
 pub(super) struct Sender<'a> {
@@ -70,7 +70,7 @@ impl<'a> Sender<'a> {
         let mut branch = connection.xa_start(&batch.xid()).await?;
         let filling = fill(&mut branch, parcels, volume, &mut self.outbox, &hidden, files).await;
         let Filling { sent, is_spoiled, trouble } = filling?;
-        if is_spoiled || sent.is_empty() || !are_unchanged(volume, &hidden, &sent)? {
+        if is_spoiled || sent.is_empty() || !holds_just(volume, &hidden, &sent)? {
             drop(branch);
             self.outbox.take_back(volume, &hidden)?;
         } else {
@@ -105,21 +105,25 @@ impl Mover for Sender<'_> {
         let site = &self.run.transfer.site;
         let volume = site.reach(&mut self.volume, self.run.job)?;
         let hidden = decision.batch.within(&site.folder);
-        if volume.look(&hidden)?.is_some() {
-            let archive = self.rules.archive.as_deref();
-            archive.map_or(Ok(()), |archive| volume.make_folder(archive))?;
-            for entry in volume.list(&hidden)? {
-                let file = hidden.join(&entry.name);
-                match archive {
-                    Some(archive) => _ = self.placer.place(volume, &file, archive, &entry.name)?,
-                    None => volume.remove(&file)?,
-                }
-                self.tally.add(entry.stamp.bytes);
+        self.run.journal.check_hidden(volume, &hidden)?;
+        let archive = self.rules.archive.as_deref();
+        archive.map_or(Ok(()), |archive| volume.make_folder(archive))?;
+        for entry in volume.list(&hidden)? {
+            let file = hidden.join(&entry.name);
+            match archive {
+                Some(archive) => _ = self.placer.place(volume, &file, archive, &entry.name)?,
+                None => volume.remove(&file)?,
             }
-            archive.map_or(Ok(()), |archive| volume.sync_folder(archive))?;
-            volume.remove_folder(&hidden)?;
+            self.tally.add(entry.stamp.bytes);
         }
-        Ok(volume.sync_folder(&site.folder)?)
+        archive.map_or(Ok(()), |archive| volume.sync_folder(archive))?;
+        Ok(volume.sync_folder(&hidden)?)
+    }
+
+    fn tidy(&mut self, batch: &Batch) -> Result<(), Trouble> {
+        let site = &self.run.transfer.site;
+        let volume = site.reach(&mut self.volume, self.run.job)?;
+        Ok(volume.remove_folder(&batch.within(&site.folder))?)
     }
 
     async fn work(&mut self, connection: &mut Connection) -> Result<(), Trouble> {
@@ -193,13 +197,34 @@ async fn fill(
     Ok(filling)
 }
 
-fn are_unchanged(volume: &mut dyn Volume, hidden: &Path, files: &[Candidate]) -> io::Result<bool> {
-    files.iter().try_fold(true, |so_far, file| {
-        Ok(so_far && is_unchanged(volume, &hidden.join(&file.name), file)?)
-    })
+/// Whether `hidden` has these files, unchanged, and no other. All that it has will be deleted.
+fn holds_just(volume: &mut dyn Volume, hidden: &Path, files: &[Candidate]) -> io::Result<bool> {
+    let is_written = files.iter().any(|it| volume.writers(&hidden.join(&it.name)) == Writers::Some);
+    let entries = volume.list(hidden)?;
+    let is_sent =
+        |entry: &Entry| files.iter().any(|it| it.name == entry.name && it.stamp == entry.stamp);
+    Ok(!is_written && entries.len() == files.len() && entries.iter().all(is_sent))
 }
 
 /// A writer that has a file open follows it into the hidden folder.
 fn is_unchanged(volume: &mut dyn Volume, claimed: &Path, file: &Candidate) -> io::Result<bool> {
     Ok(volume.writers(claimed) != Writers::Some && volume.look(claimed)? == Some(file.stamp))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{super::volume::Local, *};
+
+    #[test]
+    fn a_batch_is_not_committed_with_a_file_that_was_not_put() {
+        let (folder, mut volume) = (tempfile::tempdir().unwrap(), Local::default());
+        let path = folder.path().join("put");
+        std::fs::write(&path, "").unwrap();
+        let stamp = volume.look(&path).unwrap().unwrap();
+        let sent = [Candidate { path, name: "put".into(), stamp }];
+        assert!(holds_just(&mut volume, folder.path(), &sent).unwrap());
+
+        std::fs::write(folder.path().join("moved, though the answer said otherwise"), "").unwrap();
+        assert!(!holds_just(&mut volume, folder.path(), &sent).unwrap());
+    }
 }

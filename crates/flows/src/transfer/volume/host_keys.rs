@@ -1,11 +1,12 @@
 //! Decides whether an SFTP server is the one that was meant.
 
-use std::{fs, io, path::PathBuf};
+use std::{io, path::PathBuf};
 
 use base64ct::{Base64, Base64Unpadded, Encoding};
 use ssh2::{CheckResult, KnownHostFileKind, Session};
 
 use super::failed;
+use crate::file::read_text;
 
 /// Where a server's keys are known from.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -24,9 +25,9 @@ impl HostKeys {
             Self::Fingerprint(wanted) => return Ok(*wanted == fingerprint(key)),
             Self::File(path) => path,
         };
-        let text = fs::read_to_string(path).map_err(failed("read the known hosts in", path))?;
+        let text = read_text(path).map_err(failed("read the known hosts in", path))?;
         let (mut known, encoded) = (session.known_hosts()?, Base64::encode_string(key));
-        for line in text.trim_start_matches('\u{feff}').lines() {
+        for line in text.lines() {
             match line.split_whitespace().collect::<Vec<_>>()[..] {
                 ["@revoked", _, _, revoked, ..] if revoked == encoded => return Ok(false),
                 [hosts, kind, listed, ..] if listed == encoded && !hosts.starts_with('#') => {

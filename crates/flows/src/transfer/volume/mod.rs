@@ -1,6 +1,7 @@
 //! The places where files are: this machine's file systems, and SFTP servers.
 
 mod host_keys;
+mod line;
 mod local;
 mod sftp;
 mod writers;

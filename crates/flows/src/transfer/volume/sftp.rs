@@ -12,7 +12,9 @@ use ssh2::{
     ErrorCode, FileStat, KeyboardInteractivePrompt, MethodType, Prompt, RenameFlags, Session,
 };
 
-use super::{Entry, HostKeys, Kind, Sink, Stamp, Volume, failed, host_keys::fingerprint};
+use super::{
+    Entry, HostKeys, Kind, Sink, Stamp, Volume, failed, host_keys::fingerprint, line::Line,
+};
 
 /// For connecting, and for each answer of the server's.
 const TIMEOUT: Duration = Duration::from_secs(60);
@@ -47,7 +49,10 @@ pub(in crate::transfer) enum Credential {
     Key { file: PathBuf, passphrase: Option<Secret> },
 }
 
-pub(in crate::transfer) struct Sftp(ssh2::Sftp);
+pub(in crate::transfer) struct Sftp {
+    session: ssh2::Sftp,
+    line: Line,
+}
 
 impl Sftp {
     /// The credential is shown only to a server whose key is known.
@@ -58,12 +63,23 @@ impl Sftp {
         let connect = || {
             let session = known_session(server)?;
             log_in(&session, &server.user, credential)?;
-            io::Result::Ok(Self(session.sftp()?))
+            io::Result::Ok(Self { session: session.sftp()?, line: Line::default() })
         };
         connect().map_err(|error| {
             let Server { host, port, .. } = server;
             io::Error::new(error.kind(), format!("the SFTP server {host}:{port}: {error}"))
         })
+    }
+
+    fn ask<T>(
+        &self,
+        request: impl FnOnce(&ssh2::Sftp) -> Result<T, ssh2::Error>,
+    ) -> Result<T, ssh2::Error> {
+        self.line.ask(|| request(&self.session))
+    }
+
+    fn opened(&self, file: ssh2::File, path: &Path) -> Box<SftpFile> {
+        Box::new(SftpFile { file, path: path.to_owned(), line: self.line.clone() })
     }
 }
 
@@ -138,10 +154,10 @@ impl KeyboardInteractivePrompt for Answer<'_> {
 
 impl Volume for Sftp {
     fn list(&self, folder: &Path) -> io::Result<Vec<Entry>> {
-        let mut listing = self.0.opendir(folder).map_err(failed("list", folder))?;
+        let mut listing = self.ask(|it| it.opendir(folder)).map_err(failed("list", folder))?;
         let mut entries = Vec::new();
         for _ in 0..ENTRIES_MAX {
-            let (name, status) = match listing.readdir() {
+            let (name, status) = match self.line.ask(|| listing.readdir()) {
                 Err(error) if error.code() == END_OF_FOLDER => return Ok(entries),
                 outcome => outcome.map_err(failed("list", folder))?,
             };
@@ -155,7 +171,7 @@ impl Volume for Sftp {
     }
 
     fn look(&self, path: &Path) -> io::Result<Option<Stamp>> {
-        match self.0.lstat(path) {
+        match self.ask(|it| it.lstat(path)) {
             Ok(status) => Ok(Some(stamp(&status))),
             Err(error) if error.code() == NO_SUCH_FILE => Ok(None),
             Err(error) => Err(failed("examine", path)(error)),
@@ -163,26 +179,25 @@ impl Volume for Sftp {
     }
 
     fn check_folder(&self, folder: &Path) -> io::Result<()> {
-        match self.0.stat(folder).map_err(failed("open", folder))?.is_dir() {
+        match self.ask(|it| it.stat(folder)).map_err(failed("open", folder))?.is_dir() {
             true => Ok(()),
             false => Err(failed("open", folder)(ErrorKind::NotADirectory)),
         }
     }
 
     fn read(&self, file: &Path) -> io::Result<Box<dyn Read>> {
-        Ok(Box::new(self.0.open(file).map_err(failed("read", file))?))
+        Ok(self.opened(self.ask(|it| it.open(file)).map_err(failed("read", file))?, file))
     }
 
     fn write(&self, file: &Path) -> io::Result<Box<dyn Sink>> {
-        let opened = self.0.create(file).map_err(failed("create", file))?;
-        Ok(Box::new(SftpSink { file: opened, path: file.to_owned() }))
+        Ok(self.opened(self.ask(|it| it.create(file)).map_err(failed("create", file))?, file))
     }
 
     fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
         let verb = format!("move {from:?} to");
         // The protocol forbids replacing, but some servers do. And they have no code for refusing.
         if self.look(to)?.is_none() {
-            match self.0.rename(from, to, Some(RenameFlags::empty())) {
+            match self.ask(|it| it.rename(from, to, Some(RenameFlags::empty()))) {
                 Ok(()) => return Ok(()),
                 Err(error) if self.look(to)?.is_none() => return Err(failed(&verb, to)(error)),
                 Err(_) => {}
@@ -192,35 +207,43 @@ impl Volume for Sftp {
     }
 
     fn remove(&self, file: &Path) -> io::Result<()> {
-        self.0.unlink(file).map_err(failed("delete", file))
+        self.ask(|it| it.unlink(file)).map_err(failed("delete", file))
     }
 
     fn make_folder(&self, folder: &Path) -> io::Result<()> {
-        let made = self.0.mkdir(folder, 0o777).map_err(failed("make the folder", folder));
+        let made =
+            self.ask(|it| it.mkdir(folder, 0o777)).map_err(failed("make the folder", folder));
         made.or_else(|error| self.check_folder(folder).map_err(|_| error))
     }
 
     fn remove_folder(&self, folder: &Path) -> io::Result<()> {
-        self.0.rmdir(folder).map_err(failed("delete", folder))
+        self.ask(|it| it.rmdir(folder)).map_err(failed("delete", folder))
     }
 
     /// The protocol has no such request, but OpenSSH opens and syncs a folder as it does a file.
     fn sync_folder(&self, folder: &Path) -> io::Result<()> {
-        match self.0.open(folder).and_then(|mut folder| folder.fsync()) {
+        match self.ask(|it| it.open(folder)?.fsync()) {
             Err(error) if matches!(error.code(), ErrorCode::SFTP(_)) => Ok(()),
             outcome => outcome.map_err(failed("sync", folder)),
         }
     }
 }
 
-struct SftpSink {
+struct SftpFile {
     file: ssh2::File,
     path: PathBuf,
+    line: Line,
 }
 
-impl Write for SftpSink {
+impl Read for SftpFile {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.line.carry(|| self.file.read(buffer)).map_err(failed("read", &self.path))
+    }
+}
+
+impl Write for SftpFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.file.write(bytes).map_err(failed("write", &self.path))
+        self.line.carry(|| self.file.write(bytes)).map_err(failed("write", &self.path))
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -228,13 +251,13 @@ impl Write for SftpSink {
     }
 }
 
-impl Sink for SftpSink {
+impl Sink for SftpFile {
     fn finish(mut self: Box<Self>) -> io::Result<()> {
-        match self.file.fsync() {
+        match self.line.ask(|| self.file.fsync()) {
             Err(error) if CANNOT_SYNC.contains(&error.code()) => {}
             outcome => outcome.map_err(failed("sync", &self.path))?,
         }
-        self.file.close().map_err(failed("close", &self.path))
+        self.line.ask(|| self.file.close()).map_err(failed("close", &self.path))
     }
 }
 
