@@ -197,3 +197,24 @@ fn a_message_chooses_only_among_the_allowed_hosts_and_idle_ones_leave_the_cache(
     ));
     eventually(|| runner.status()["endpoints"].as_object().unwrap().len() == 1);
 }
+
+#[test]
+fn steps_are_given_whole_messages_and_not_segments() {
+    let sandbox = Sandbox::new();
+    let qm = Manager::start(&sandbox, "QM1");
+    for queue in ["DEV.QUEUE.1", "DEV.QUEUE.3"] {
+        for (offset, text, flags) in [(0, "ab", MQMF_SEGMENT), (2, "cd", MQMF_LAST_SEGMENT)] {
+            let mut segment = Outgoing::text(text).persistent(true);
+            let it = &mut segment.descriptor;
+            (it.group_id, it.offset, it.msg_flags) = (Id([1; 24]), offset, flags);
+            qm.send(queue, &segment);
+        }
+    }
+    let change = "{ set = { body = '({body})' } }, { put = 'DEV.QUEUE.2' }";
+    let flow = format!(
+        "[flows.it]\nfrom = {{ endpoint = 'app', queue = 'DEV.QUEUE.1' }}
+        steps = [{change}, {{ get = 'DEV.QUEUE.3', any = true }}, {change}]"
+    );
+    let _runner = Runner::start(&sandbox, &(qm.client_endpoint("app") + &flow));
+    assert_eq!(qm.take_texts("DEV.QUEUE.2", 2), ["(abcd)"; 2]);
+}

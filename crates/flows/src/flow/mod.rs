@@ -35,6 +35,8 @@ pub(crate) struct Flow {
     is_transactional: bool,
     /// Present if they are global.
     coordinator: Option<Coordinator>,
+    /// Whether the input's segments are joined.
+    needs_whole: bool,
     steps: Vec<Step>,
     catch: Option<Vec<Step>>,
     /// Whether a catch also takes the rollback that a moved connection causes.
@@ -94,6 +96,7 @@ impl Flow {
             instances,
             is_transactional,
             coordinator,
+            needs_whole: outline.needs_whole,
             steps,
             catch,
             catches_rollback,

@@ -131,6 +131,7 @@ impl QueueInput {
             let mut options =
                 if is_in_unit { GetOptions::SYNCPOINT } else { GetOptions::NO_SYNCPOINT };
             options.set(GetOptions::CONVERT, endpoint.definition.converts);
+            options.set(GetOptions::COMPLETE_MSG, flow.needs_whole);
             match link.lease.details().reconnect {
                 _ if !self.is_in_logical_order => {}
                 Reconnect::Disabled => {

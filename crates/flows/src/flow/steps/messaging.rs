@@ -204,7 +204,7 @@ impl Fetch {
         }
         let (queue, endpoint) =
             (render_name(&self.queue, passage)?, self.address.resolve(&instance.job, passage)?);
-        let mut get = Get::within(self.wait).correlated_with(correl_id);
+        let mut get = Get::within(self.wait).correlated_with(correl_id).reassembled();
         get.options.set(GetOptions::CONVERT, endpoint.definition.converts);
         get.options.set(GetOptions::LOGICAL_ORDER, self.is_in_logical_order);
         let message = instance.unit.get(&endpoint, queue, get, self.is_in_unit).await?;

@@ -63,6 +63,8 @@ pub(super) struct Outline {
     pub(super) allowed: AllowedHosts,
     pub(super) databases: BTreeMap<String, Arc<Database>>,
     pub(super) count: usize,
+    /// Whether a step does more than put, and so cannot take a message's segments one by one.
+    pub(super) needs_whole: bool,
 }
 
 impl Outline {
@@ -86,6 +88,7 @@ impl Outline {
             return None;
         };
         let (label, item) = (format!("step {} ({verb})", self.count), table.get(verb));
+        self.needs_whole |= verb != "put";
         let action = match verb {
             "put" => Dispatch::read_put(item, table, self).map(Action::Dispatch),
             "publish" => Dispatch::read_publish(item, table, self).map(Action::Dispatch),
