@@ -37,7 +37,7 @@ fn rules_block_and_map_a_caller_and_its_user_needs_rights() {
 }
 
 #[test]
-fn commands_cross_only_a_channel_that_has_been_given_a_user() {
+fn commands_cross_only_a_channel_that_has_a_user_or_no_rules() {
     let sandbox = Sandbox::new();
     let (a, b) = pair(&sandbox, "", "");
     b.join(&a, "", "");
@@ -48,6 +48,9 @@ fn commands_cross_only_a_channel_that_has_been_given_a_user() {
     b.mqsc("START CHANNEL(TO.A)");
     remotely(60, "DEFINE QLOCAL(EARLY)").expect(20, "B did not take the command: reason 2035");
     b.logs("MCAUSER('mqm')");
+    b.mqsc("ALTER QMGR CHLAUTH(DISABLED)");
+    remotely(60, "ALTER QMGR CHLAUTH(ENABLED)").expect(0, "AMQ8005I");
+    remotely(60, "DEFINE QLOCAL(EARLY)").expect(20, "reason 2035");
 
     b.mqsc("ALTER CHANNEL(TO.B) CHLTYPE(RCVR) MCAUSER('mqm'); STOP CHANNEL(TO.B) STATUS(INACTIVE)");
     b.channel_shows("TO.B", "MCAUSER(mqm) STATUS(RUNNING)");
@@ -79,7 +82,9 @@ fn both_ends_check_the_other_ends_certificate() {
     assert!(ping().contains("does not accept this end's certificate"));
     use_store(&a, "a");
     alter("SSLPEER('CN=somebody else')");
+    a.mqsc("ALTER QMGR SSLEV(ENABLED)");
     assert!(ping().contains("AMQ9636E"));
+    a.has_depth("SYSTEM.ADMIN.CHANNEL.EVENT", 1);
     alter("SSLPEER(' ')");
     a.mqsc("START CHANNEL(TO.B)");
     a.put("R", "secret");

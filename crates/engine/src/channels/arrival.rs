@@ -39,7 +39,7 @@ impl Engine {
     /// Puts a message as it was sent, with the connection's rights or with those of `sender`.
     ///
     /// A channel that has not been given a user `is_anonymous`. It may put anywhere, but can bring
-    /// neither a command nor a trigger message.
+    /// neither a command nor a trigger message, unless the queue manager has CHLAUTH(DISABLED).
     pub fn put_arrival(
         &mut self,
         now: Time,
@@ -52,6 +52,7 @@ impl Engine {
             (arrival.header.remote_q_name, arrival.header.remote_q_mgr_name);
         self.drop_barred_reports(connection, &mut arrival.header.descriptor);
         if is_anonymous
+            && self.queue_manager().int(MQIA_CHLAUTH_RECORDS) == MQCHLA_ENABLED
             && (arrival.is_trigger_or_wrapped()
                 || self.leads_to_commands(connection, &name, &queue_manager))
         {

@@ -9,6 +9,7 @@ use std::{
 
 use channel::{Ending, own_offer};
 use discovery::{Address, LocalAddress};
+use engine::Identity;
 use mqi::consts::*;
 use objects::{Kind, Object};
 use socket2::{SockRef, TcpKeepalive};
@@ -22,7 +23,11 @@ use wire::{
 };
 
 use super::{line::Line, pump::Meeting};
-use crate::{hub::Hub, listeners::KEEPALIVE_IDLE, security::tls};
+use crate::{
+    hub::Hub,
+    listeners::KEEPALIVE_IDLE,
+    security::{Denial, tls},
+};
 
 /// For each address, so that one that does not answer leaves time for the next.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
@@ -115,10 +120,14 @@ pub(super) async fn negotiate(
 ) -> Result<Meeting, Ending> {
     let [local_address, address] = [socket.local_addr(), socket.peer_addr()]
         .map(|end| end.map(|end| format!("{}({})", end.ip(), end.port())).unwrap_or_default());
-    let (mut line, tls) = match tls::is_wanted(channel)? {
+    let report = |denial: &Denial| {
+        let (channel, address) = (channel.name.clone(), address.clone());
+        hub.report_denial(&Identity { channel, address, ..Identity::default() }, denial);
+    };
+    let (mut line, tls) = match tls::is_wanted(channel).inspect_err(report)? {
         false => (Line::new(socket), None),
         true => {
-            let (stream, status) = tls::connect(hub, socket, channel).await?;
+            let (stream, status) = tls::connect(hub, socket, channel).await.inspect_err(report)?;
             (Line::new(stream), Some(status))
         }
     };

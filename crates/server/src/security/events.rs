@@ -17,10 +17,15 @@ pub(crate) struct Visitor {
 impl Hub {
     /// As [`refuse`](Self::refuse), with an event.
     pub(crate) fn turn_away(&self, visitor: &Visitor, denial: Denial) {
-        if let Some(qualifier) = qualifier(denial.id) {
-            self.call(|engine, now| engine.report_turned_away(now, &visitor.identity, qualifier));
-        }
+        self.report_denial(&visitor.identity, &denial);
         self.refuse(&visitor.description, denial);
+    }
+
+    /// Raises the event alone. `other` is a caller, or a partner that this queue manager called.
+    pub(crate) fn report_denial(&self, other: &Identity, denial: &Denial) {
+        if let Some(qualifier) = qualifier(denial.id) {
+            self.call(|engine, now| engine.report_turned_away(now, other, qualifier));
+        }
     }
 }
 
