@@ -30,6 +30,11 @@ pub enum Ending {
     )]
     OtherPartner { expected: String, found: String },
     #[error(
+        "its messages would overtake a batch that channel '{channel}' has in doubt on the same \
+         transmission queue. START CHANNEL('{channel}') settles that, or else RESOLVE CHANNEL"
+    )]
+    BehindDoubt { channel: String },
+    #[error(
         "a message for {to} cannot go on, for reason {reason}, and {obstacle}. It stays on the \
          transmission queue. Mend the destination, or give this queue manager a DEADQ with room"
     )]
@@ -99,7 +104,9 @@ impl Ending {
             Self::Silent(_) => "AMQ9271E",
             Self::Replaced => "AMQ9514W",
             Self::Disagreement(found) if found.doubt.is_none() => "AMQ9526E",
-            Self::Disagreement(_) | Self::OtherPartner { .. } => "AMQ9507E",
+            Self::Disagreement(_) | Self::OtherPartner { .. } | Self::BehindDoubt { .. } => {
+                "AMQ9507E"
+            }
             Self::Undeliverable { .. } => "AMQ9511E",
             Self::Queue { .. } => "AMQ9509E",
             Self::Engine(_) => "AMQ9508E",

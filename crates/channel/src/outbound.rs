@@ -1,9 +1,11 @@
 //! From a transmission queue to the bytes that are sent.
 
+use std::sync::Arc;
+
 use bytes::Bytes;
 use engine::{
-    Arrival, CLUSTER_FORMAT, CLUSTER_TRANSMISSION_QUEUE, ChannelEvent, Criteria, Delivery, Engine,
-    GetRequest, Got, Hobj, OpenRequest, Time, channel_correl_id,
+    Arrival, CLUSTER_FORMAT, CLUSTER_TRANSMISSION_QUEUE, ChannelEvent, ChannelKey, Criteria,
+    Delivery, Engine, GetRequest, Got, Hobj, OpenRequest, Time, channel_correl_id,
 };
 use mqi::{
     Descriptor, GetOptions, Name, OpenOptions, Reason,
@@ -51,6 +53,13 @@ impl Source {
     ) -> Result<Self, Ending> {
         let (channel, queue) = (&session.channel, transmission_queue(&session.channel));
         let is_shared = channel.kind == Kind::ClusterSender;
+        let is_in_doubt = |other: &&Arc<Object>| {
+            other.name != channel.name
+                && engine.saved_channel(&ChannelKey::sender(&other.name)).doubt.is_some()
+        };
+        if let Some(other) = engine.channels_serving(queue).find(is_in_doubt) {
+            return Err(Ending::BehindDoubt { channel: other.name.clone() });
+        }
         let access =
             if is_shared { OpenOptions::INPUT_SHARED } else { OpenOptions::INPUT_EXCLUSIVE };
         let opened = match engine.object(Namespace::Queue, queue) {

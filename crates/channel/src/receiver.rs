@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use bytes::Bytes;
-use engine::{Arrival, BatchCounts, ChannelKey, Lsn, Mark};
+use engine::{Arrival, BatchCounts, CLUSTER_COMMAND_QUEUE, ChannelKey, Lsn, Mark};
 use mqi::{Reason, consts::*, headers::TransmissionHeader};
 use wire::{StatusCode, transfer::Flow};
 
@@ -187,6 +187,7 @@ impl Receiver {
         let channel = &self.session.channel;
         if reason == Reason::NOT_AUTHORIZED
             && self.is_anonymous
+            && arrival.header.remote_q_name.text() != CLUSTER_COMMAND_QUEUE
             && channel.int(MQIACH_PUT_AUTHORITY) != MQPA_CONTEXT
         {
             let (name, kind, queue) =
@@ -194,7 +195,8 @@ impl Receiver {
             let line = format!(
                 "Channel '{name}' has no user, so it may not bring commands or trigger messages, as \
                  it did for {queue:?}. To let its partner administer this queue manager: ALTER \
-                 CHANNEL('{name}') CHLTYPE({kind}) MCAUSER('mqm'), and restart the channel."
+                 CHANNEL('{name}') CHLTYPE({kind}) MCAUSER('mqm'), and restart the channel. \
+                 CHLAUTH(DISABLED) would let every partner."
             );
             host.log("AMQ9599E", &line);
         }

@@ -97,8 +97,12 @@ pub(super) fn reset(host: &dyn Host, arguments: &Arguments) -> Result<Outcome, F
 
 /// Ends the batch that is in doubt as the administrator says, in place of the partner.
 pub(super) fn resolve(host: &dyn Host, arguments: &Arguments) -> Result<Outcome, Failure> {
-    let name = &sending_channel(host, arguments)?.name;
+    let name = arguments.text(MQCACH_CHANNEL_NAME);
     let (key, commits) = (ChannelKey::sender(name), arguments.int(MQIACH_IN_DOUBT) == MQIDO_COMMIT);
+    // A cluster-sender has no definition once its member is removed, and may still have a batch.
+    if host.engine(|engine, _| engine.saved_channel(&key).doubt.is_none()) {
+        sending_channel(host, arguments)?;
+    }
     host.engine(|engine, now| {
         let saved = engine.saved_channel(&key);
         let Some(doubt) = saved.doubt else {
@@ -106,7 +110,7 @@ pub(super) fn resolve(host: &dyn Host, arguments: &Arguments) -> Result<Outcome,
         };
         if engine.channel_owner(&key).is_some() {
             let problem = "is connected to its partner, which resolves the batch. Otherwise use STOP CHANNEL first".into();
-            return Err(Failure::Channel { id: "AMQ9514E", name: name.clone(), problem, reason: Reason::CF_CHANNEL_IN_USE });
+            return Err(Failure::Channel { id: "AMQ9514E", name: name.to_owned(), problem, reason: Reason::CF_CHANNEL_IN_USE });
         }
         engine.resolve_batch(now, &key, commits);
         let (partner, messages, luwid) = (saved.partner.name, doubt.messages, doubt.mark.luwid);
@@ -149,7 +153,12 @@ fn channel(host: &dyn Host, arguments: &Arguments) -> Result<Arc<Object>, Failur
             .cluster_sender(name)
             .map_or_else(|| find(engine, Namespace::Channel, name).cloned(), Ok)
     };
-    host.engine(|engine, _| find(engine)).map_err(|failure| match failure {
+    // The sender to a member that has left its cluster goes on while it has messages.
+    let or_running = |failure| {
+        let agent = host.agents().into_iter().find(|agent| agent.channel.name == name);
+        agent.map(|agent| agent.channel).ok_or(failure)
+    };
+    host.engine(|engine, _| find(engine)).or_else(or_running).map_err(|failure| match failure {
         Failure::NotFound { name, nearest, .. } => Failure::ChannelNotFound { name, nearest },
         other => other,
     })

@@ -46,6 +46,23 @@ fn a_batch_in_doubt_outlasts_both_ends_and_is_settled_either_way() {
 }
 
 #[test]
+fn another_channel_does_not_overtake_a_batch_in_doubt() {
+    let sandbox = Sandbox::new();
+    let (a, b) = pair(&sandbox, "", "");
+    a.mqsc("START CHANNEL(TO.B)");
+    strand(&a, &b, REQUEST_TO_CONFIRM, "1 2");
+    a.mqsc("STOP CHANNEL(TO.B)");
+    a.channel_shows("TO.B", "STATUS(STOPPED) INDOUBT(YES)");
+    b.mend_link();
+    a.put("R", "3");
+    b.mqsc("DEFINE CHANNEL(TO.SPARE) CHLTYPE(RCVR)");
+    a.mqsc("DEFINE CHANNEL(TO.SPARE) CHLTYPE(SDR) LIKE(TO.B); START CHANNEL(TO.SPARE)");
+    a.logs("would overtake a batch that channel 'TO.B' has in doubt");
+    a.mqsc("RESOLVE CHANNEL(TO.B) ACTION(BACKOUT)");
+    b.receives("1 2 3");
+}
+
+#[test]
 fn a_wrong_resolution_stops_the_channel_with_both_numbers_and_the_way_on() {
     let sandbox = Sandbox::new();
     let (a, b) = pair(&sandbox, "", "");

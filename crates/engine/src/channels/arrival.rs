@@ -3,10 +3,12 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
+use cluster::Letter;
 use mqi::{
     Descriptor, Name, OpenOptions, PutOptions, Reason,
     consts::*,
-    headers::{Content, TransmissionHeader},
+    headers::{Chain, Kind as HeaderKind, TransmissionHeader},
+    properties,
 };
 use objects::{Kind, Namespace};
 
@@ -30,7 +32,10 @@ pub struct Arrival {
 impl Arrival {
     /// Whether it could make this queue manager or another run a program, or hides what it is.
     fn is_trigger_or_wrapped(&self) -> bool {
-        let format = Content::of(&self.header.descriptor).format;
+        // A get may take these headers off, and show what is behind them.
+        let unseen = Chain::new(&self.header.descriptor, &self.data)
+            .take_while(|header| matches!(header.kind, HeaderKind::Rfh2 | HeaderKind::Extension));
+        let format = unseen.last().map_or(self.header.descriptor.format, |last| last.next.format);
         [MQFMT_TRIGGER, MQFMT_XMIT_Q_HEADER].iter().any(|it| it.trim_end() == format.text())
     }
 }
@@ -51,11 +56,10 @@ impl Engine {
         let (name, queue_manager) =
             (arrival.header.remote_q_name, arrival.header.remote_q_mgr_name);
         self.drop_barred_reports(connection, &mut arrival.header.descriptor);
-        if is_anonymous
-            && self.queue_manager().int(MQIA_CHLAUTH_RECORDS) == MQCHLA_ENABLED
-            && (arrival.is_trigger_or_wrapped()
-                || self.leads_to_commands(connection, &name, &queue_manager))
-        {
+        if arrival.header.descriptor.ccsid == MQCCSI_Q_MGR {
+            arrival.header.descriptor.ccsid = self.catalog.limits.ccsid;
+        }
+        if !self.may_bring(connection, arrival, is_anonymous) {
             return Err(Reason::NOT_AUTHORIZED);
         }
         let mut options = PutOptions::SET_ALL_CONTEXT;
@@ -72,7 +76,9 @@ impl Engine {
             self.ask_clusters(now, &target);
         }
         let descriptor = &mut arrival.header.descriptor.clone();
-        let request = PutRequest::new(descriptor, options, arrival.data.clone());
+        let examined = properties::check(descriptor, &arrival.data);
+        let request =
+            PutRequest { examined, ..PutRequest::new(descriptor, options, arrival.data.clone()) };
         self.put1(now, connection, &target, request).map(drop)
     }
 
@@ -120,20 +126,41 @@ impl Engine {
         }
     }
 
-    fn leads_to_commands(
-        &self,
-        connection: ConnectionId,
-        name: &Name,
-        queue_manager: &Name,
-    ) -> bool {
-        let last = match self.destination(name, queue_manager, true) {
-            Ok(Destination::Queue(route)) => self.queues[&route.last].name,
-            Ok(Destination::Remote(remote)) => remote.queue,
-            _ => *name,
+    /// The queue that it is for, wherever that is, and whether that is here.
+    fn last_queue(&self, header: &TransmissionHeader) -> (Name, bool) {
+        match self.destination(&header.remote_q_name, &header.remote_q_mgr_name, true) {
+            Ok(Destination::Queue(route)) => (self.queues[&route.last].name, true),
+            Ok(Destination::Remote(remote)) => (remote.queue, false),
+            _ => (header.remote_q_name, false),
+        }
+    }
+
+    /// Whether the channel may bring this message, whatever rights its user has.
+    fn may_bring(&self, connection: ConnectionId, arrival: &Arrival, is_anonymous: bool) -> bool {
+        let is_strict =
+            is_anonymous && self.queue_manager().int(MQIA_CHLAUTH_RECORDS) == MQCHLA_ENABLED;
+        if !is_strict && !self.is_clustered() {
+            return true;
+        }
+        let (queue, is_here) = self.last_queue(&arrival.header);
+        if queue.text() == CLUSTER_COMMAND_QUEUE {
+            return is_here && self.may_bring_letter(connection, arrival);
+        }
+        !(is_strict && (queue.text() == COMMAND_QUEUE || arrival.is_trigger_or_wrapped()))
+    }
+
+    /// A letter comes whole, and by a receiver of its own cluster. Otherwise a member of one cluster
+    /// could advertise queues in any other that this queue manager is in.
+    fn may_bring_letter(&self, connection: ConnectionId, arrival: &Arrival) -> bool {
+        let channel = self
+            .object(Namespace::Channel, &self.connections[connection.0].identity.channel)
+            .filter(|channel| channel.kind == Kind::ClusterReceiver);
+        let Some(channel) = channel.filter(|_| arrival.header.descriptor.flags().is_empty()) else {
+            return false;
         };
-        let channel =
-            self.object(Namespace::Channel, &self.connections[connection.0].identity.channel);
-        let is_of_cluster = channel.is_some_and(|channel| channel.kind == Kind::ClusterReceiver);
-        last.text() == COMMAND_QUEUE || last.text() == CLUSTER_COMMAND_QUEUE && !is_of_cluster
+        // The repository manager logs those that it cannot read, or that are for no cluster here.
+        let Ok(Letter { cluster, .. }) = Letter::decode(&arrival.data) else { return true };
+        self.clusters_of(channel).any(|own| own == cluster)
+            || !self.joined_clusters().any(|(joined, _)| *joined == cluster)
     }
 }

@@ -13,6 +13,9 @@ impl Engine {
     ///
     /// An earlier one may still have requests on their way, on a socket that its sender has given
     /// up. Its batch is backed out, and it can commit no other.
+    ///
+    /// A new owner must say nothing until all that is [forced](Self::forced) is durable. That takes
+    /// a write, which fails on an instance that has been deposed and whose numbers may be stale.
     pub fn claim_channel(
         &mut self,
         now: Time,
@@ -24,7 +27,10 @@ impl Engine {
         } else if self.channels.saved.len() >= ENDS_MAX && !self.channels.saved.contains_key(key) {
             return Err(Reason::RESOURCE_PROBLEM);
         }
-        self.channels.owners.insert(key.clone(), connection);
+        if self.channels.owners.insert(key.clone(), connection) != Some(connection) {
+            let saved = Some(self.saved_channel(key).into());
+            self.record(Record::Channel { key: key.clone(), saved });
+        }
         self.connections[connection.0].channel = Some(key.clone().into());
         Ok(())
     }
@@ -73,6 +79,8 @@ impl Engine {
         if let Some(UnconfirmedBatch { mark, unit, .. }) = saved.doubt.take() {
             if committed {
                 saved.committed = mark;
+            } else {
+                self.note_channel_for_clusters();
             }
             self.end_batch(now, key, saved, unit, committed);
         }

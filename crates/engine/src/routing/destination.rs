@@ -8,7 +8,8 @@ use smallvec::SmallVec;
 
 use super::remote::Remote;
 use crate::{
-    COMMAND_QUEUE, Engine, QueueId, clusters::Sought, monitoring::is_reserved, queue::Queue,
+    CLUSTER_COMMAND_QUEUE, COMMAND_QUEUE, Engine, QueueId, clusters::Sought,
+    monitoring::is_reserved, queue::Queue,
 };
 
 /// The most definitions between the first and the last. A queue manager alias, an alias queue, a
@@ -148,7 +149,7 @@ impl Engine {
     }
 
     /// Where a put to a name goes, when no handle is opened for it. Only an application's own put
-    /// `is_direct`, and no other may reach the command queue, since it would have no sender.
+    /// `is_direct`, and no other may reach a command queue, since it would have no sender.
     pub(crate) fn destination(
         &self,
         name: &Name,
@@ -165,7 +166,7 @@ impl Engine {
             Named::Elsewhere(remote) => remote,
         };
         match &destination {
-            Destination::Remote(remote) if !is_direct && remote.queue.text() == COMMAND_QUEUE => {
+            Destination::Remote(remote) if !is_direct && takes_commands(&remote.queue.text()) => {
                 Err(Reason::NOT_AUTHORIZED)
             }
             _ => Ok(destination),
@@ -221,10 +222,15 @@ impl Engine {
             return self.follow_definition(path, &last.object);
         }
         let reads_only = access.is_empty() && !options.contains(OpenOptions::SET);
-        if last.object.name == COMMAND_QUEUE && !reads_only && !is_direct {
+        if takes_commands(&last.object.name) && !reads_only && !is_direct {
             return Err(Reason::NOT_AUTHORIZED);
         }
         path.push(last.id);
         self.route_along(&path).map(Destination::Queue)
     }
+}
+
+/// Whether a queue manager acts on the messages of a queue with this name.
+fn takes_commands(queue: &str) -> bool {
+    [COMMAND_QUEUE, CLUSTER_COMMAND_QUEUE].contains(&queue)
 }

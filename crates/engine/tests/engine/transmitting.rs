@@ -202,6 +202,16 @@ fn a_batch_in_doubt_is_hidden_from_everybody_until_it_is_resolved() {
 }
 
 #[test]
+fn an_end_waits_for_a_write_of_its_own_before_it_says_where_it_stands() {
+    let (mut rig, key) = (Rig::new([]), ChannelKey::sender("C"));
+    for connection in [rig.connect(), rig.connect()] {
+        let before = rig.engine.forced();
+        rig.engine.claim_channel(rig.now, connection, &key).unwrap();
+        assert!(rig.engine.forced() > before);
+    }
+}
+
+#[test]
 fn a_receiver_that_has_been_replaced_commits_nothing() {
     let mut rig = Rig::new([local("Q")]);
     let (old, new) = (rig.app("Q"), rig.app("Q"));
@@ -223,4 +233,32 @@ fn a_receiver_that_has_been_replaced_commits_nothing() {
         (rig.drain(app), rig.engine.saved_channel(&key).committed.sequence),
         (vec!["again".to_owned()], 1)
     );
+}
+
+/// An MQRFH2 with no folders, which says that it has so many bytes and what follows it.
+fn empty_rfh2(length: i32, format: &str) -> Vec<u8> {
+    let numbers = [2, length, MQENC_NATIVE, 1208].map(i32::to_ne_bytes).concat();
+    let last = [0, 1208].map(i32::to_ne_bytes).concat();
+    [&b"RFH "[..], &numbers, format.as_bytes(), &last].concat()
+}
+
+#[test]
+fn a_channel_brings_neither_broken_properties_nor_a_trigger_message_behind_them() {
+    let mut rig = Rig::new([local("Q")]);
+    let connection = rig.connect();
+    for (length, behind, expected) in [
+        (36, MQFMT_STRING, Ok(())),
+        (36, MQFMT_TRIGGER, Err(Reason::NOT_AUTHORIZED)),
+        (400, MQFMT_STRING, Err(Reason::RFH_ERROR)),
+    ] {
+        let descriptor = Descriptor { format: MQFMT_RF_HEADER_2.into(), ..Descriptor::default() };
+        let header = TransmissionHeader {
+            remote_q_name: "Q".into(),
+            remote_q_mgr_name: Name::BLANK,
+            descriptor,
+        };
+        let data = empty_rfh2(length, behind).into();
+        let arrival = &mut Arrival { header, data, syncpoint: false };
+        assert_eq!(rig.engine.put_arrival(rig.now, connection, arrival, None, true), expected);
+    }
 }
