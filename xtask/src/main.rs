@@ -2,6 +2,7 @@
 
 mod bindings;
 mod cobol;
+mod console;
 mod example;
 mod headers;
 mod java;
@@ -39,6 +40,8 @@ enum Task {
     Example,
     /// The C library, from C and COBOL, and through IBM's packages for Python and Node.js
     Bindings,
+    /// The console: Biome, tsc, its built files, and its tests in Chromium
+    Console,
     /// Not part of `test`: builds a tarball, a .deb and an .rpm in target/packages, and tries each
     Package {
         /// Without optimisation
@@ -83,7 +86,7 @@ fn main() -> ExitCode {
 }
 
 fn run(task: Task) -> Result<ExitCode> {
-    if !matches!(task, Task::Rust | Task::Bindings | Task::Libmqm { .. }) {
+    if !matches!(task, Task::Rust | Task::Bindings | Task::Console | Task::Libmqm { .. }) {
         java::require_tools()?;
     }
 
@@ -100,6 +103,7 @@ fn run(task: Task) -> Result<ExitCode> {
             report.run("JORAM", joram::run);
             report.run("Examples", example::run);
             bindings::run(&mut report);
+            console::run(&mut report);
         }
         Task::Lint => lint(&mut report),
         Task::Rust => report.run("Rust tests", rust::test),
@@ -107,6 +111,7 @@ fn run(task: Task) -> Result<ExitCode> {
         Task::Joram => report.run("JORAM", joram::run),
         Task::Example => report.run("Examples", example::run),
         Task::Bindings => bindings::run(&mut report),
+        Task::Console => console::run(&mut report),
         Task::Package { debug } => report.run("Packages", || package::run(!debug)),
         Task::Libmqm { folder, debug } => {
             libmqm::install(&folder, !debug)?;

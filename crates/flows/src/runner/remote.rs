@@ -6,7 +6,7 @@ use client::{Error, Get, Message, Outgoing};
 use mqi::OpenOptions;
 use tokio::time::{Instant, sleep};
 
-use super::{Answer, Command, Runner};
+use super::{Answer, Command, Runner, Status};
 use crate::{
     endpoint::{Endpoint, Lease, SHARED_APPLICATION},
     file::Table,
@@ -25,6 +25,15 @@ pub(super) struct Control {
     status_topic: Option<String>,
     status_interval: Duration,
     allows_apply: bool,
+}
+
+/// A status, with what the console needs to tell runners apart and to command them.
+#[derive(serde::Serialize)]
+struct Published<'a> {
+    #[serde(flatten)]
+    status: Status,
+    topic: &'a str,
+    command_queue: Option<&'a str>,
 }
 
 impl Control {
@@ -88,7 +97,9 @@ impl Control {
             if next_status <= Instant::now() {
                 next_status = Instant::now() + self.status_interval;
                 if let Some(topic) = &self.status_topic {
-                    let status = json(&runner.status()).persistent(false).retained();
+                    let command_queue = self.queue.as_deref();
+                    let published = Published { status: runner.status(), topic, command_queue };
+                    let status = json(&published).persistent(false).retained();
                     lease
                         .publish(topic, &status.expires_after(STATUS_LIVES * self.status_interval))
                         .await?;

@@ -6,6 +6,7 @@
 mod assets;
 mod messages;
 mod overview;
+mod runners;
 
 use std::sync::Arc;
 
@@ -55,6 +56,8 @@ pub(crate) fn routes() -> Router<Arc<App>> {
         .route("/queues/{queue}/messages", get(messages::page))
         .route("/queues/{queue}/messages/{token}", get(messages::download))
         .route("/queues/{queue}/letters", post(messages::settle))
+        .route("/runners", get(runners::list))
+        .route("/runners/{queue}", post(runners::command))
         .nest("/messaging/{qmgr}", messaging);
     let to_root = get(async || Redirect::temporary(ROOT));
     Router::new()

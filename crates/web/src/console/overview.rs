@@ -43,11 +43,28 @@ pub(super) async fn show(caller: Caller) -> Result<Response> {
                 "dataDisk": {"bytes": facts.data_disk_bytes.0, "used": facts.data_disk_bytes.1},
                 "logDisk": {"bytes": facts.log_disk_bytes.0, "used": facts.log_disk_bytes.1},
                 "certificateWarnings": warnings.collect::<Vec<_>>(),
+                "replicas": replicas(&app.portal),
             });
         }
         Json(overview).into_response()
     };
     Ok(aside(gather).await)
+}
+
+/// There are none unless the queue manager is replicated.
+fn replicas(portal: &server::Portal) -> Value {
+    let Some(group) = portal.group() else { return json!([]) };
+    let instances = group.instances.iter().map(|instance| {
+        json!({
+            "name": instance.name,
+            "address": instance.address,
+            "active": group.active() == Some(instance),
+            "connected": instance.is_connected,
+            "inSync": instance.is_in_sync,
+            "backlogBytes": instance.backlog_bytes,
+        })
+    });
+    instances.collect()
 }
 
 fn queue(status: &QueueStatus) -> Value {
