@@ -19,10 +19,14 @@ pub(crate) struct Server {
 
 impl Server {
     pub(crate) fn start(folder: &Path, mqsc: &str) -> Result<Self> {
+        Self::start_with(folder, mqsc, &["--web=off", "--metrics=off"])
+    }
+
+    pub(crate) fn start_with(folder: &Path, mqsc: &str, flags: &[&str]) -> Result<Self> {
         fs::write(folder.join("bench.mqsc"), mqsc)?;
         let mut process = Command::new(env!("CARGO_BIN_EXE_quaymaster"))
             .args(["dev", "--data", "data", "--listen", "127.0.0.1:0", "--mqsc", "bench.mqsc"])
-            .args(["--web=off", "--metrics=off"])
+            .args(flags)
             .current_dir(folder)
             .stdout(Stdio::piped())
             .spawn()?;
