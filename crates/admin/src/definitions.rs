@@ -101,7 +101,8 @@ pub(crate) fn delete(
         return Err(refusal(Reason::OBJECT_IN_USE, namespace, name, remedy));
     }
     host.engine(|engine, now| {
-        if has_history {
+        // If a cluster-receiver is defined again, every member's sender still has its numbers.
+        if has_history && object.kind != Kind::ClusterReceiver {
             channels::check_not_in_doubt(engine, name)?;
             engine.forget_channel(name);
         }

@@ -1,6 +1,10 @@
 //! Clusters, over real channels.
 
-use crate::{link::CONFIRMATION, network::Node, sandbox::Sandbox};
+use crate::{
+    link::{CONFIRMATION, REQUEST_TO_CONFIRM},
+    network::Node,
+    sandbox::Sandbox,
+};
 
 const SHARED_QUEUE: &str = "ALTER QLOCAL(Q) CLUSTER(C) DEFBIND(NOTFIXED)";
 
@@ -56,6 +60,28 @@ fn messages_for_a_member_that_is_down_go_elsewhere_unless_they_are_in_doubt() {
 }
 
 #[test]
+fn a_batch_in_doubt_with_a_member_that_was_removed_can_be_resolved_and_goes_elsewhere() {
+    let sandbox = Sandbox::new();
+    let [a, mut b, mut g] = cluster(&sandbox);
+    a.mqsc("STOP CHANNEL(TO.B)");
+    a.channel_shows("TO.B", "STATUS(STOPPED)");
+    g.has_depth("SYSTEM.CLUSTER.TRANSMIT.QUEUE", 0);
+    b.link.plan().fail_at = Some(REQUEST_TO_CONFIRM);
+    g.put("Q", "1 2");
+    g.channel_shows("TO.B", "STATUS(RETRYING) INDOUBT(YES)");
+    b.kill();
+    a.receives("1");
+
+    a.mqsc("RESET CLUSTER(C) QMNAME(B) ACTION(FORCEREMOVE) QUEUES(YES)");
+    g.shows("DISPLAY CLUSQMGR(B)", "2085");
+    g.mqsc("STOP CHANNEL(TO.B) STATUS(INACTIVE)");
+    g.kill();
+    g.start();
+    g.mqsc("RESOLVE CHANNEL(TO.B) ACTION(BACKOUT)");
+    a.receives("2");
+}
+
+#[test]
 fn a_partial_repository_works_across_a_restart_while_both_full_ones_are_down() {
     let sandbox = Sandbox::new();
     let [mut a, mut b, mut g] = cluster(&sandbox);
@@ -77,6 +103,27 @@ fn a_partial_repository_works_across_a_restart_while_both_full_ones_are_down() {
     g.mqsc("DEFINE QALIAS(PUBLISH) TARGTYPE(TOPIC) TARGET(NEWS)");
     g.put("PUBLISH", "3");
     host.receives("3");
+}
+
+#[test]
+fn a_cluster_receiver_that_is_deleted_and_defined_again_needs_no_reset() {
+    let sandbox = Sandbox::new();
+    let [a, b] = ["A", "B"].map(|name| Node::new(&sandbox, name));
+    a.mqsc("ALTER QMGR REPOS(C)");
+    b.mqsc("DEFINE QALIAS(ON.B) TARGET(Q) CLUSTER(C)");
+    join(&a, &b);
+    join(&b, &a);
+    a.shows("DISPLAY QCLUSTER(*)", "QUEUE(ON.B)");
+    a.put("ON.B", "1");
+    b.receives("1");
+
+    b.mqsc("DEFINE CHANNEL(COPY) CHLTYPE(CLUSRCVR) LIKE(TO.B) CLUSTER(' '); STOP CHANNEL(TO.B)");
+    b.channel_shows("TO.B", "STATUS(STOPPED)");
+    b.mqsc("DELETE CHANNEL(TO.B); DEFINE CHANNEL(TO.B) CHLTYPE(CLUSRCVR) LIKE(COPY) CLUSTER(C)");
+    b.mqsc("DEFINE QALIAS(LATER) TARGET(Q) CLUSTER(C)");
+    a.shows("DISPLAY QCLUSTER(*)", "QUEUE(LATER)");
+    a.put("LATER", "2");
+    b.receives("2");
 }
 
 #[test]

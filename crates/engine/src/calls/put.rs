@@ -95,7 +95,7 @@ impl Engine {
     ) -> Result<Sent, Reason> {
         let output =
             (self.authorize_open(connection, target, Rights::open_options_of(request.options)))
-                .and_then(|()| self.named_output(connection, target, request.options))
+                .and_then(|()| self.named_output(connection, target, &request))
                 .map_err(|reason| self.unless_unanswered(now, target, reason));
         self.put_and_note(now, connection, output, target.name, request)
             .inspect_err(|&reason| self.note_failed_put1(now, connection, target, reason))
@@ -130,17 +130,17 @@ impl Engine {
         &mut self,
         connection: ConnectionId,
         target: &OpenRequest,
-        options: PutOptions,
+        request: &PutRequest,
     ) -> Result<Output, Reason> {
-        let mut destination = match target.object_type {
+        let options = request.options;
+        let destination = match target.object_type {
             _ if options.contains(PutOptions::LOGICAL_ORDER) => return Err(Reason::OPTIONS_ERROR),
             MQOT_Q => self.destination(&target.name, &target.queue_manager, true)?,
             MQOT_TOPIC => self.topic(target)?,
             _ => return Err(Reason::OBJECT_TYPE_ERROR),
         };
-        if self.binding_source(connection, target, &destination).is_some() {
-            destination = self.choose(&destination, false)?;
-        }
+        let destination =
+            self.choose_for_one(connection, target, destination, request.descriptor)?;
         let alternate_user = options
             .contains(PutOptions::ALTERNATE_USER_AUTHORITY)
             .then(|| Chars::new(&target.alternate.user));

@@ -124,6 +124,26 @@ impl Engine {
         }
     }
 
+    /// Where the message of an MQPUT1 goes, or one that a channel has brought.
+    pub(crate) fn choose_for_one(
+        &mut self,
+        connection: ConnectionId,
+        target: &OpenRequest,
+        destination: Destination,
+        descriptor: &Descriptor,
+    ) -> Result<Destination, Reason> {
+        let Some(source) = self.binding_source(connection, target, &destination) else {
+            return Ok(destination);
+        };
+        let keeps_together = self.connections[connection.0].channel.is_some()
+            && source.int(MQIA_DEF_BIND) != MQBND_BIND_NOT_FIXED
+            && descriptor.flags().intersects(!MessageFlags::SEGMENTATION_ALLOWED);
+        match keeps_together {
+            true => self.choose_for_group(target, &destination, descriptor),
+            false => self.choose(&destination, false),
+        }
+    }
+
     /// A bound handle's instance may since have been closed to puts.
     fn check_bound(&self, destination: &Destination) -> Result<(), Reason> {
         let Destination::Remote(remote) = destination else { return Ok(()) };

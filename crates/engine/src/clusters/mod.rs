@@ -8,6 +8,7 @@ mod applications;
 mod binding;
 mod commands;
 mod declaring;
+mod groups;
 mod learning;
 mod reallocation;
 mod routing;
@@ -71,6 +72,7 @@ pub(crate) struct Clusters {
     pub(crate) repositories: BTreeMap<String, Repository>,
     workload: Workload,
     balancer: Balancer,
+    groups: groups::Groups,
     /// The `MQCHS_*` of the senders that are not inactive.
     states: BTreeMap<String, i32>,
     /// Whether the repositories have yet to hear of the definitions as they are.

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, sync::Arc};
 
-use cluster::Owner;
+use cluster::{Owner, Subject};
 use mqi::consts::*;
 use objects::{Kind, Namespace, Object};
 
@@ -68,6 +68,23 @@ impl Engine {
             .chain(self.clusters.states.keys())
             .collect();
         names.into_iter().map(|name| (name.clone(), self.cluster_sender_state(name))).collect()
+    }
+
+    /// The senders whose members have left or been removed. Messages may still wait for them.
+    pub fn former_cluster_senders(&self) -> BTreeSet<String> {
+        let adverts = self.clusters.repositories.values().flat_map(|repository| {
+            repository.adverts().map_while(|advert| match &advert.key.subject {
+                Subject::Channel(name) => Some(name),
+                _ => None,
+            })
+        });
+        let current: BTreeSet<_> = self.advertised_channels().map(|(_, it)| &it.name).collect();
+        let saved = self.saved_channels().filter(|(key, _)| key.partner.is_empty());
+        (adverts.chain(saved.map(|(key, _)| &key.channel)))
+            .filter(|name| !current.contains(name))
+            .filter(|name| self.object(Namespace::Channel, name).is_none())
+            .cloned()
+            .collect()
     }
 
     /// Tells the workload algorithm a sender's `MQCHS_*`. One that has failed counts as retrying

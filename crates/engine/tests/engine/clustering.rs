@@ -1,12 +1,12 @@
 //! Cluster queues, aliases and topics, between real engines.
 
 use engine::*;
-use mqi::{consts::*, *};
+use mqi::{consts::*, headers::TransmissionHeader, *};
 use objects::{Kind, Namespace, Object, Value};
 
 use crate::{
     estate::{Estate, channel, shared},
-    rig::{App, alias, by_correl_id, for_each_recovery, local},
+    rig::{App, alias, by_correl_id, for_each_recovery, id, local},
 };
 
 const AS_DEFINED: OpenOptions = OpenOptions::empty();
@@ -24,6 +24,60 @@ fn at(queue: &str, queue_manager: &str, options: OpenOptions) -> OpenRequest {
         queue_manager: queue_manager.into(),
         ..OpenRequest::queue(queue, OpenOptions::OUTPUT | options)
     }
+}
+
+/// Has a channel with a privileged user bring a message to `G`.
+fn bring(
+    estate: &mut Estate,
+    channel: &str,
+    [queue, queue_manager]: [&str; 2],
+    descriptor: Descriptor,
+    data: &[u8],
+) -> Result<(), Reason> {
+    let (rig, key) = (estate.on("G"), ChannelKey { channel: channel.into(), partner: "Z".into() });
+    let identity = Identity { channel: channel.into(), ..Identity::privileged() };
+    let connection = rig.engine.connect(rig.now, &Name::BLANK, identity)?;
+    rig.engine.claim_channel(rig.now, connection, &key)?;
+    let (remote_q_name, remote_q_mgr_name) = (queue.into(), queue_manager.into());
+    let header = TransmissionHeader { remote_q_name, remote_q_mgr_name, descriptor };
+    let arrival = &mut Arrival { header, data: data.to_vec().into(), syncpoint: false };
+    rig.engine.put_arrival(rig.now, connection, arrival, None, false)
+}
+
+#[test]
+fn groups_that_a_channel_brings_to_a_gateway_stay_together() {
+    let (mut estate, _) = gateway();
+    estate.define(&["X", "Y"], shared("Q").with(MQIA_DEF_BIND, MQBND_BIND_ON_GROUP));
+    for (text, group, msg_seq_number) in [("a", 1, 1), ("b", 1, 2), ("x", 2, 1), ("c", 1, 3)] {
+        let (group_id, msg_flags) = (id(group), MQMF_MSG_IN_GROUP);
+        let part = Descriptor { group_id, msg_seq_number, msg_flags, ..Descriptor::default() };
+        bring(&mut estate, "IN", ["Q", ""], part, text.as_bytes()).unwrap();
+    }
+    assert_eq!(estate.arrivals(["X", "Y"], "Q"), ["abc", "x"]);
+}
+
+#[test]
+fn a_letter_comes_only_by_a_receiver_of_its_cluster() {
+    let (mut estate, _) = gateway();
+    estate.define(&["G"], channel(Kind::ClusterReceiver, "G.D", "D"));
+    estate.define(&["G"], local("HERE"));
+    let from = cluster::Owner { name: "Z".into(), id: "Z".into() };
+    let (adverts, content) = (Vec::new(), cluster::Content::News);
+    let letter = cluster::Letter { cluster: "C".into(), from, adverts, content }.encode();
+    for to in ["", "X"].map(|member| [CLUSTER_COMMAND_QUEUE, member]) {
+        let brought = bring(&mut estate, "TO.G.D", to, Descriptor::default(), &letter);
+        assert_eq!(brought, Err(Reason::NOT_AUTHORIZED));
+    }
+    let with_report = Descriptor {
+        report: MQRO_COA_WITH_FULL_DATA,
+        reply_to_q: CLUSTER_COMMAND_QUEUE.into(),
+        ..Descriptor::default()
+    };
+    bring(&mut estate, "TO.G.D", ["HERE", ""], with_report, &letter).unwrap();
+    assert_eq!(estate.on("G").depth(CLUSTER_COMMAND_QUEUE), 0);
+    let to = [CLUSTER_COMMAND_QUEUE, ""];
+    bring(&mut estate, "TO.G", to, Descriptor::default(), &letter).unwrap();
+    assert_eq!(estate.on("G").depth(CLUSTER_COMMAND_QUEUE), 1);
 }
 
 #[test]

@@ -72,14 +72,8 @@ async fn inspect(hub: &Arc<Hub>, reallocates: bool) {
         return;
     };
     for (name, state) in hub.call(|engine, _| engine.cluster_senders()) {
-        let correl_id = channel_correl_id(&name);
         if reallocates && [MQCHS_RETRYING, MQCHS_STOPPED].contains(&state) {
-            let mut which = GetOptions::BROWSE_FIRST;
-            while let Some(waiting) = reader.browse(which, correl_id).await {
-                hub.call(|engine, now| engine.reallocate(now, waiting.token));
-                which = GetOptions::BROWSE_NEXT;
-                tokio::task::yield_now().await;
-            }
+            reallocate(hub, &reader, &name).await;
         }
         match state {
             MQCHS_INACTIVE if has_work(hub, &reader, &name).await => _ = start(hub, &name, false),
@@ -89,6 +83,20 @@ async fn inspect(hub: &Arc<Hub>, reallocates: bool) {
             }
             _ => {}
         }
+    }
+    if reallocates {
+        for name in hub.call(|engine, _| engine.former_cluster_senders()) {
+            reallocate(hub, &reader, &name).await;
+        }
+    }
+}
+
+async fn reallocate(hub: &Hub, reader: &Reader, name: &str) {
+    let mut which = GetOptions::BROWSE_FIRST;
+    while let Some(waiting) = reader.browse(which, channel_correl_id(name)).await {
+        hub.call(|engine, now| engine.reallocate(now, waiting.token));
+        which = GetOptions::BROWSE_NEXT;
+        tokio::task::yield_now().await;
     }
 }
 
