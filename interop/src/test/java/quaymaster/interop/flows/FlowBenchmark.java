@@ -7,11 +7,13 @@ import com.ibm.mq.MQQueue;
 import com.ibm.mq.MQQueueManager;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.concurrent.TimeUnit;
 import javax.jms.DeliveryMode;
 import javax.jms.JMSContext;
 import javax.jms.JMSProducer;
 import javax.jms.Queue;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import quaymaster.interop.fixture.Processes;
 import quaymaster.interop.fixture.Server;
@@ -30,6 +32,7 @@ final class FlowBenchmark {
     private Path folder;
 
     @Test
+    @Timeout(value = 1, unit = TimeUnit.DAYS) // Its length is a property.
     void measure() throws Exception {
         for (int round = 0; round < ROUNDS; round++) {
             for (int mode : new int[] {DeliveryMode.PERSISTENT, DeliveryMode.NON_PERSISTENT}) {
