@@ -27,6 +27,8 @@ const SOCKETS_FROM_ONE_ADDRESS_MAX: usize = 512;
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 /// For a request's headers, and so also for an idle socket.
 const HEADER_TIMEOUT: Duration = Duration::from_secs(60);
+/// A socket of the metrics port has one request, so that one that reads nothing gives its page up.
+const SCRAPE_TIMEOUT: Duration = Duration::from_secs(60);
 /// What a request's line and headers may take. A token may be long.
 const HEADER_BYTES_MAX: usize = 64 << 10;
 /// An accept fails when descriptors run out, and would fail again at once.
@@ -79,11 +81,11 @@ pub(crate) fn serve(
             tokio::spawn(async move {
                 let visitor = Visitor { address, certified_user: None };
                 if !uses_tls {
-                    converse(stream, visitor, routes).await;
+                    _ = timeout(SCRAPE_TIMEOUT, converse(stream, visitor, routes, false)).await;
                 } else if let Ok(Some((stream, visitor))) =
                     timeout(HANDSHAKE_TIMEOUT, secure(&app, stream, visitor)).await
                 {
-                    converse(stream, visitor, routes).await;
+                    converse(stream, visitor, routes, true).await;
                 }
                 drop(seat);
             });
@@ -110,13 +112,19 @@ async fn secure(
 }
 
 /// A request's future is dropped if its socket closes first.
-async fn converse(stream: impl AsyncRead + AsyncWrite + Unpin, visitor: Visitor, routes: Router) {
+async fn converse(
+    stream: impl AsyncRead + AsyncWrite + Unpin,
+    visitor: Visitor,
+    routes: Router,
+    keeps_alive: bool,
+) {
     let service = service_fn(move |mut request: Request<Incoming>| {
         request.extensions_mut().insert(visitor.clone());
         routes.clone().call(request)
     });
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new())
+        .keep_alive(keeps_alive)
         .header_read_timeout(HEADER_TIMEOUT)
         .max_buf_size(HEADER_BYTES_MAX);
     _ = http.serve_connection(TokioIo::new(stream), service).await;

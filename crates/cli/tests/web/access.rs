@@ -209,3 +209,16 @@ fn a_wrong_stanza_or_a_busy_port_stops_the_start() {
         );
     }
 }
+
+#[test]
+fn a_stranger_can_send_neither_a_long_body_nor_a_slow_one() {
+    let site = Site::start("QM1");
+    let post = |path: &str, body: &str| {
+        let request = site.anonymous(&format!("POST {path}")).header("ibm-mq-rest-csrf-token;");
+        request.body("application/json", body)
+    };
+    for path in ["rest/v3/login", "console/api/link"] {
+        post(path, &" ".repeat(17_000)).send().expect(413, "at most 16384 bytes");
+    }
+    post("rest/v3/login", "{").header("Content-Length: 9").send().expect(408, "within 10 seconds");
+}

@@ -122,3 +122,21 @@ fn a_get_waits_and_one_that_hangs_up_takes_nothing() {
         patient.join().unwrap().expect(200, "news");
     });
 }
+
+#[test]
+fn long_correlation_ids_that_begin_alike_choose_their_own_messages() {
+    let site = Site::start("QM1");
+    let id = |number: u8| format!("O'Neill-2027-01-01-00000000{number}");
+    for number in [1, 2] {
+        let put = site.by("app", &format!("POST {QUEUE}")).body("text/plain", format!("m{number}"));
+        put.header(&format!("ibm-mq-md-correlationId: {}", id(number))).send().expect(201, "");
+    }
+    let ask = |method: &str, suffix: &str, number| {
+        site.by("app", &format!("{method} {QUEUE}{suffix}?correlationId={}", id(number))).send()
+    };
+    assert_eq!(ask("GET", "list", 2).json()["messages"].as_array().unwrap().len(), 1);
+    ask("DELETE", "", 3).expect(204, "");
+    ask("GET", "", 2).expect(200, "m2");
+    ask("DELETE", "", 2).expect(200, "m2");
+    ask("DELETE", "", 1).expect(200, "m1");
+}

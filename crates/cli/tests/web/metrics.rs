@@ -97,3 +97,13 @@ fn the_alert_rules_pass_promtool() {
     Ran::of(&mut promtool(&sandbox, "check rules alerts.yml")).expect(0, "SUCCESS");
     Ran::of(&mut promtool(&sandbox, "test rules alerts.test.yml")).expect(0, "SUCCESS");
 }
+
+#[test]
+fn each_scrape_gives_up_its_socket_and_its_place() {
+    let site = Site::start("QM1");
+    for _ in 0..10 {
+        let scrape = site.request(&format!("http://{}/metrics", site.address("metrics")));
+        let page = scrape.flag("--max-time", "50").send().expect(200, "ibmmq_queue_depth");
+        assert_eq!(page.headers["connection"], "close");
+    }
+}

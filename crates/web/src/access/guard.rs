@@ -1,13 +1,21 @@
-//! What keeps other sites, and the content of messages, from acting in a user's browser.
+//! What keeps other sites, and the content of messages, from acting in a user's browser, and
+//! strangers from holding memory and sockets.
+
+use std::time::Duration;
 
 use axum::{
+    body::to_bytes,
     extract::Request,
     http::{HeaderValue, StatusCode, header::CACHE_CONTROL},
     middleware::Next,
     response::{IntoResponse, Response},
 };
+use tokio::time::timeout;
 
-use crate::error::Error;
+use crate::error::{Error, Result};
+
+const LOGIN_BYTES_MAX: usize = 16 << 10;
+const LOGIN_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// A page of another site cannot send this header without leave, which is never given.
 const CSRF_HEADER: &str = "ibm-mq-rest-csrf-token";
@@ -44,4 +52,19 @@ pub(crate) async fn guard(request: Request, next: Next) -> Response {
     }
     headers.entry(CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
     response
+}
+
+/// For the routes that read a body before they know who sent it.
+pub(crate) async fn limit_stranger(request: Request, next: Next) -> Result {
+    let (parts, body) = request.into_parts();
+    let status = match timeout(LOGIN_TIMEOUT, to_bytes(body, LOGIN_BYTES_MAX)).await {
+        Ok(Ok(body)) => return Ok(next.run(Request::from_parts(parts, body.into())).await),
+        Ok(Err(_)) => StatusCode::PAYLOAD_TOO_LARGE,
+        Err(_) => StatusCode::REQUEST_TIMEOUT,
+    };
+    let message = format!(
+        "A login has at most {LOGIN_BYTES_MAX} bytes, and must arrive within {} seconds.",
+        LOGIN_TIMEOUT.as_secs()
+    );
+    Err(Error::new(status, "MQWB0107E", message, "Send only the user and the password."))
 }

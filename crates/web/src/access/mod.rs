@@ -17,7 +17,7 @@ use mqi::{Chars, consts::MQAT_UNIX};
 
 pub use self::roles::{Holders, Roles};
 pub(crate) use self::{
-    guard::guard,
+    guard::{guard, limit_stranger},
     roles::Role,
     sessions::{Sessions, cookie, cookie_header},
 };

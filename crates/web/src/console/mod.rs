@@ -15,6 +15,7 @@ use axum::{
     Extension, Json, Router,
     extract::State,
     http::StatusCode,
+    middleware::from_fn,
     response::{IntoResponse, Redirect},
     routing::{get, post},
 };
@@ -24,7 +25,7 @@ use serde_json::{Value, json};
 
 use crate::{
     App,
-    access::{Caller, Purpose, cookie_header},
+    access::{Caller, Purpose, cookie_header, limit_stranger},
     error::{Body, Error, Query, Result},
     rest::{Version, messaging},
 };
@@ -46,7 +47,7 @@ pub(crate) fn routes() -> Router<Arc<App>> {
     let messaging =
         messaging::routes().layer(Extension(Purpose::Change)).layer(Extension(Version(3)));
     let api = Router::new()
-        .route("/link", post(follow_link))
+        .route("/link", post(follow_link).layer(from_fn(limit_stranger)))
         .route("/session", get(session))
         .route("/schema", get(async |_: Caller| Json(admin::json::schema())))
         .route("/completions", get(complete))

@@ -14,7 +14,7 @@ use client::{Connection, Get, Message, Outgoing, Queue, raw};
 use inspection::body::{Body, TEXT};
 use mqi::{
     Descriptor, GetMessageOptions, GetOptions, Id, MatchOptions, Name, ObjectDescriptor,
-    OpenOptions, Reason, Token, consts::*,
+    OpenOptions, Reason, Token, VariableString, consts::*,
 };
 use objects::is_valid_name;
 use serde::Deserialize;
@@ -97,8 +97,7 @@ async fn browse(
     Path((name, queue)): Path<(String, String)>,
     Query(choice): Query<Choice>,
 ) -> Result {
-    let get = choice.get(version)?.with(GetOptions::BROWSE_FIRST);
-    receive(&caller, purpose, (&name, &queue), get, version).await
+    receive(&caller, purpose, (&name, &queue), (&choice, GetOptions::BROWSE_FIRST), version).await
 }
 
 async fn take(
@@ -108,14 +107,7 @@ async fn take(
     Path((name, queue)): Path<(String, String)>,
     Query(choice): Query<Choice>,
 ) -> Result {
-    receive(
-        &caller,
-        purpose,
-        (&name, &queue),
-        choice.get(version)?.with(GetOptions::SYNCPOINT),
-        version,
-    )
-    .await
+    receive(&caller, purpose, (&name, &queue), (&choice, GetOptions::SYNCPOINT), version).await
 }
 
 /// A caller that hangs up while it waits has its get backed out, and so loses nothing.
@@ -123,15 +115,16 @@ async fn receive(
     caller: &Caller,
     purpose: Purpose,
     (name, queue): (&str, &str),
-    get: Get,
+    (choice, manner): (&Choice, GetOptions),
     version: Version,
 ) -> Result {
     caller.expect_here(name)?;
+    let get = choice.get(version)?.with(manner);
     let is_browsing = get.options.contains(GetOptions::BROWSE_FIRST);
     let options = if is_browsing { OpenOptions::BROWSE } else { OpenOptions::INPUT_SHARED };
     let mut connection = caller.connect(purpose).await?;
     let got = async {
-        let queue = open(&mut connection, queue, options).await?;
+        let queue = select(&mut connection, queue, options, &choice.selector(version)?).await?;
         let message = connection.receive(&queue, &get).await?;
         Result::Ok(connection.commit().await.map(|()| message)?)
     };
@@ -154,7 +147,8 @@ async fn list(
         (choice.get(version)?, choice.limit.unwrap_or(LISTED_MAX).min(LISTED_MAX));
     let (mut connection, mut messages) = (caller.connect(purpose).await?, Vec::new());
     let listed = async {
-        let queue = open(&mut connection, &queue, OpenOptions::BROWSE).await?;
+        let selector = choice.selector(version)?;
+        let queue = select(&mut connection, &queue, OpenOptions::BROWSE, &selector).await?;
         get.options = GetOptions::BROWSE_NEXT;
         while messages.len() < limit
             && let Some((message, _)) = peek(&connection, &queue, &get, HEAD_BYTES).await?
@@ -181,18 +175,31 @@ pub(crate) async fn open(
     name: &str,
     options: OpenOptions,
 ) -> Result<Queue> {
+    select(connection, name, options, "").await
+}
+
+/// An empty `selector` chooses every message.
+async fn select(
+    connection: &mut Connection,
+    name: &str,
+    options: OpenOptions,
+    selector: &str,
+) -> Result<Queue> {
     let (queue, queue_manager) = name.split_once('@').unwrap_or((name, ""));
     let is_name = |name| is_valid_name(name, MQ_Q_NAME_LENGTH as usize);
     if !is_name(queue) || !queue_manager.is_empty() && !is_name(queue_manager) {
         return Err(Error::bad(format_args!("\"{name:.100}\" cannot be a queue's name")));
     }
-    let object = ObjectDescriptor {
+    let mut object = ObjectDescriptor {
         object_name: Name::new(queue),
         object_q_mgr_name: Name::new(queue_manager),
         // With no name for a new queue, a model cannot be opened. A message would be lost in it.
         dynamic_q_name: Name::BLANK,
         ..ObjectDescriptor::default()
     };
+    if !selector.is_empty() {
+        (object.version, object.selection_string) = (MQOD_VERSION_4, VariableString::new(selector));
+    }
     Ok(connection.open_object(object, options | OpenOptions::FAIL_IF_QUIESCING).await?)
 }
 
@@ -229,6 +236,17 @@ pub(crate) async fn peek(
 }
 
 impl Choice {
+    /// The descriptor holds only the start of a long correlation id, which others may share.
+    fn selector(&self, version: Version) -> Result<String> {
+        let Some(given) = &self.correlation_id else { return Ok(String::new()) };
+        Ok(match read_correlation(given, version)? {
+            (id, Some(text)) if text.len() > id.0.len() => {
+                format!("JMSCorrelationID = '{}'", text.replace('\'', "''"))
+            }
+            _ => String::new(),
+        })
+    }
+
     fn get(&self, version: Version) -> Result<Get> {
         let wait = Duration::from_millis(self.wait.unwrap_or(0));
         if wait > WAIT_MAX {

@@ -12,10 +12,14 @@ use std::sync::Arc;
 use axum::{
     Extension, Router,
     http::header::CONTENT_TYPE,
+    middleware::from_fn,
     routing::{get, post},
 };
 
-use crate::{App, access::Purpose};
+use crate::{
+    App,
+    access::{Purpose, limit_stranger},
+};
 
 const DESCRIPTION: &str = include_str!("../../data/openapi.yaml");
 
@@ -27,7 +31,13 @@ pub(crate) fn routes() -> Router<Arc<App>> {
     let describe = async || ([(CONTENT_TYPE, "text/plain; charset=utf-8")], DESCRIPTION);
     (1..=3).fold(Router::new().route("/ibmmq/rest/openapi.yaml", get(describe)), |all, number| {
         let routes = Router::new()
-            .route("/login", post(login::begin).get(login::show).delete(login::end))
+            .route(
+                "/login",
+                post(login::begin)
+                    .layer(from_fn(limit_stranger))
+                    .get(login::show)
+                    .delete(login::end),
+            )
             .route("/admin/installation", get(queue_manager::installations))
             .route("/admin/installation/{name}", get(queue_manager::installation))
             .route("/admin/qmgr", get(queue_manager::all))
