@@ -14,6 +14,8 @@ RUN cargo build --release --locked \
 
 FROM docker.io/library/debian:bookworm-slim AS base
 COPY --from=build /opt/mqm /opt/mqm
+# The slim image has no CAs, which token issuers and the HTTPS calls of flows need.
+COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 # Any user id may run it. The first to start makes the data folder, which only that id can read.
 RUN mkdir -p /etc/mqm/pki /mnt/mqm && chmod 1777 /mnt/mqm
 ENV PATH=/opt/mqm/bin:$PATH QUAYMASTER_DATA=/mnt/mqm/data

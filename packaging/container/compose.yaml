@@ -16,7 +16,7 @@ services:
     volumes:
       - data:/mnt/mqm
       - ./20-config.mqsc:/etc/mqm/20-config.mqsc:ro
-      # The channel needs TLS: put tls.key and tls.crt in pki/keys/server.
+      # The channel needs TLS: put tls.key and tls.crt in pki/keys/server, readable by user id 1001.
       - ./pki:/etc/mqm/pki:ro
     read_only: true
     cap_drop: [ALL]
