@@ -29,7 +29,6 @@ final class Instance implements AutoCloseable {
         // A small log, so that checkpoints and copies take part.
         Host.run(words("crtmqm", "-lf", "256", "-lr", host.name, Server.NAME));
         Path folder = data.resolve(Path.of("qmgrs", Server.NAME));
-        Files.writeString(folder.resolve("qm.ini"), "Channels:\n  PasswordProtection=optional\n", APPEND);
         for (Host each : all) {
             String stanza = "NativeHAInstance:\n  Name=%s\n  ReplicationAddress=%s(9414)\n";
             Files.writeString(folder.resolve("qm.ini"), stanza.formatted(each.name, each.address), APPEND);
@@ -50,6 +49,7 @@ final class Instance implements AutoCloseable {
         ProcessBuilder builder = new ProcessBuilder(host.inside(words)).redirectErrorStream(true)
                 .redirectOutput(Redirect.appendTo(data.resolve("console.txt").toFile()));
         builder.environment().put("MQ_APP_PASSWORD", PASSWORD);
+        builder.environment().put("QUAYMASTER_INSECURE_LOGINS", "true");
         process = Processes.start(builder);
     }
 
