@@ -16,7 +16,7 @@ pub(crate) type Raft = openraft::Raft<Types, Follower>;
 pub(crate) type Metrics = openraft::RaftMetrics<Types>;
 pub(crate) type Membership = openraft::Membership<u64, BasicNode>;
 
-pub(crate) fn config(settings: &Settings) -> openraft::Config {
+pub(crate) fn config(settings: &Settings, is_in_doubt: bool) -> openraft::Config {
     let ms = |duration: Duration| duration.as_millis() as u64;
     let pause = ms(settings.heartbeat);
     openraft::Config {
@@ -26,10 +26,13 @@ pub(crate) fn config(settings: &Settings) -> openraft::Config {
         // something between the two.
         election_timeout_min: ms(settings.timeout / 4),
         election_timeout_max: ms(settings.timeout / 2),
+        enable_elect: !is_in_doubt,
         enable_pre_vote: Some(true),
         enable_leader_restore: Some(false),
         // A follower whose last write was damaged takes it for torn, and has then lost what it
-        // confirmed. That must not stop the leader. One that loses more comes back under a new id.
+        // confirmed. Without this the leader would go on counting it as having that write, and
+        // never send it again. `steering::doubt` guards its vote meanwhile. One that loses more
+        // comes back under a new id.
         allow_log_reversion: Some(true),
         broadcast_submitted_on_append: Some(true),
         backoff: Some(format!("{pause}ms {pause}ms {pause}ms")),

@@ -64,6 +64,8 @@ pub(crate) struct Core {
     /// Its own if it leads, and otherwise the leader's.
     pub(crate) view: Mutex<Option<View>>,
     pub(crate) is_handing_over: AtomicBool,
+    /// Whether it may lack a write that it confirmed.
+    pub(crate) is_in_doubt: AtomicBool,
 }
 
 impl Replica {
@@ -230,6 +232,7 @@ async fn start(
     opening: Option<Opening>,
 ) -> Result<(Arc<Core>, Space), Invalid> {
     let Opening { header, entries, machine, store } = prepare(context, opening).await?;
+    let is_in_doubt = store.torn.is_some() && header.member().is_some();
     let (space, health) = (store.log.space(), Health::recall(context).await);
     let log = Log::start(context, entries, store.log);
     tokio::spawn(scrub(Arc::clone(&health), store.pages.clone()));
@@ -248,7 +251,7 @@ async fn start(
         checkpoints: Arc::clone(&checkpoints),
         health: Arc::clone(&health),
     };
-    let config = Arc::new(raft::config(&context.settings).validate()?);
+    let config = Arc::new(raft::config(&context.settings, is_in_doubt).validate()?);
     let core = Arc::new(Core {
         context: Arc::clone(context),
         id: header.id,
@@ -260,7 +263,11 @@ async fn start(
         health,
         view: Mutex::default(),
         is_handing_over: AtomicBool::new(false),
+        is_in_doubt: AtomicBool::new(is_in_doubt),
     });
+    if is_in_doubt {
+        tokio::spawn(steering::doubt::settle(Arc::clone(&core)));
+    }
     tokio::spawn(steering::steer(Arc::clone(&core)));
     Ok((core, space))
 }
@@ -277,6 +284,7 @@ impl Core {
             is_new: self.is_new && group.is_none(),
             is_member: group.is_some(),
             is_damaged: self.health.is_damaged(),
+            last: self.log.last(),
             view: self.own_view().filter(|view| view.has_majority),
         }
     }

@@ -50,7 +50,7 @@ fn run_groups(faults: u64, first_seed: u64) -> ExitCode {
         bar.set_position(tally.faults);
     }
     bar.finish_and_clear();
-    let GroupTally { faults, leaders, commits, copies, damage_found } = tally;
+    let GroupTally { faults, leaders, commits, copies, damage_found, .. } = tally;
     println!(
         "{faults} faults, {leaders} leaders and {commits} commits: nothing was lost, doubled or reordered."
     );

@@ -88,3 +88,13 @@ fn a_group_with_every_instance_damaged_stops_and_changes_nothing() {
 fn wiped_instances_neither_vote_nor_form_a_new_group() {
     group::majority_wiped(Trial::new(0)).unwrap_or_else(|failure| panic!("{failure}"));
 }
+
+#[test]
+fn a_damaged_last_write_is_not_voted_away() {
+    let mut tally = GroupTally::default();
+    for seed in 0..4 {
+        tally += group::last_write_damaged(seed)
+            .unwrap_or_else(|failure| panic!("seed {seed}: {failure}"));
+    }
+    assert!(tally.torn_writes > 0, "{tally:?}");
+}

@@ -1,5 +1,7 @@
 //! Answers another instance's requests.
 
+use std::sync::atomic::Ordering;
+
 use openraft::{
     Snapshot,
     raft::{AppendEntriesRequest, AppendError, TransferLeaderRequest, VoteRequest},
@@ -10,6 +12,7 @@ use crate::{
     Invalid,
     format::{Entry, EntryId, Payload, Vote, encode},
     replica::Core,
+    steering::doubt,
     storage::Copy,
 };
 
@@ -65,6 +68,9 @@ async fn act(core: &Core, group: Option<u64>, request: Request) -> Result<Reply,
             }
         }
         Request::Vote { is_trial, vote, last, on_behalf_of } => {
+            if core.is_in_doubt.load(Ordering::SeqCst) && !doubt::is_complete(&core.context, last) {
+                return Err("its last write was torn, and another instance may have it".into());
+            }
             let ballot = VoteRequest {
                 vote: vote.raft(),
                 last_log_id: last.map(EntryId::raft),

@@ -3,6 +3,7 @@
 //! Each instance asks every other for a [`Report`]. The leader makes a [`View`] of those and of
 //! Raft's progress, acts on it, and puts it in its own report for the followers.
 
+pub(crate) mod doubt;
 mod members;
 mod survey;
 mod view;

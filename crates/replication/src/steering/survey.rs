@@ -10,7 +10,7 @@ use super::View;
 use crate::{
     Notice,
     context::Context,
-    format::NodeId,
+    format::{EntryId, NodeId},
     network::{Line, Reply, Request},
 };
 
@@ -21,6 +21,8 @@ pub(crate) struct Report {
     pub(crate) is_new: bool,
     pub(crate) is_member: bool,
     pub(crate) is_damaged: bool,
+    /// The end of its log.
+    pub(crate) last: Option<EntryId>,
     /// Only from a leader that a majority answers.
     pub(crate) view: Option<View>,
 }

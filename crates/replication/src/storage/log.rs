@@ -97,6 +97,10 @@ impl Log {
         self.0.entries.lock().vote
     }
 
+    pub(crate) fn last(&self) -> Option<EntryId> {
+        self.0.entries.lock().last()
+    }
+
     pub(super) fn purged(&self) -> Option<EntryId> {
         self.0.entries.lock().purged
     }

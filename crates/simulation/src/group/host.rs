@@ -93,6 +93,7 @@ impl Host for SimHost {
     fn notify(&self, notice: Notice) {
         let tally = &mut self.surroundings.lock().history.tally;
         tally.copies += u64::from(notice == Notice::Copied);
+        tally.torn_writes += u64::from(matches!(notice, Notice::Torn(_)));
         tally.damage_found += u64::from(matches!(notice, Notice::Damaged(_)));
     }
 }

@@ -10,4 +10,6 @@ mod instance;
 mod scenarios;
 mod world;
 
-pub use scenarios::{GroupTally, Trial, every_instance_damaged, majority_wiped, random_faults};
+pub use scenarios::{
+    GroupTally, Trial, every_instance_damaged, last_write_damaged, majority_wiped, random_faults,
+};

@@ -1,6 +1,7 @@
 //! Which faults strike a group, and what must be true afterwards.
 
 use std::{
+    collections::BTreeMap,
     ops::AddAssign,
     path::{Path, PathBuf},
     time::Duration,
@@ -35,6 +36,8 @@ pub struct GroupTally {
     pub copies: u64,
     /// How often an instance found that it was damaged.
     pub damage_found: u64,
+    /// How often one found that its last write was torn.
+    pub torn_writes: u64,
 }
 
 impl AddAssign for GroupTally {
@@ -44,6 +47,7 @@ impl AddAssign for GroupTally {
         self.commits += other.commits;
         self.copies += other.copies;
         self.damage_found += other.damage_found;
+        self.torn_writes += other.torn_writes;
     }
 }
 
@@ -203,4 +207,55 @@ pub fn majority_wiped(trial: Trial) -> Result<(), Failure> {
     (0..=trial.instances / 2).try_for_each(|index| wipe(&mut world, index))?;
     world.pass(Duration::from_millis(200))?;
     expect_no_service(&mut world)
+}
+
+/// Of three, only the leader and one follower have a commit. Both stop, and the follower's copy is
+/// damaged. It must not elect the third, and so lose the commit, before the leader is back.
+pub fn last_write_damaged(seed: u64) -> Result<GroupTally, Failure> {
+    let mut world = World::new(Trial { instances: 3, ..Trial::new(seed) })?;
+    let leader = world.leader().expect("the group has formed");
+    let (follower, third) = ((leader + 1) % 3, (leader + 2) % 3);
+    world.isolate(third);
+    pass_a_commit(&mut world)?;
+    let before = segments(&world, follower);
+    pass_a_commit(&mut world)?;
+    world.kill(leader);
+    world.kill(follower);
+    let last_change = segments(&world, follower).into_iter().rev().find_map(|(file, bytes)| {
+        let earlier = before.get(&file)?;
+        let at = bytes.iter().zip(earlier).rposition(|(now, then)| now != then && *now != 0)?;
+        Some((file, at))
+    });
+    if let Some((file, at)) = last_change {
+        let disk = &world.nodes[follower].disk;
+        disk.tamper(&file, |bytes| bytes[at] ^= 1).expect("the file was listed");
+    }
+    world.surroundings().cuts.clear();
+    world.start(follower);
+    world.pass(Duration::from_secs(6))?;
+    world.heal()?;
+    let tally = world.surroundings().history.tally;
+    Ok(tally)
+}
+
+fn pass_a_commit(world: &mut World) -> Result<(), Failure> {
+    let commits = |world: &World| world.surroundings().history.tally.commits;
+    let before = commits(world);
+    for _ in 0..1000 {
+        world.pass(Duration::from_millis(10))?;
+        if commits(world) > before {
+            return Ok(());
+        }
+    }
+    Err(Failure::Stuck("nothing is committed".into()))
+}
+
+fn segments(world: &World, index: usize) -> BTreeMap<PathBuf, Vec<u8>> {
+    let read = |file: PathBuf| {
+        let (disk, mut contents) = (&world.nodes[index].disk, Vec::new());
+        disk.tamper(&file, |bytes| contents.clone_from(bytes)).expect("the file was listed");
+        (file, contents)
+    };
+    let is_segment = |file: &PathBuf| file.extension().is_some_and(|kind| kind == "log");
+    stored_files(world, index).into_iter().filter(is_segment).map(read).collect()
 }
