@@ -44,7 +44,7 @@ pub use failure::Failure;
 pub use host::{
     Account, AgentStatus, ChannelInstance, Facts, Host, Program, Running, TlsStatus, Traffic,
 };
-pub use inquiry::Inquiry;
+pub use inquiry::{Inquiry, file_size_max};
 pub use object_type::ObjectType;
 pub use operation::{Arguments, Operation};
 pub use outcome::{Outcome, Row};

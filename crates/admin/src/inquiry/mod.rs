@@ -16,6 +16,7 @@ use mqi::{Reason, consts::*};
 use objects::{Attribute, attributes_of};
 
 pub(crate) use self::definitions::definitions;
+pub use self::queues::file_size_max;
 use crate::{
     Failure, Host, Query, Row,
     access::{authorities, channel_rules},

@@ -15,6 +15,11 @@ use crate::{Failure, Host, Query, Row, definitions::not_found};
 /// What IBM MQ reports for MAXFSIZE(DEFAULT), in megabytes.
 const DEFAULT_FILE_SIZE_MAX: i32 = 2_088_960;
 
+/// A local queue's MAXFSIZE, in megabytes.
+pub fn file_size_max(queue: &objects::Object) -> i32 {
+    Some(queue.int(MQIA_MAX_Q_FILE_SIZE)).filter(|&size| size > 0).unwrap_or(DEFAULT_FILE_SIZE_MAX)
+}
+
 pub(super) fn statuses(host: &dyn Host, query: &Query) -> Result<Vec<Row>, Failure> {
     let (queues, now) = local_queues(host, query)?;
     if query.selector(MQIACF_Q_STATUS_TYPE) == Some(MQIACF_Q_HANDLE) {
@@ -30,13 +35,12 @@ pub(super) fn statuses(host: &dyn Host, query: &Query) -> Result<Vec<Row>, Failu
             MQMON_Q_MGR => monitoring,
             own => own,
         };
-        let file_size_max = Some(object.int(MQIA_MAX_Q_FILE_SIZE)).filter(|&size| size > 0);
         Values::new(host)
             .set(MQCA_Q_NAME, object.name.as_str())
             .set(MQIACF_Q_STATUS_TYPE, MQIACF_Q_STATUS)
             .amount(MQIA_CURRENT_Q_DEPTH, queue.depth)
             .amount(MQIACF_CUR_Q_FILE_SIZE, megabytes(page_bytes.get(&queue.id).map_or(0, |b| *b)))
-            .set(MQIACF_CUR_MAX_FILE_SIZE, file_size_max.unwrap_or(DEFAULT_FILE_SIZE_MAX))
+            .set(MQIACF_CUR_MAX_FILE_SIZE, file_size_max(object))
             .amount(MQIA_OPEN_INPUT_COUNT, queue.inputs)
             .amount(MQIA_OPEN_OUTPUT_COUNT, queue.outputs)
             .moment([MQCACF_LAST_GET_DATE, MQCACF_LAST_GET_TIME], activity.gets.last)

@@ -69,6 +69,9 @@ fn a_scrape_has_every_queue_channel_and_subscription() {
     );
     assert_eq!(sample(&page, "subscription_messsages_received", r#"odd \"name\""#), 3.0);
     assert!(sample(&page, "subscription_time_since_message_published", "odd") >= 0.0);
+    assert_eq!(sample(&page, "topic_messages_received", r#""dev/news",type="sub""#), 3.0);
+    assert!(sample(&page, "topic_time_since_msg_received", "dev/news") >= 0.0);
+    assert_eq!(sample(&page, "queue_qfile_max_size", queue), 2_088_960.0);
     assert_eq!(sample(&page, "channel_cur_inst", "DEV.APP.SVRCONN"), 2.0);
     assert_eq!(sample(&page, "channel_status_squash", "DEV.ADMIN.SVRCONN"), 0.0);
     assert!(sample(&page, "qmgr_log_write_latency_seconds", "") > 0.0);

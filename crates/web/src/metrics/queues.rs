@@ -16,7 +16,7 @@ struct Queue {
 }
 
 #[rustfmt::skip]
-const METRICS: [Metric<Queue>; 14] = [
+const METRICS: [Metric<Queue>; 15] = [
     (Gauge, "queue_depth", "Messages on the queue", |it| Some(it.status.depth as f64)),
     (Gauge, "queue_attribute_max_depth", "MAXDEPTH", |it| Some(it.depth_max())),
     (Gauge, "queue_depth_percent", "The depth as a share of MAXDEPTH", Queue::percent_full),
@@ -31,6 +31,7 @@ const METRICS: [Metric<Queue>; 14] = [
     (Gauge, "queue_qtime_short", "Microseconds on the queue, lately", |it| Some(it.status.activity.wait_us?[0] as f64)),
     (Gauge, "queue_qtime_long", "The same over a longer time", |it| Some(it.status.activity.wait_us?[1] as f64)),
     (Gauge, "queue_qfile_current_size", "Megabytes in its pages on disk", |it| Some(it.file_bytes as f64 / 1_048_576.0)),
+    (Gauge, "queue_qfile_max_size", "MAXFSIZE, in megabytes", |it| Some(admin::file_size_max(&it.status.object).into())),
 ];
 
 pub(super) fn write(page: &mut Page, portal: &Portal, now: Time) {

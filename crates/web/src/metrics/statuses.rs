@@ -36,7 +36,7 @@ const CHANNELS: [Metric<Channel>; 21] = [
     (Counter, "channel_bytes_rcvd", "Bytes received", |it| it.sum("BYTSRCVD")),
     (Counter, "channel_buffers_sent", "Segments sent", |it| it.sum("BUFSSENT")),
     (Counter, "channel_buffers_rcvd", "Segments received", |it| it.sum("BUFSRCVD")),
-    (Gauge, "channel_time_since_msg", "Seconds", |it| it.instances.iter().filter_map(|row| age(row, "LSTMSGDA", "LSTMSGTI")).reduce(f64::min)),
+    (Gauge, "channel_time_since_msg", "Seconds", |it| least_age(&it.instances, "LSTMSGDA", "LSTMSGTI")),
     (Gauge, "channel_xmitq_messages", "Messages that wait for it", |it| it.sum("XQMSGSA")),
     (Gauge, "channel_nettime_short", "Microseconds to confirm a batch, lately", |it| it.average("NETTIME", 0)),
     (Gauge, "channel_nettime_long", "The same over a longer time", |it| it.average("NETTIME", 1)),
@@ -58,6 +58,18 @@ const TOPICS: [Metric<Row>; 2] = [
         number(row, "PUBCOUNT")
     }),
     (Gauge, "topic_subscriber_count", "Subscriptions", |row| number(row, "SUBCOUNT")),
+];
+
+/// Each is of all a topic's publishing handles, or of all its subscriptions.
+#[rustfmt::skip]
+const PUBLISHERS: [Metric<Vec<Row>>; 2] = [
+    (Counter, "topic_messages_published", "By the handles that are open", |rows| sum(rows, "NUMPUBS")),
+    (Gauge, "topic_time_since_msg_published", "Seconds", |rows| least_age(rows, "LPUBDATE", "LPUBTIME")),
+];
+#[rustfmt::skip]
+const SUBSCRIBERS: [Metric<Vec<Row>>; 2] = [
+    (Counter, "topic_messages_received", "By its subscriptions", |rows| sum(rows, "NUMMSGS")),
+    (Gauge, "topic_time_since_msg_received", "Seconds", |rows| least_age(rows, "LMSGDATE", "LMSGTIME")),
 ];
 
 const CLUSTERS: [Metric<Row>; 1] =
@@ -82,12 +94,23 @@ pub(super) fn write(page: &mut Page, portal: &Portal) {
     page.write(&SUBSCRIPTIONS, &labelled(portal, "DISPLAY SBSTATUS(*) ALL", subscription));
     let topic = |row: &Row| labels(&[("topic", text(row, "TOPICSTR")), ("type", "status")]);
     page.write(&TOPICS, &labelled(portal, "DISPLAY TPSTATUS('#') PUBCOUNT SUBCOUNT", topic));
+    page.write(&PUBLISHERS, &by_topic(portal, "pub"));
+    page.write(&SUBSCRIBERS, &by_topic(portal, "sub"));
     let cluster = |row: &Row| {
         let kind = if text(row, "QMTYPE") == "REPOS" { "FULL" } else { "PARTIAL" };
         labels(&[("cluster", text(row, "CLUSTER")), ("qmtype", kind)])
     };
     let own = format!("DISPLAY CLUSQMGR({}) ALL", mqsc::quote(&portal.name()));
     page.write(&CLUSTERS, &labelled(portal, &own, cluster));
+}
+
+fn by_topic(portal: &Portal, kind: &str) -> Vec<(String, Vec<Row>)> {
+    let mut topics = BTreeMap::<_, Vec<_>>::new();
+    for row in rows(portal, &format!("DISPLAY TPSTATUS('#') TYPE({kind}) ALL")) {
+        let labels = labels(&[("topic", text(&row, "TOPICSTR")), ("type", kind)]);
+        topics.entry(labels).or_default().push(row);
+    }
+    topics.into_iter().collect()
 }
 
 fn channels(portal: &Portal) -> Vec<(String, Channel)> {
@@ -154,7 +177,7 @@ impl Channel {
     }
 
     fn sum(&self, keyword: &str) -> Option<f64> {
-        self.instances.iter().filter_map(|row| number(row, keyword)).reduce(|sum, one| sum + one)
+        sum(&self.instances, keyword)
     }
 
     /// One of a pair of averages, of the first instance.
@@ -202,6 +225,14 @@ fn text<'a>(row: &'a Row, keyword: &str) -> &'a str {
         Some((attribute, Value::Int(number))) => attribute.word(*number).unwrap_or_default(),
         _ => "",
     }
+}
+
+fn sum(rows: &[Row], keyword: &str) -> Option<f64> {
+    rows.iter().filter_map(|row| number(row, keyword)).reduce(|sum, one| sum + one)
+}
+
+fn least_age(rows: &[Row], date: &str, time: &str) -> Option<f64> {
+    rows.iter().filter_map(|row| age(row, date, time)).reduce(f64::min)
 }
 
 /// The seconds since a local date and time.
