@@ -18,6 +18,7 @@ pub use advert::{Advert, Body, Key, Owner, Receiver, Subject, advertised};
 pub use balancer::{Balancer, Census, Headcount, Instance, Load, Order, Round};
 pub use letter::{Content, Letter, Unreadable};
 pub use repository::{
-    ANSWER_MS, Addressee, Answer, Change, Declaration, LETTER_LIFE_MS, Member, Output, Repository,
+    ANSWER_MS, Addressee, Answer, Change, Declaration, LETTER_LIFE_MS, Member, Output,
+    QUESTION_LIFE_MS, Repository,
 };
 pub use workload::{Candidate, Preferences, Workload};

@@ -27,7 +27,7 @@ use self::{exchange::Greeting, questions::Question};
 pub use self::{
     exchange::LETTER_LIFE_MS,
     own::Declaration,
-    questions::{ANSWER_MS, Answer},
+    questions::{ANSWER_MS, Answer, QUESTION_LIFE_MS},
 };
 use crate::{Advert, Body, Key, Letter, Owner, Subject};
 

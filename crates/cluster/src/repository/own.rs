@@ -109,7 +109,7 @@ impl Repository {
                 let hosted = self.declared.adverts.keys().filter_map(queue_name);
                 let known = (self.live_from(Subject::Queue(String::new())))
                     .map_while(|advert| queue_name(&advert.key.subject));
-                let names = hosted.chain(known).chain(self.questions.keys());
+                let names = hosted.chain(known).chain(self.followed_names());
                 wanted.extend(names.map(|name| (Subject::Interest(name.clone()), Body::Present)));
             }
             _ => wanted.clear(),

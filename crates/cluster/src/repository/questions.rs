@@ -1,4 +1,8 @@
 //! Learning on demand: a partial repository asks about a name when a call first uses it.
+//!
+//! Any application can make up names, and following one costs a stored advert here and on every
+//! full repository, for a day after its withdrawal. So only so many questions are *followed*. The
+//! rest are asked *in passing*, which stores nothing unless the reply has a queue.
 
 use std::collections::BTreeSet;
 
@@ -12,8 +16,12 @@ pub const ANSWER_MS: u64 = 10_000;
 /// One that has just started may not know yet, so the others get this long to say otherwise.
 const SECOND_OPINION_MS: u64 = 1_000;
 /// How long a name that has no queue is followed.
-const QUESTION_LIFE_MS: u64 = 3_600_000;
-const QUESTIONS_MAX: usize = 10_000;
+const FOLLOWED_LIFE_MS: u64 = 3_600_000;
+const FOLLOWED_MAX: usize = 1_000;
+/// How long a question in passing is kept, and how long any question or reply is worth sending.
+pub const QUESTION_LIFE_MS: u64 = 15_000;
+/// Of both kinds. Beyond this nobody is asked.
+const QUESTIONS_MAX: usize = 5_000;
 
 /// What is known of a name that no member is known to have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,13 +40,21 @@ pub(super) struct Question {
     /// The full repositories that have yet to reply.
     silent: BTreeSet<String>,
     first_reply_at: Option<u64>,
+    is_followed: bool,
+}
+
+impl Question {
+    fn is_current(&self, now: u64) -> bool {
+        let life_ms = if self.is_followed { FOLLOWED_LIFE_MS } else { QUESTION_LIFE_MS };
+        now.abs_diff(self.asked_at) < life_ms
+    }
 }
 
 impl Repository {
     /// How it stands with a name that has no [instance](Self::instances) and is no member's.
     pub fn answer(&self, now: u64, name: &str) -> Answer {
         let is_settled = !self.is_joined() || self.is_full() || !is_valid_name(name, 48);
-        match self.questions.get(name) {
+        match self.questions.get(name).filter(|it| it.is_followed || it.is_current(now)) {
             _ if is_settled || self.addressees().is_empty() => Answer::Absent,
             Some(Question { first_reply_at: Some(at), silent, .. }) => {
                 let waits = !silent.is_empty() && (*at..at + SECOND_OPINION_MS).contains(&now);
@@ -57,21 +73,24 @@ impl Repository {
         if self.answer(now, name) != Answer::Unknown {
             return;
         }
+        self.drop_old_questions(now);
+        self.questions.remove(name);
         if self.questions.len() >= QUESTIONS_MAX {
-            let oldest = self.questions.iter().min_by_key(|(_, question)| question.asked_at);
-            let oldest = oldest.map(|(name, _)| name.clone()).unwrap_or_default();
-            self.questions.remove(&oldest);
+            return;
         }
-        self.note_question(now, name);
-        self.publish(now, false);
+        let is_followed = self.followed_names().count() < FOLLOWED_MAX;
+        let repositories = self.others().filter(|member| member.is_repository);
+        let silent = repositories.map(|member| member.owner.name.clone()).collect();
+        let question = Question { asked_at: now, silent, first_reply_at: None, is_followed };
+        self.questions.insert(name.to_owned(), question);
+        if is_followed {
+            self.publish(now, false);
+        }
         self.put_question(name);
     }
 
-    fn note_question(&mut self, now: u64, name: &str) {
-        let repositories = self.others().filter(|member| member.is_repository);
-        let silent = repositories.map(|member| member.owner.name.clone()).collect();
-        let question = Question { asked_at: now, silent, first_reply_at: None };
-        self.questions.insert(name.to_owned(), question);
+    pub(super) fn followed_names(&self) -> impl Iterator<Item = &String> {
+        self.questions.iter().filter(|(_, question)| question.is_followed).map(|(name, _)| name)
     }
 
     /// The question brings all that a reply needs, in case it overtakes the greeting.
@@ -112,6 +131,6 @@ impl Repository {
     }
 
     pub(super) fn drop_old_questions(&mut self, now: u64) {
-        self.questions.retain(|_, question| now.abs_diff(question.asked_at) < QUESTION_LIFE_MS);
+        self.questions.retain(|_, question| question.is_current(now));
     }
 }

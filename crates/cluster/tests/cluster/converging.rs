@@ -2,7 +2,7 @@
 //!
 //! `CLUSTER_SEEDS` and `CLUSTER_MEMBERS` make the random runs longer and larger.
 
-use cluster::{ANSWER_MS, Answer, Body, Content, Letter, Subject, Unreadable};
+use cluster::{ANSWER_MS, Answer, Body, Content, Letter, QUESTION_LIFE_MS, Subject, Unreadable};
 
 use crate::network::{FULL, HOUR, Network};
 
@@ -108,6 +108,32 @@ fn a_partial_repository_learns_of_a_queue_on_demand_and_then_follows_it() {
     network.define_queue(3, "Q", None);
     network.run_for(20);
     assert_eq!(network.hosts(2, "Q"), [4]);
+}
+
+#[test]
+fn made_up_names_cost_only_so_many_records_and_letters_and_real_ones_are_still_learnt() {
+    let mut network = settled(4);
+    network.define_queue(3, "Q", Some(0));
+    network.run_for(1_000);
+    let stored = |network: &Network| [0, 2].map(|index| network.nodes[index].disk.len());
+    let before = stored(&network);
+
+    (0..5_000).for_each(|number| ask(&mut network, 2, &format!("NONE{number}")));
+    let letters = network.letters;
+    ask(&mut network, 2, "Q");
+    assert_eq!((answer(&mut network, 2, "Q"), network.letters), (Answer::Unknown, letters));
+    network.run_for(20);
+    assert_eq!(answer(&mut network, 2, "NONE4999"), Answer::Absent);
+    assert_eq!(stored(&network), before.map(|records| records + 1_000));
+
+    // Nobody would tell of a queue that was defined since, so that answer is soon forgotten.
+    network.run_for(QUESTION_LIFE_MS);
+    assert_eq!(answer(&mut network, 2, "NONE4999"), Answer::Unknown);
+    ask(&mut network, 2, "Q");
+    network.run_for(20);
+    network.define_queue(0, "Q", Some(0));
+    network.run_for(20);
+    assert_eq!((network.hosts(2, "Q"), network.disagreement()), (vec![0, 3], None));
 }
 
 #[test]

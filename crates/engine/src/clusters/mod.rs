@@ -18,8 +18,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use bytes::Bytes;
 use cluster::{
-    Addressee, Balancer, Change, Content, LETTER_LIFE_MS, Letter, Owner, Repository, Subject,
-    Workload,
+    Addressee, Balancer, Change, Content, LETTER_LIFE_MS, Letter, Owner, QUESTION_LIFE_MS,
+    Repository, Subject, Workload,
 };
 use mqi::{Descriptor, Format, Name, Reason, consts::*};
 
@@ -183,6 +183,7 @@ impl Engine {
         let Some(channel) = channel else { return };
         let (persistence, life_ms) = match letter.content {
             Content::Census(_) => (MQPER_NOT_PERSISTENT, CENSUS_LIFE_MS),
+            Content::Question(_) | Content::Reply(_) => (MQPER_PERSISTENT, QUESTION_LIFE_MS),
             _ => (MQPER_PERSISTENT, LETTER_LIFE_MS),
         };
         let mut descriptor = Descriptor {
