@@ -9,6 +9,7 @@ use server::{State, shared};
 use crate::{
     queue_manager::{POLL_INTERVAL, QueueManager},
     refusal::Refusal,
+    startup,
 };
 
 const ACTIVE_PERMITS_STANDBY: u8 = 31;
@@ -51,7 +52,7 @@ pub(crate) fn check_start(queue_manager: &QueueManager, permits_standby: bool) -
 
 /// `endmqm -s`: fails unless this is the active instance, and another can carry on without it.
 pub(super) fn check_switch(queue_manager: &QueueManager, state: State) -> Result<()> {
-    let obstacle = match queue_manager.group()? {
+    let obstacle = match fresh_status(queue_manager)? {
         _ if matches!(state, State::Standby | State::Replica) => {
             Some("this is not the active instance".into())
         }
@@ -69,7 +70,7 @@ pub(super) fn check_switch(queue_manager: &QueueManager, state: State) -> Result
 pub(super) fn check_withdrawal(queue_manager: &QueueManager, state: State) -> Result<()> {
     let obstacle = match state {
         State::Standby => None,
-        State::Replica => queue_manager.group()?.as_ref().and_then(loss_of_majority),
+        State::Replica => fresh_status(queue_manager)?.as_ref().and_then(loss_of_majority),
         _ => Some("there is no standby instance or replica here".into()),
     };
     refuse(queue_manager, obstacle, (STANDBY_NOT_ENDED, "AMQ7290E"), "-x")
@@ -88,9 +89,21 @@ pub(super) fn check_end(queue_manager: &QueueManager, state: State) -> Result<()
     Ok(shared::dismiss_standby(&queue_manager.running_layout())?)
 }
 
+/// The group as it is since this command began. An instance asks after the others at every second
+/// heartbeat, so without a wait it would count on one that the command before this has just ended.
+fn fresh_status(queue_manager: &QueueManager) -> Result<Option<GroupStatus>> {
+    if queue_manager.group()?.is_none() {
+        return Ok(None);
+    }
+    thread::sleep(5 * startup::replication::heartbeat(queue_manager.ini().ok().as_ref()));
+    queue_manager.group()
+}
+
 fn loss_of_majority(group: &GroupStatus) -> Option<String> {
     let (is_in_sync, all) = (group.own().is_some_and(|own| own.is_in_sync), group.instances.len());
-    let others = group.in_sync() - usize::from(is_in_sync);
+    let others = (group.instances.iter())
+        .filter(|it| it.name != group.local && it.is_in_sync && it.is_connected)
+        .count();
     (is_in_sync && others <= all / 2)
         .then(|| format!("only {others} of {all} instances would be left in sync"))
 }

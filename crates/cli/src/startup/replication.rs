@@ -54,6 +54,13 @@ pub(crate) fn instance_name(text: &str) -> Result<String, String> {
     }
 }
 
+/// The time between heartbeats. A mistake in `qm.ini` must not keep an instance from being ended,
+/// so it gives the usual time.
+pub(crate) fn heartbeat(ini: Option<&Ini>) -> Duration {
+    let get = |key: &str| ini?.get(LOCAL_STANZA, key).filter(|value| !value.is_empty());
+    timing(&get).map_or(Settings::HEARTBEAT, |(heartbeat, _)| heartbeat)
+}
+
 /// `None` if the queue manager is not replicated.
 pub(super) fn read(
     ini: &Ini,

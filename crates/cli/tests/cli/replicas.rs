@@ -156,6 +156,11 @@ fn messages_definitions_rights_subscriptions_and_the_id_survive_a_kill_and_a_rol
         machine.run("verify QM1").expect(0, "");
         group.start(index);
     }
+    let active = group.whole();
+    let [gone, last] = [1, 2].map(|step| (active + step) % 3);
+    machines[gone].run("endmqm QM1").expect(0, "ended");
+    machines[last].run("endmqm -x QM1").expect(90, "only 1 of 3");
+    group.start(gone);
     assert!(group.messages_at(first) == bodies);
 }
 
