@@ -100,7 +100,10 @@ pub(crate) fn warnings(object: &Object, given: &Settings) -> Vec<String> {
         .map(|attribute| {
             format!("{} was given as asterisks. Set the real password.", attribute.keyword)
         });
-    blocking.chain(stopping_tls).chain(hidden).collect()
+    let unencrypted = if_set(object, MQCA_INITIAL_KEY)
+        .filter(|_| given.get(MQCA_INITIAL_KEY).is_some())
+        .map(|_| "INITKEY has no effect: passwords are stored unencrypted.".to_owned());
+    blocking.chain(stopping_tls).chain(unencrypted).chain(hidden).collect()
 }
 
 /// An attribute of `object`, unless it is blank or turned off.

@@ -1,5 +1,7 @@
 //! setmqaut, dspmqaut and dmpmqaut: authority records from the shell.
 
+use std::collections::BTreeSet;
+
 use admin::{Query, Row, Subject, mqsc::quote};
 use anyhow::{Context, Result, bail, ensure};
 use clap::CommandFactory;
@@ -98,10 +100,13 @@ pub(crate) fn set(root: &Root, arguments: &SetArguments) -> Result<()> {
     let record = selection.keywords("PROFILE")?;
     let commands = commands(&record, &changes)?;
     let mut client = selection.connect(root, "setmqaut")?;
+    let mut warnings = BTreeSet::new();
     for command in commands {
         for reply in client.run(&command)? {
             ensure!(reply.failure.is_none(), "{}", reply.text);
-            reply.text.lines().skip(1).for_each(|warning| report(format_args!("{warning}")));
+            (reply.text.lines().skip(1))
+                .filter(|&warning| warnings.insert(warning.to_owned()))
+                .for_each(|warning| report(format_args!("{warning}")));
         }
     }
     say(format_args!("The setmqaut command completed successfully."));

@@ -13,6 +13,9 @@ use crate::{AgentStatus, ChannelInstance, Failure, Host, Outcome, definitions::f
 /// Lets a channel be called again, and starts one that makes calls.
 pub(super) fn start(host: &dyn Host, arguments: &Arguments) -> Result<Outcome, Failure> {
     let channel = channel(host, arguments)?;
+    if channel.kind == Kind::AmqpChannel {
+        return Err(Failure::Unsupported("AMQP channels".into()));
+    }
     set_stopped(host, &channel, false);
     let name = &channel.name;
     let is_addressed = !channel.text(MQCACH_CONNECTION_NAME).is_empty();

@@ -34,7 +34,8 @@ fn rights_are_set_shown_and_dumped() {
 
     sandbox.run("setmqaut -t q -n Q -p ann +puts").expect(20, "+puts is not + or - and one of");
     sandbox.run("setmqaut -t q -p ann +put").expect(20, "with -n");
-    sandbox.run("setmqaut -t qmgr -p stranger +connect").expect(0, "No user is known here");
+    let ran = sandbox.run("setmqaut -t qmgr -p stranger +connect -inq").expect(0, "");
+    assert_eq!(ran.stderr.matches("No user is known here").count(), 1);
 }
 
 #[test]
