@@ -3,6 +3,7 @@
 mod access;
 mod arguments;
 mod authorities;
+mod bench;
 mod certificates;
 mod client_channel;
 mod command_client;

@@ -246,9 +246,14 @@ impl QueueManager {
         }
     }
 
+    /// The folder of the Unix socket that this account may use.
+    pub(crate) fn socket_dir(&self) -> PathBuf {
+        if self.is_foreign { self.public_dir() } else { self.data_dir() }
+    }
+
     /// Connects through the queue manager's Unix socket.
     pub(crate) fn connect(&self, application: &str) -> Result<Connection> {
-        let data_dir = if self.is_foreign { self.public_dir() } else { self.data_dir() };
+        let data_dir = self.socket_dir();
         let connected = match &self.login {
             Some(login) => client::Settings::local(&data_dir)
                 .application_name(application)

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use crate::{
-    authorities, certificates,
+    authorities, bench, certificates,
     container::{
         self,
         probes::{self, Probe},
@@ -33,6 +33,8 @@ pub(crate) enum Tool {
     /// Run, check and operate message flows and file transfers
     #[command(subcommand)]
     Flows(flows::Command),
+    /// Measure a queue manager under a load, on queues made for the purpose
+    Bench(bench::Arguments),
     /// Add, remove or list the users of the built-in password file
     User(user::Arguments),
     /// Make certificates for development
@@ -166,6 +168,7 @@ impl Tool {
             Self::Explain(arguments) => explain::run(root, arguments).map(succeeded),
             Self::Dlq(command) => dlq::run(root, command),
             Self::Flows(command) => flows::run(root, command),
+            Self::Bench(arguments) => bench::run(root, arguments).map(succeeded),
             Self::User(arguments) => user::run(root, arguments).map(succeeded),
             Self::Tls(command) => certificates::run(command).map(succeeded),
             Self::Ha(command) => ha::run(root, command).map(succeeded),

@@ -30,7 +30,7 @@ pub(crate) struct Arguments {
     raw: bool,
 }
 
-fn seconds(text: &str) -> Result<Duration, &'static str> {
+pub(crate) fn seconds(text: &str) -> Result<Duration, &'static str> {
     let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     duration.ok_or("it must be a number of seconds, such as 5 or 0.5")
 }

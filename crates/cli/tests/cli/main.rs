@@ -3,6 +3,7 @@
 mod application;
 mod authorities;
 mod backup;
+mod bench;
 mod browse;
 mod compatibility;
 mod container;
