@@ -120,6 +120,7 @@
           <configLocation>${project.basedir}/checkstyle.xml</configLocation>
           <includeTestSourceDirectory>true</includeTestSourceDirectory>
           <sourceDirectories>
+            <sourceDirectory>${project.basedir}/../bench/java</sourceDirectory>
             <sourceDirectory>${project.basedir}/../examples</sourceDirectory>
             <sourceDirectory>${project.basedir}/joram</sourceDirectory>
           </sourceDirectories>

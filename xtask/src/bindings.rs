@@ -41,6 +41,7 @@ pub(crate) fn run(report: &mut Report) {
         report.run("C", || bench.c());
         report.run("COBOL", || bench.cobol());
         report.run("Python", || bench.python());
+        report.run("Benchmark's lint", || bench.lint_benchmark());
         report.run("Node.js", || bench.node());
     }
 }
@@ -96,10 +97,26 @@ impl Bench {
             let install = "install --quiet --no-cache-dir --no-binary ibmmq -r requirements.txt";
             process::run(tool("pip").args(install.split(' ')).env("MQ_FILE_PATH", &self.folder))
         })?;
+        self.lint_python("bindings/python")?;
+        process::run(tool("pytest").args(["--quiet", "-p", "no:cacheprovider"]))
+    }
+
+    /// It is here because the tools are.
+    fn lint_benchmark(&self) -> Result<()> {
+        process::run(self.compiler().args(["-fsyntax-only", "bench/c/echo.c", "bench/c/ping.c"]))?;
+        self.lint_python("bench")
+    }
+
+    fn lint_python(&self, sources: &str) -> Result<()> {
+        let venv = self.folder.join("python");
+        let tool = |name: &str| {
+            let mut tool = process::command(venv.join("bin").join(name));
+            tool.current_dir(process::root().join(sources));
+            tool
+        };
         process::run(tool("ruff").args(["format", "--no-cache", "--check"]))?;
         process::run(tool("ruff").args(["check", "--no-cache"]))?;
-        process::run(tool("mypy").arg("--cache-dir").arg(venv.join("mypy")).arg("."))?;
-        process::run(tool("pytest").args(["--quiet", "-p", "no:cacheprovider"]))
+        process::run(tool("mypy").arg("--cache-dir").arg(venv.join("mypy")).arg("."))
     }
 
     fn node(&self) -> Result<()> {

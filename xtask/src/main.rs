@@ -1,5 +1,6 @@
 //! The project's checks. `cargo xtask test` runs all of them, as CI does.
 
+mod bench;
 mod bindings;
 mod cobol;
 mod console;
@@ -14,6 +15,7 @@ mod report;
 mod rust;
 mod server;
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -47,6 +49,12 @@ enum Task {
         /// Without optimisation
         #[arg(long)]
         debug: bool,
+    },
+    /// Not a check: measures Quaymaster beside its peers. Its --help has the arguments
+    #[command(disable_help_flag = true)]
+    Bench {
+        #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
+        arguments: Vec<OsString>,
     },
     /// Not a check: builds the C library, and puts it and its headers in a folder
     Libmqm {
@@ -86,7 +94,10 @@ fn main() -> ExitCode {
 }
 
 fn run(task: Task) -> Result<ExitCode> {
-    if !matches!(task, Task::Rust | Task::Bindings | Task::Console | Task::Libmqm { .. }) {
+    if !matches!(
+        task,
+        Task::Rust | Task::Bindings | Task::Console | Task::Bench { .. } | Task::Libmqm { .. }
+    ) {
         java::require_tools()?;
     }
 
@@ -113,6 +124,7 @@ fn run(task: Task) -> Result<ExitCode> {
         Task::Bindings => bindings::run(&mut report),
         Task::Console => console::run(&mut report),
         Task::Package { debug } => report.run("Packages", || package::run(!debug)),
+        Task::Bench { arguments } => return bench::run(&arguments),
         Task::Libmqm { folder, debug } => {
             libmqm::install(&folder, !debug)?;
             println!("The headers are in {0}/inc, and the library in {0}/lib64.", folder.display());
