@@ -218,6 +218,11 @@ impl Balancer {
         (history.failures, history.barred_until)
     }
 
+    /// Forgets who was told to move and who failed to, as when the clock has been set back.
+    pub fn forget_orders(&mut self) {
+        self.histories.clear();
+    }
+
     /// Looks at the instances on this member, whose name is `me`. Call it a few times a second.
     pub fn round(&mut self, now: u64, me: &str, accepts: bool, instances: &[Instance]) -> Round {
         self.censuses.retain(|_, (_, heard_at)| now.abs_diff(*heard_at) < SILENCE_MS);

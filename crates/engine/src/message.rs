@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use borsh::{BorshDeserialize, BorshSerialize};
+use bytes::Bytes;
 use mqi::{Descriptor, Name, consts::MQEI_UNLIMITED};
 
 use crate::{Data, QueueId, Time};
@@ -44,6 +45,15 @@ impl Message {
             Err(_) => Time::NEVER,
         };
         Self { descriptor, put_at: now, expires_at, data, volatile: false }
+    }
+
+    /// Reads its disk form, and keeps its data where that is.
+    pub(crate) fn sharing(bytes: &Bytes) -> Option<Self> {
+        let mut rest = &bytes[..];
+        let (descriptor, put_at, expires_at, length): (_, _, _, u32) =
+            BorshDeserialize::deserialize(&mut rest).ok()?;
+        let data = bytes.slice_ref(rest.split_off(..length as usize)?).into();
+        Some(Self { descriptor, put_at, expires_at, data, volatile: borsh::from_slice(rest).ok()? })
     }
 
     pub(crate) fn is_durable(&self) -> bool {

@@ -25,6 +25,13 @@ impl Time {
         Self(self.0.saturating_add(ms))
     }
 
+    /// Makes it the same moment on a clock that has been set back.
+    pub(crate) fn set_back(&mut self, ms: u64) {
+        if *self != Self::NEVER {
+            self.0 = self.0.saturating_sub(ms);
+        }
+    }
+
     /// The date and time in UTC, as definitions show them: `2026-01-31` and `23.59.59`.
     pub(crate) fn date_and_time(self) -> (String, String) {
         self.date_and_time_in(&TimeZone::UTC)

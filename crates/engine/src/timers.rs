@@ -55,6 +55,17 @@ impl Timers {
         self.0.range(first..=last).next().is_some()
     }
 
+    fn set_back(&mut self, ms: u64) {
+        let moved = std::mem::take(&mut self.0).into_iter().map(|(mut due, timer)| {
+            // These two are due at a time of day, which is stored and which applications see.
+            if !matches!(timer, Timer::Deliver(..) | Timer::EndSubscription(_)) {
+                due.set_back(ms);
+            }
+            (due, timer)
+        });
+        self.0 = moved.collect();
+    }
+
     fn pop_due(&mut self, now: Time) -> Option<Timer> {
         self.0.first().filter(|(due, _)| *due <= now)?;
         self.0.pop_first().map(|(_, timer)| timer)
@@ -106,6 +117,19 @@ impl Engine {
     /// Makes a timer whose page has been loaded the first that the next tick deals with.
     pub fn resume(&mut self, mut stalled: Stalled) {
         self.timers.advance(&mut stalled.retry_at, stalled.timer);
+    }
+
+    /// Notes that the clock has been set back, so that the intervals under way last no longer for
+    /// it. Expiry and delivery times stay as they are. No timer may be [stalled](Stalled).
+    pub fn clock_set_back(&mut self, ms: u64) {
+        self.timers.set_back(ms);
+        self.set_monitoring_back(ms);
+        self.set_clusters_back(ms);
+        for queue in self.queues.values_mut() {
+            queue.claims.set_back(ms);
+            queue.triggered_at.set_back(ms);
+            queue.served_at.set_back(ms);
+        }
     }
 
     fn ring(&mut self, now: Time, timer: Timer) -> Result<(), PageId> {

@@ -197,7 +197,8 @@ impl Directory {
                 Refused::new(cause, "Correct it, and check it with `quaymaster user list`.")
             })
         };
-        Result::clone(&self.contents.get(read))
+        // A failure may have had nothing to do with the file, which then never changes.
+        Result::clone(&self.contents.get(read)).inspect_err(|_| self.contents.forget())
     }
 }
 

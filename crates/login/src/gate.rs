@@ -16,6 +16,10 @@ use crate::Refused;
 /// How long work may wait for its turn, and how long a thread may then take over it.
 const PATIENCE: Duration = Duration::from_secs(10);
 
+/// As many as the sockets that may be logging in. All the clients of a queue manager come together
+/// after a restart, and one that is refused a login does not try again.
+const WAITING_MAX: usize = 4096;
+
 /// Admits one kind of work.
 pub(crate) struct Gate {
     /// The subject of a sentence, such as "PAM".
@@ -28,9 +32,9 @@ pub(crate) struct Gate {
 pub(crate) type Turn = OwnedSemaphorePermit;
 
 impl Gate {
-    pub(crate) fn new(name: &'static str, running_max: usize, waiting_max: usize) -> Self {
+    pub(crate) fn new(name: &'static str, running_max: usize) -> Self {
         let running = Arc::new(Semaphore::new(running_max));
-        Self { name, running, waiting: Semaphore::new(waiting_max) }
+        Self { name, running, waiting: Semaphore::new(WAITING_MAX) }
     }
 
     pub(crate) async fn enter(&self) -> Result<Turn, Refused> {
@@ -98,7 +102,7 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn work_beyond_both_bounds_is_refused_at_once() {
-        let gate = Gate::new("It", 1, 1);
+        let gate = Gate { waiting: Semaphore::new(1), ..Gate::new("It", 1) };
         let turn = gate.enter().await.unwrap();
         let (second, third) = tokio::join!(biased; gate.enter(), async {
             let third = gate.enter().await;
@@ -111,7 +115,7 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn a_call_that_hangs_is_refused_and_keeps_its_turn() {
-        let gate = Gate::new("It", 1, 1);
+        let gate = Gate::new("It", 1);
         let (release, hang) = mpsc::channel::<()>();
         let refused = gate.run(move || hang.recv()).await.unwrap_err();
         assert_eq!(refused.cause, "It gave no answer in 10 seconds.");

@@ -43,7 +43,7 @@ impl Checker {
     pub(crate) fn new() -> Self {
         let mut key = Zeroizing::new([0; 32]);
         getrandom::fill(key.as_mut()).expect("the kernel gives random bytes");
-        Self { gate: Gate::new("Password hashing", 2, 128), key, matched: Mutex::default() }
+        Self { gate: Gate::new("Password hashing", 2), key, matched: Mutex::default() }
     }
 
     pub(crate) async fn matches(

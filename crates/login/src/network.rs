@@ -51,7 +51,7 @@ impl Dialer {
     pub(crate) fn new(key_store: Option<PathBuf>) -> Self {
         let watched = |()| Arc::new(Watched::new(key_store.clone().unwrap_or_default()));
         let connectors = [(); 2].map(watched);
-        Self { lookups: Gate::new("The resolver", 4, 32), key_store, connectors }
+        Self { lookups: Gate::new("The resolver", 4), key_store, connectors }
     }
 
     /// The caller sets the time limit.

@@ -35,13 +35,18 @@ pub(crate) struct System {
 
 impl System {
     pub(crate) fn new() -> Self {
-        Self { gate: Gate::new("The system's list of users", 4, 256), answers: Arc::default() }
+        Self { gate: Gate::new("The system's list of users", 4), answers: Arc::default() }
     }
 
     pub(crate) async fn ask(&self, question: Question) -> Result<Answer, Refused> {
+        if let Some(answer) = self.recall(&question) {
+            return Ok(answer);
+        }
+        let turn = self.gate.enter().await?;
+        // Those who waited together mostly have one question.
         match self.recall(&question) {
             Some(answer) => Ok(answer),
-            None => self.gate.run(self.lookup(question)).await,
+            None => self.gate.run_in(turn, self.lookup(question)).await,
         }
     }
 

@@ -19,10 +19,12 @@ use store::PageReader;
 use tokio::sync::{Notify, watch};
 
 use crate::{
+    Config, Error,
     channels::Channels,
     error_log::ErrorLog,
     link::Instances,
     mailbox::{Address, Event, Mailbox, News},
+    memory::{self, Budget, Spool},
     security::Security,
     storage::{Durability, Group},
 };
@@ -32,6 +34,8 @@ pub(crate) struct Hub {
     pub(crate) name: Name,
     pub(crate) durability: Durability,
     pub(crate) pages: PageReader,
+    pub(crate) budget: Budget,
+    pub(crate) spool: Spool,
     /// Set if the queue manager is replicated.
     pub(crate) group: Option<Group>,
     /// The engine's pressure, where it can be seen without the lock.
@@ -92,15 +96,17 @@ impl Hub {
         pages: PageReader,
         group: Option<Group>,
         log: ErrorLog,
-        security: Security,
-    ) -> Self {
-        Self {
+        config: &Config,
+    ) -> Result<Self, Error> {
+        Ok(Self {
             checkpoint_due: AtomicBool::new(engine.pressure() != Pressure::Easy),
             is_clustered: AtomicBool::new(engine.clusters_need_tending()),
             name: Name::new(&engine.queue_manager().name),
             durability: Durability::new(engine.forced()),
             core: Mutex::new(Core { engine, addresses: Vec::new(), connections: HashMap::new() }),
             pages,
+            budget: Budget::new(config.memory_bytes.unwrap_or_else(memory::allowed_bytes)),
+            spool: Spool::new(config.layout.data_dir.clone()),
             group,
             crowded: AtomicBool::new(false),
             log,
@@ -109,8 +115,8 @@ impl Hub {
             sockets: watch::Sender::default(),
             instances: Instances::default(),
             channels: Channels::default(),
-            security,
-        }
+            security: Security::new(config)?,
+        })
     }
 
     /// Runs `call` with the engine locked, and passes its effects on.

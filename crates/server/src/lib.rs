@@ -10,8 +10,10 @@
 mod administration;
 mod availability;
 mod channels;
+mod clock;
 mod clusters;
 mod conversation;
+mod descriptors;
 mod error;
 mod error_log;
 mod housekeeping;
@@ -21,6 +23,7 @@ mod link;
 mod listeners;
 mod mailbox;
 pub mod maintenance;
+mod memory;
 mod monitoring;
 mod portal;
 mod reactor;

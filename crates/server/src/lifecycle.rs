@@ -7,7 +7,6 @@ use jiff::tz::TimeZone;
 use mqi::consts::{MQIACH_LISTENER_CONTROL, MQSVC_CONTROL_MANUAL};
 use objects::{Namespace, Object};
 use replication::GroupStatus;
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use store::{Disk, Layout, LogSettings};
 use tokio::{
     runtime::Handle,
@@ -18,7 +17,7 @@ use crate::{
     Availability, Diagnostics, Error, Portal, SecuritySettings, State,
     administration::{CommandServer, Services},
     availability::{SharedWill, shared},
-    channels, clusters,
+    channels, clusters, descriptors,
     error_log::ErrorLog,
     housekeeping,
     hub::{self, Hub, Phase},
@@ -26,7 +25,7 @@ use crate::{
     monitoring,
     reactor::{Pool, Reactor, Threads},
     requests,
-    security::{Security, tls},
+    security::tls,
     status,
     storage::{self, Recovered, Storage, Writer},
 };
@@ -47,6 +46,8 @@ pub struct Config {
     pub public_dir: Option<PathBuf>,
     /// The size of its log.
     pub log: LogSettings,
+    /// The memory that it is to keep within, in place of that of its control group or its machine.
+    pub memory_bytes: Option<u64>,
     /// Whether the error log is also printed on standard output.
     pub echo_log: bool,
     /// Whether what is defined to start with the queue manager does so.
@@ -71,6 +72,7 @@ impl Config {
             public_dir: None,
             layout,
             log,
+            memory_bytes: None,
             echo_log: false,
             start_services: true,
             security: SecuritySettings::default(),
@@ -156,7 +158,7 @@ impl Server {
             uniform: config.uniform_cluster.clone(),
         });
         engine.start(hub::now());
-        let hub = Arc::new(Hub::new(engine, pages, group, log, Security::new(&config)?));
+        let hub = Arc::new(Hub::new(engine, pages, group, log, &config)?);
         housekeeping::load_retained(&hub);
         let writer = Writer::start(&hub, storage)?;
 
@@ -385,16 +387,9 @@ impl Signals {
 
 /// What every instance does first, whether it will be active or not.
 pub(crate) fn prepare_process(config: &Config) -> Result<ErrorLog, Error> {
-    allow_many_sockets();
+    descriptors::raise_limit();
     let Config { name, layout, diagnostics, echo_log, .. } = config;
     let log = ErrorLog::open(name, &layout.data_dir, diagnostics, *echo_log)?;
     log.capture_panics();
     Ok(log)
-}
-
-/// The usual soft limit of 1024 descriptors is too few for a server. Failing to raise it is no
-/// reason not to start.
-fn allow_many_sockets() {
-    let maximum = getrlimit(Resource::Nofile).maximum;
-    _ = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
 }

@@ -4,9 +4,12 @@ use std::{
     collections::BTreeMap,
     fs, io,
     net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr},
-    os::unix::{
-        fs::{DirBuilderExt, MetadataExt, PermissionsExt},
-        net,
+    os::{
+        fd::AsFd,
+        unix::{
+            fs::{DirBuilderExt, MetadataExt, PermissionsExt},
+            net,
+        },
     },
     path::Path,
     sync::Arc,
@@ -26,6 +29,7 @@ use tokio::{
 
 use crate::{
     Error,
+    descriptors::{self, Purpose},
     hub::{self, Hub},
     link::{self, Caller, Peer},
     reactor::{Pool, Reactor},
@@ -127,6 +131,7 @@ impl Listeners {
     /// One end of a socket, whose connections run as `guest` with no login.
     pub(crate) fn admit(&self, guest: Identity) -> io::Result<net::UnixStream> {
         let ((ours, theirs), reactor) = (net::UnixStream::pair()?, self.pool.next());
+        descriptors::check(&theirs, Purpose::Ordinary).map_err(io::Error::other)?;
         ours.set_nonblocking(true)?;
         let _runtime = reactor.runtime.enter();
         tokio::spawn(link::serve(
@@ -190,7 +195,7 @@ async fn accept_tcp(socket: Arc<TcpListener>, hub: Arc<Hub>, pool: Arc<Pool>) {
             let _runtime = reactor.runtime.enter();
             let stream = TcpStream::from_std(stream.into_std()?)?;
             let peer = Peer::Tcp((from.ip().to_canonical(), from.port()).into());
-            if let Some(caller) = Caller::arrive(&hub, peer) {
+            if let Some(caller) = Caller::arrive(&hub, peer, stream.as_fd()) {
                 tokio::spawn(link::serve_tcp(stream, caller, reactor.clone()));
             }
             Ok(())
@@ -207,12 +212,18 @@ async fn accept_local(socket: UnixListener, owner: u32, hub: Arc<Hub>, pool: Arc
             let _runtime = reactor.runtime.enter();
             let stream = UnixStream::from_std(stream.into_std()?)?;
             let peer = Peer::Local { user, owner: user == owner || user == 0 };
-            if let Some(caller) = Caller::arrive(&hub, peer) {
-                tokio::spawn(link::serve(stream, caller, reactor.clone()));
+            if let Some(caller) = Caller::arrive(&hub, peer, stream.as_fd()) {
+                tokio::spawn(serve_local(stream, caller, reactor.clone()));
             }
             Ok(())
         });
         pause_after_failure(&hub, served).await;
+    }
+}
+
+async fn serve_local(stream: UnixStream, mut caller: Caller, reactor: Reactor) {
+    if caller.await_turn(&reactor.hub, stream.as_fd()).await {
+        link::serve(stream, caller, reactor).await;
     }
 }
 

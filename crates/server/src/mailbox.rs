@@ -16,6 +16,8 @@ pub(crate) enum Event {
     /// For the conversation with this id.
     Conversation(u32, News),
     Phase(Phase),
+    /// A part of an arriving message has gone to the spool.
+    Spooled,
     StopChannel {
         force: bool,
     },
@@ -36,6 +38,8 @@ pub(crate) enum News {
     LoggedIn(Option<Admitted>),
     /// The put or the open that was held back may be made.
     Admitted,
+    /// The put that was held back has had its data read from the spool.
+    Loaded,
     /// Another connection asks that a waiting get end with this reason.
     Interrupt(Reason),
     /// Its application is to go to another member of the uniform cluster.

@@ -8,6 +8,7 @@ use std::{
     fmt::Display,
     future::poll_fn,
     io,
+    os::fd::AsFd,
     path::{Path, PathBuf},
     sync::Arc,
     time::Duration,
@@ -25,6 +26,7 @@ use tokio::task::spawn_blocking;
 use crate::{
     Config, Refusal,
     administration::Host,
+    descriptors::{self, Purpose},
     listeners::Listeners,
     reactor::Reactor,
     security::{self, Denial},
@@ -97,6 +99,12 @@ impl Portal {
     /// Logs a refusal, and keeps it for `explain`.
     pub fn refuse(&self, who: impl Display, cause: impl Display, remedy: impl Display) {
         self.control.hub.refuse(who, Denial::new("AMQ5540E", cause).advise(remedy));
+    }
+
+    /// Whether a descriptor can be spared for a new socket. A refusal of `who` is logged.
+    pub fn may_keep(&self, who: impl Display, socket: impl AsFd) -> bool {
+        let checked = descriptors::check(socket, Purpose::Ordinary);
+        checked.map_err(|exhausted| self.control.hub.refuse(who, exhausted.into())).is_ok()
     }
 
     /// The latest refusals, the latest first.

@@ -5,6 +5,8 @@ use std::io;
 use std::ops::Range;
 use std::os::unix::fs::{DirBuilderExt, FileExt, OpenOptionsExt};
 use std::path::Path;
+use std::thread;
+use std::time::{Duration, Instant};
 
 use nix::errno::Errno;
 use nix::fcntl::{
@@ -17,6 +19,10 @@ use crate::{Access, File, FileSystem};
 
 const FILE_MODE: u32 = 0o600;
 const FOLDER_MODE: u32 = 0o700;
+
+/// How long an open waits for a file descriptor, and how often it tries.
+const DESCRIPTOR_PATIENCE: Duration = Duration::from_secs(60);
+const DESCRIPTOR_RETRY: Duration = Duration::from_millis(10);
 
 /// The operating system's file system.
 #[derive(Clone, Copy, Debug, Default)]
@@ -37,15 +43,15 @@ impl Disk {
 
 impl FileSystem for Disk {
     fn open(&self, path: &Path, access: Access) -> io::Result<Box<dyn File>> {
-        Ok(Box::new(match access {
-            Access::Read => DiskFile::buffered(fs::File::open(path)?),
+        Ok(Box::new(patiently(|| match access {
+            Access::Read => fs::File::open(path).map(DiskFile::buffered),
             Access::Create => {
-                DiskFile::buffered(writable().create(true).truncate(true).open(path)?)
+                writable().create(true).truncate(true).open(path).map(DiskFile::buffered)
             }
-            Access::Direct => DiskFile::direct(path, &writable())?,
-            Access::DirectRead => DiskFile::direct(path, OpenOptions::new().read(true))?,
-            Access::Update => DiskFile::buffered(writable().open(path)?),
-        }))
+            Access::Direct => DiskFile::direct(path, &writable()),
+            Access::DirectRead => DiskFile::direct(path, OpenOptions::new().read(true)),
+            Access::Update => writable().open(path).map(DiskFile::buffered),
+        })?))
     }
 
     fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
@@ -61,15 +67,17 @@ impl FileSystem for Disk {
     }
 
     fn list(&self, path: &Path) -> io::Result<Vec<String>> {
-        fs::read_dir(path)?.map(|entry| Ok(entry?.file_name().to_string_lossy().into())).collect()
+        patiently(|| fs::read_dir(path))?
+            .map(|entry| Ok(entry?.file_name().to_string_lossy().into()))
+            .collect()
     }
 
     fn sync_dir(&self, path: &Path) -> io::Result<()> {
-        fs::File::open(path)?.sync_all()
+        patiently(|| fs::File::open(path))?.sync_all()
     }
 
     fn try_lock(&self, path: &Path) -> io::Result<Option<Box<dyn Send + Sync>>> {
-        let file = writable().create(true).open(path)?;
+        let file = patiently(|| writable().create(true).open(path))?;
         match fcntl(&file, FcntlArg::F_OFD_SETLK(&whole_file(libc::F_WRLCK))) {
             Ok(_) => Ok(Some(Box::new(LockedFile(file)))),
             Err(Errno::EAGAIN | Errno::EACCES) => Ok(None),
@@ -79,7 +87,8 @@ impl FileSystem for Disk {
 
     fn lock_shared(&self, path: &Path) -> io::Result<Box<dyn Send + Sync>> {
         // Reading is enough for this lock, and is all that a backup's medium may allow.
-        let file = fs::File::open(path).or_else(|_| writable().create(true).open(path))?;
+        let file =
+            patiently(|| fs::File::open(path).or_else(|_| writable().create(true).open(path)))?;
         fcntl(&file, FcntlArg::F_OFD_SETLKW(&whole_file(libc::F_RDLCK)))?;
         Ok(Box::new(LockedFile(file)))
     }
@@ -90,6 +99,23 @@ impl FileSystem for Disk {
         let is_unlimited = usage.blocks() == 0;
         let free_bytes = usage.blocks_available().saturating_mul(usage.fragment_size());
         Ok(if is_unlimited { u64::MAX } else { free_bytes })
+    }
+}
+
+/// A process or a machine that has run out of descriptors soon has one again. To fail would stop the
+/// log, or have a sound page taken for a damaged one.
+fn patiently<T>(mut open: impl FnMut() -> io::Result<T>) -> io::Result<T> {
+    let start = Instant::now();
+    loop {
+        match open() {
+            Err(error)
+                if matches!(error.raw_os_error(), Some(libc::EMFILE | libc::ENFILE))
+                    && start.elapsed() < DESCRIPTOR_PATIENCE =>
+            {
+                thread::sleep(DESCRIPTOR_RETRY);
+            }
+            outcome => return outcome,
+        }
     }
 }
 

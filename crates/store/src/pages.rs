@@ -58,6 +58,11 @@ impl PageReader {
         })
     }
 
+    /// The size of a live page.
+    pub fn length(&self, id: PageId) -> Option<usize> {
+        self.locate(id).map(|location| location.length as usize)
+    }
+
     /// The owner of a live page.
     pub fn owner(&self, id: PageId) -> Option<u64> {
         self.locate(id).map(|location| location.file.owner)

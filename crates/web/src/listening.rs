@@ -67,6 +67,9 @@ pub(crate) fn serve(
                 continue;
             };
             let address = from.ip().to_canonical();
+            if !app.portal.may_keep(format_args!("{address} on the web server"), &stream) {
+                continue;
+            }
             let Some(seat) = census.enter(address) else {
                 let remedy = "Have its programs close or reuse their connections.";
                 app.portal.refuse(

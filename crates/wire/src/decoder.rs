@@ -3,7 +3,7 @@
 use mqi::codec::Form;
 
 use crate::{
-    Agreed, Conversation, Error, Flags, Frame,
+    Agreed, Arriving, Conversation, Error, Flags, Frame,
     header::Header,
     reassembly::{self, Limits, Unfinished},
 };
@@ -89,6 +89,11 @@ impl Decoder {
     /// Whether a transmission has begun and not ended.
     pub fn has_unfinished(&self) -> bool {
         !self.unfinished.is_empty()
+    }
+
+    /// The messages that have begun and not ended.
+    pub fn arriving(&mut self) -> impl Iterator<Item = Arriving<'_>> {
+        self.unfinished.iter_mut().filter_map(Unfinished::arriving)
     }
 
     /// Drops what was received so far for a conversation that has ended.

@@ -171,7 +171,8 @@ impl Body {
     }
 
     /// The message data that travels after the structures.
-    pub(crate) fn data(&self) -> Option<&Bytes> {
+    /// The message data, if it is of a kind that has any.
+    pub fn data(&self) -> Option<&Bytes> {
         match self {
             Self::Call(call) => call.verb.put().map(|put| &put.data),
             Self::Reply(Reply { verb: Verb::Get(get), .. }) => Some(&get.data),
@@ -180,7 +181,8 @@ impl Body {
         }
     }
 
-    pub(crate) fn data_mut(&mut self) -> Option<&mut Bytes> {
+    /// As [`data`](Self::data).
+    pub fn data_mut(&mut self) -> Option<&mut Bytes> {
         match self {
             Self::Call(call) => call.verb.put_mut().map(|put| &mut put.data),
             Self::Reply(Reply { verb: Verb::Get(get), .. }) => Some(&mut get.data),

@@ -51,4 +51,5 @@ pub use negotiation::{
     client::{Proposal, Verdict},
     server::{Answer, Passwords, Refusal, Terms, negotiate},
 };
+pub use reassembly::Arriving;
 pub use xa::{BranchVerb, XaCall, XaFlags, XaReply, XaResult, XaVerb};

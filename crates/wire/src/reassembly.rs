@@ -105,6 +105,19 @@ pub(crate) struct Unfinished {
     stage: Stage,
 }
 
+/// A message of which the last segment has not come.
+#[derive(Debug)]
+pub struct Arriving<'a> {
+    /// That of its frame.
+    pub conversation: Conversation,
+    /// That of its frame.
+    pub request_id: u32,
+    /// The most that its data will come to.
+    pub length: usize,
+    /// What has come. The frame will lack whatever the caller takes from here to keep elsewhere.
+    pub data: &'a mut Vec<u8>,
+}
+
 #[derive(Debug)]
 enum Stage {
     /// The structures are incomplete, or no data follows them. They are tried again each time the
@@ -126,6 +139,12 @@ impl Unfinished {
 
     pub(crate) fn conversation(&self) -> Conversation {
         self.header.conversation
+    }
+
+    pub(crate) fn arriving(&mut self) -> Option<Arriving<'_>> {
+        let Header { conversation, request_id, .. } = self.header;
+        let Stage::Data { extent, data, .. } = &mut self.stage else { return None };
+        Some(Arriving { conversation, request_id, length: extent.most(), data })
     }
 
     /// Whether the segment with this header belongs to the same sequence of transmissions.
@@ -171,8 +190,8 @@ impl Unfinished {
     pub(crate) fn finish(self, limits: Limits) -> Result<Frame, Error> {
         match self.stage {
             Stage::Structures { bytes, .. } => whole(self.header, &bytes, limits),
-            Stage::Data { mut body, extent, data, .. } => {
-                extent.check_complete(data.len())?;
+            Stage::Data { mut body, extent, data, received } => {
+                extent.check_complete(received.min(extent.most()))?;
                 if let Some(slot) = body.data_mut() {
                     *slot = data.into_boxed_slice().into();
                 }

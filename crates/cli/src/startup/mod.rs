@@ -129,10 +129,17 @@ fn read(
     let uniform_cluster = cluster.map(|cluster| cluster.name);
     let mut config =
         Config { diagnostics, security, uniform_cluster, ..queue_manager.config_from(&ini)? };
+    config.memory_bytes = memory_bytes(&ini)?;
     if let Some(replication) = replication::read(&ini, &config, warnings)? {
         config.availability = Availability::Replicated(Box::new(replication));
     }
     Ok((config, scripts, web))
+}
+
+fn memory_bytes(ini: &Ini) -> Result<Option<u64>> {
+    const STANZA: &str = "TuningParameters";
+    let limit = number::<u64>(&|key| ini.get(STANZA, key), "MemoryLimitMB", 16..=999_999_999);
+    Ok(limit.with_context(|| format!("{} is wrong", place(ini, STANZA)))?.map(|limit| limit << 20))
 }
 
 impl Started {

@@ -59,6 +59,12 @@ impl Repository {
         self.greetings.values().map(|greeting| greeting.due).fold(self.next_tidying, u64::min)
     }
 
+    /// Keeps the waits that are under way from growing, when the clock has been set back.
+    pub fn set_back(&mut self, ms: u64) {
+        let greetings = self.greetings.values_mut().map(|greeting| &mut greeting.due);
+        greetings.chain([&mut self.next_tidying]).for_each(|due| *due = due.saturating_sub(ms));
+    }
+
     /// Does what is due.
     pub fn tick(&mut self, now: u64) {
         // The clock may have been set back.

@@ -29,6 +29,9 @@ pub struct GetRequest {
     pub reads_ahead: bool,
     /// The application's MQMD is of version 1, so the later fields must travel in the data.
     pub short_descriptor: bool,
+    /// A message that others may have too, as a publication or a browsed one, is copied for each.
+    /// Above this size, the get ends with [`Need::Room`] and leaves it.
+    pub shared_bytes_max: usize,
 }
 
 impl GetRequest {
@@ -42,6 +45,7 @@ impl GetRequest {
             may_syncpoint: true,
             reads_ahead: false,
             short_descriptor: false,
+            shared_bytes_max: usize::MAX,
         }
     }
 }

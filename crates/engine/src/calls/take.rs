@@ -54,6 +54,10 @@ impl Engine {
             && !options.intersects(BROWSE);
         if (call.syncpoint || at_risk) && !request.may_syncpoint {
             return Ok(Some(Got::Withheld));
+        } else if message.data.len() > request.shared_bytes_max
+            && (options.intersects(BROWSE) || !message.data.rest().is_empty())
+        {
+            return Ok(Some(Got::Need(Need::Room(message.data.len()))));
         }
         self.connections[id.connection.0].wait_for(visible_at);
         let (segments, joining_warning) =

@@ -119,6 +119,11 @@ impl Engine {
         std::mem::take(&mut self.clusters.chores)
     }
 
+    pub(crate) fn set_clusters_back(&mut self, ms: u64) {
+        self.clusters.repositories.values_mut().for_each(|repository| repository.set_back(ms));
+        self.clusters.balancer.forget_orders();
+    }
+
     /// Takes in a letter from the command queue. Get it under syncpoint, and commit afterwards.
     pub fn receive_letter(&mut self, now: Time, letter: Letter) {
         self.declare_if_stale(now);

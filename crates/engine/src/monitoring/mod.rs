@@ -66,6 +66,13 @@ impl Engine {
         self.begin_published_interval(now);
     }
 
+    pub(crate) fn set_monitoring_back(&mut self, ms: u64) {
+        self.monitoring.statistics.due.set_back(ms);
+        self.monitoring.published.since.set_back(ms);
+        let accounts = self.connections.iter_mut().filter_map(|(_, it)| it.account.as_mut());
+        accounts.for_each(|account| account.due.set_back(ms));
+    }
+
     fn zone(&self) -> TimeZone {
         self.monitoring.zone.clone().unwrap_or(TimeZone::UTC)
     }

@@ -73,6 +73,9 @@ impl Engine {
     /// Asks for leave to put, and to have `body` staged first. It comes from
     /// [`take_admitted`](Self::take_admitted), and the connection must then put the body, to
     /// any number of queues, and [`leave_line`](Self::leave_line).
+    ///
+    /// Those with a body are admitted one at a time. So a large non-persistent put gives an empty
+    /// one, or all that had waited for a checkpoint would come into memory together.
     pub fn admit(&mut self, connection: ConnectionId, body: Option<Bytes>) {
         self.memory.line.push_back((connection, body));
         self.move_line();
@@ -88,6 +91,11 @@ impl Engine {
         self.memory.disk_full = full;
         self.memory.ceiling_bytes = self.memory.unpaged_bytes + self.tuning.unpaged_bytes / 16;
         self.move_line();
+    }
+
+    /// What [`set_disk_full`](Self::set_disk_full) last said.
+    pub fn is_disk_full(&self) -> bool {
+        self.memory.disk_full
     }
 
     /// Ends what [`admit`](Self::admit) began. The end of the connection does so too.
@@ -116,6 +124,7 @@ impl Engine {
             && !memory.snapshot_waits
             && let Some((connection, Some(body))) = memory.line.pop_front()
         {
+            memory.admitted.extend(body.is_empty().then_some(connection));
             memory.staged = Some(Staged { connection, body, logged: 0 });
             self.stage_chunk();
         }

@@ -16,6 +16,8 @@ pub enum Need {
     Lookup(Box<Lookup>),
     /// Which of some messages suit a selector.
     Verdicts(Box<Candidates>),
+    /// Memory for a copy of this size. See [`shared_bytes_max`](crate::GetRequest::shared_bytes_max).
+    Room(usize),
 }
 
 /// What a [`Need`] asked for.
@@ -36,17 +38,20 @@ impl Need {
         mut read: impl FnMut(PageId) -> Result<Option<Bytes>, E>,
     ) -> Result<Supply, E> {
         let supply = match self {
-            Self::Page(id) => {
-                read(id)?.map(|bytes| Page::decode(&bytes)).transpose()?.map(Supply::Page)
-            }
+            Self::Page(id) => read(id)?
+                .map(|bytes| Page::lone(&bytes).map_or_else(|| Page::decode(&bytes), Ok))
+                .transpose()?
+                .map(Supply::Page),
             Self::Messages(id, wanted) => {
                 let decode = |bytes: Bytes| {
-                    Page::decode_some(&bytes, |at| wanted.binary_search(&at).is_ok())
+                    let some = || Page::decode_some(&bytes, |at| wanted.binary_search(&at).is_ok());
+                    Page::lone(&bytes).map_or_else(some, Ok)
                 };
                 read(id)?.map(decode).transpose()?.map(Supply::Page)
             }
             Self::Lookup(lookup) => lookup.search(read)?.map(|hits| Supply::Hits(Box::new(hits))),
             Self::Verdicts(candidates) => Some(Supply::Verdicts(Box::new(candidates.judge()))),
+            Self::Room(_) => None,
         };
         Ok(supply.unwrap_or(Supply::Nothing))
     }

@@ -88,6 +88,16 @@ impl Page {
         Ok(page)
     }
 
+    /// Reads a page of one message, which may be large and so is not copied. `None` for any other.
+    pub(super) fn lone(page: &Bytes) -> Option<Self> {
+        let mut rest = &page[..];
+        let (address, 1, slot) = <(Address, u32, Slot)>::deserialize(&mut rest).ok()? else {
+            return None;
+        };
+        let message = Message::sharing(&page.slice_ref(rest.get(..slot.length as usize)?))?;
+        Some(Self { address, messages: vec![(slot.position, Arc::new(message))] })
+    }
+
     /// Reads just one message. `read` gives unverified parts of the page, cut short at its end.
     ///
     /// `None` if anything is amiss, which a read of the whole page will name.
@@ -121,6 +131,7 @@ impl Page {
 
     pub(crate) fn encode(&self, out: &mut Vec<u8>) -> std::io::Result<()> {
         (self.address, self.messages.len() as u32).serialize(out)?;
+        out.reserve(self.bytes());
         let slots_at = out.len();
         out.resize(slots_at + self.messages.len() * SLOT_BYTES, 0);
         for (index, (position, message)) in self.messages.iter().enumerate() {
@@ -170,6 +181,16 @@ mod tests {
             assert_eq!(pick(&bytes, message.0).unwrap().messages, [message]);
         }
         assert!(pick(&bytes, Position(300)).is_none());
+    }
+
+    #[test]
+    fn a_message_with_a_page_to_itself_is_read_without_a_copy() {
+        let (page_of_one, bytes) = page(1);
+        let bytes = Bytes::from(bytes);
+        let read = Page::lone(&bytes).unwrap().messages;
+        assert_eq!(read, page_of_one.messages);
+        assert!(bytes.as_ptr_range().contains(&read[0].1.data.front().as_ptr()));
+        assert!(Page::lone(&page(2).1.into()).is_none());
     }
 
     #[test]

@@ -53,6 +53,10 @@ impl Claims {
             && self.unmark(position, Marker::CoOp)
     }
 
+    pub(crate) fn set_back(&mut self, ms: u64) {
+        self.marks.values_mut().for_each(|until| until.set_back(ms));
+    }
+
     pub(crate) fn unmark_all(&mut self, marker: Marker) {
         self.marks.retain(|&(_, owner), _| owner != marker);
     }

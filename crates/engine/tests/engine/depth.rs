@@ -159,3 +159,31 @@ fn non_persistent_messages_cannot_go_on_filling_a_full_disk() {
     });
     assert!((1..10).contains(&accepted.count()));
 }
+
+#[test]
+fn large_non_persistent_puts_come_into_memory_one_at_a_time_and_others_go_ahead() {
+    let mut rig = Rig::new([local("Q")]);
+    let [first, second, small] = [(); 3].map(|()| rig.app("Q"));
+    [first, second].iter().for_each(|app| rig.engine.admit(app.connection, Some(Bytes::new())));
+    assert_eq!(admitted(&mut rig), [first.connection]);
+    rig.put(first, Descriptor::default(), &"x".repeat(3 << 20));
+    rig.engine.leave_line(first.connection);
+    rig.engine.admit(small.connection, None);
+    assert_eq!(admitted(&mut rig), []);
+    (0..2).for_each(|_| rig.step_checkpoint());
+    assert_eq!(admitted(&mut rig), [small.connection, second.connection]);
+}
+
+#[test]
+fn a_large_message_that_stays_for_others_is_not_delivered_without_room() {
+    let mut rig = Rig::new([local("Q")]);
+    let app = rig.app("Q");
+    rig.put(app, Descriptor::default(), "12345");
+    let mut get = |options, shared_bytes_max| {
+        let request = GetRequest { shared_bytes_max, ..GetRequest::new(options) };
+        rig.engine.get(rig.now, app.connection, app.hobj, &request)
+    };
+    assert!(matches!(get(GetOptions::BROWSE_NEXT, 4), Ok(Got::Need(Need::Room(5)))));
+    assert_eq!(text(get(GetOptions::BROWSE_NEXT, 5)).unwrap(), "12345");
+    assert_eq!(text(get(GetOptions::empty(), 4)).unwrap(), "12345");
+}

@@ -3,6 +3,7 @@
 mod attributes;
 mod authority;
 mod browsing;
+mod clock;
 mod clustering;
 mod context;
 mod delaying;

@@ -45,7 +45,7 @@ pub(crate) fn has_groups(policy: &Object) -> bool {
 
 impl Ldap {
     pub(crate) fn new(key_store: Option<PathBuf>) -> Self {
-        let (gate, dialer) = (Gate::new("LDAP", 16, 128), Dialer::new(key_store));
+        let (gate, dialer) = (Gate::new("LDAP", 16), Dialer::new(key_store));
         Self { gate, dialer, favourite: AtomicUsize::new(0) }
     }
 

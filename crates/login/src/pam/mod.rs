@@ -33,7 +33,7 @@ pub(crate) struct Service {
 impl Pam {
     pub(crate) fn new(data_dir: &Path) -> Self {
         Self {
-            gate: Gate::new("PAM", 4, 128),
+            gate: Gate::new("PAM", 4),
             own_folder: data_dir.join("pam.d"),
             latest_refusal_took: Mutex::default(),
         }

@@ -55,7 +55,7 @@ struct State {
 
 impl Endpoint {
     pub(super) fn new(address: String) -> Self {
-        Self { address, gate: Gate::new("The JWKS endpoint", 1, 128), state: Mutex::default() }
+        Self { address, gate: Gate::new("The JWKS endpoint", 1), state: Mutex::default() }
     }
 
     /// The keys, which are fetched again if they are old or if none has this id.

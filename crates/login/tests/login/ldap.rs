@@ -18,7 +18,7 @@ async fn a_silent_server_holds_up_a_bounded_number_of_logins_and_no_others() {
     let address = format!("127.0.0.1({})", silent.local_addr().unwrap().port());
     let ldap = Object::new(Kind::LdapPasswords, "L").with(MQCA_AUTH_INFO_CONN_NAME, &*address);
     let mut stuck = JoinSet::new();
-    for _ in 0..16 + 128 {
+    for _ in 0..16 + 4096 {
         let (directory, ldap) = (directory.clone(), ldap.clone());
         stuck.spawn(async move { directory.verify(&ldap, &password("bob", "x")).await });
         yield_now().await;

@@ -118,3 +118,16 @@ async fn groups_come_from_the_file_and_the_system() {
     assert!(directory.knows(true, "root"));
     assert!(!directory.knows(true, "ann") && !directory.knows(false, "apps"));
 }
+
+#[tokio::test]
+async fn a_thousand_logins_that_come_together_after_a_restart_are_all_admitted() {
+    let folder = tempfile::tempdir().unwrap();
+    PasswordFile::in_folder(folder.path()).set("ann", Some("right"), &[]).unwrap();
+    let directory = std::sync::Arc::new(Directory::new(folder.path(), Settings::default()));
+    let mut logins = tokio::task::JoinSet::new();
+    for _ in 0..1000 {
+        let (directory, policy) = (directory.clone(), Object::new(Kind::OsPasswords, "P"));
+        logins.spawn(async move { directory.verify(&policy, &password("ann", "right")).await });
+    }
+    assert_eq!(logins.join_all().await.into_iter().find_map(Result::err), None);
+}

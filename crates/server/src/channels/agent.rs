@@ -138,7 +138,7 @@ impl Duty {
                     self.has_old_keys = true;
                     continue;
                 }
-                Event::Phase(Phase::Running) | Event::Conversation(..) => continue,
+                Event::Phase(Phase::Running) | Event::Conversation(..) | Event::Spooled => continue,
             };
             let deadline = Instant::now() + grace;
             self.stop_by = Some(self.stop_by.map_or(deadline, |earlier| earlier.min(deadline)));

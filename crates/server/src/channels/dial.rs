@@ -24,6 +24,7 @@ use wire::{
 
 use super::{line::Line, pump::Meeting};
 use crate::{
+    descriptors::{self, Purpose},
     hub::Hub,
     listeners::KEEPALIVE_IDLE,
     security::{Denial, tls},
@@ -93,6 +94,7 @@ async fn connect_from(start: &LocalAddress, peer: SocketAddr) -> io::Result<TcpS
     };
     for port in start.ports.clone().unwrap_or(0..=0) {
         let socket = if peer.is_ipv6() { TcpSocket::new_v6()? } else { TcpSocket::new_v4()? };
+        descriptors::check(&socket, Purpose::Ordinary).map_err(io::Error::other)?;
         let options = SockRef::from(&socket);
         options.set_tcp_nodelay(true)?;
         options.set_tcp_keepalive(&TcpKeepalive::new().with_time(KEEPALIVE_IDLE))?;

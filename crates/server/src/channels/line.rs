@@ -12,9 +12,12 @@ use admin::Traffic;
 use channel::Ending;
 use tokio::{
     io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, ReadBuf},
+    sync::oneshot,
     time::timeout,
 };
 use wire::transfer::{Flow, FlowReader, Terms};
+
+use crate::memory::{Budget, Claim, SMALL_BYTES_MAX};
 
 /// Room for several of the largest segments, each way.
 const BUFFER_BYTES: usize = 128 << 10;
@@ -29,6 +32,8 @@ impl<S: AsyncRead + AsyncWrite + Unpin + Send + 'static> Socket for S {}
 pub(super) struct Line {
     socket: Box<dyn Socket>,
     reader: FlowReader,
+    /// For a large message that is arriving. The claim stays in here once it has come.
+    room: Option<oneshot::Receiver<Claim>>,
     input: Vec<u8>,
     /// The part of `input` that has been received and not yet read as flows.
     unread: std::ops::Range<usize>,
@@ -47,6 +52,7 @@ impl Line {
         Self {
             socket: Box::new(socket),
             reader: FlowReader::default(),
+            room: None,
             input: vec![0; BUFFER_BYTES],
             unread: 0..0,
             end: None,
@@ -61,6 +67,12 @@ impl Line {
     pub(super) fn agree(&mut self, terms: &Terms) {
         (self.segment_bytes, self.reader.message_bytes_max) =
             (terms.segment_bytes, terms.message_bytes);
+    }
+
+    /// Whether to read on. The rest of a large message is left in the socket until memory has room.
+    pub(super) fn has_room(&mut self, budget: &Budget) -> bool {
+        let large = self.reader.arriving_bytes().filter(|&bytes| bytes > SMALL_BYTES_MAX);
+        large.is_none_or(|bytes| !self.room.get_or_insert_with(|| budget.ask(bytes)).is_empty())
     }
 
     /// Ready once more has been received, or the socket has ended.
@@ -94,6 +106,7 @@ impl Line {
         let read = self.reader.read(&self.input[self.unread.clone()]);
         let (consumed, flow) = read.map_err(|error| Ending::Unknown(error.to_string()))?;
         self.unread.start += consumed;
+        self.room.take_if(|_| flow.is_some());
         match &self.end {
             Some(ending) if flow.is_none() => Err(ending.clone()),
             _ => Ok(flow),
@@ -168,4 +181,28 @@ impl Line {
 
 fn broken(error: &io::Error) -> Ending {
     Ending::Link { id: "AMQ9208E", cause: format!("the socket failed ({error})") }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_large_message_is_not_read_on_without_room_and_gives_it_back() {
+        let ((near, far), budget) = (tokio::io::duplex(2 << 20), Budget::new(16 << 20));
+        let (mut sender, mut receiver) = (Line::new(near), Line::new(far));
+        receiver.reader.message_bytes_max = 1 << 20;
+        let data = vec![7; 1 << 20].into();
+        sender.send(Flow::Message { luwid: 1, sequence: 1, data, ends_batch: true }).await.unwrap();
+        let mut another = Some(budget.claim(1 << 20).await);
+        loop {
+            poll_fn(|context| receiver.poll_receive(context)).await;
+            if receiver.next_flow().unwrap().is_some() {
+                break;
+            }
+            assert_eq!(receiver.has_room(&budget), another.is_none());
+            another = None;
+        }
+        assert!(budget.ask(1 << 20).try_recv().is_ok());
+    }
 }

@@ -24,7 +24,7 @@ use crate::{mailbox::Event, storage::Gatekeeper};
 
 /// An agent that still has work after this many rounds lets the others go first.
 const ROUNDS_A_TURN: usize = 8;
-/// How long a receiver leaves its socket unread while checkpoints are behind.
+/// How long a receiver leaves its socket unread while checkpoints are behind, or memory is short.
 const CROWDED_PAUSE: Duration = Duration::from_millis(5);
 const SLEEP_MAX: Duration = Duration::from_secs(3600);
 
@@ -135,7 +135,8 @@ impl<E: End> Pump<'_, E> {
             let now = self.began.elapsed();
             let mut wake_by = self.obey(context, now)?.min(now + SLEEP_MAX);
             let mut progress = false;
-            if self.is_receiving && self.duty.hub.is_crowded() {
+            let hub = &self.duty.hub;
+            if self.is_receiving && (hub.is_crowded() || !self.line.has_room(&hub.budget)) {
                 self.end.session().hear(now);
                 wake_by = wake_by.min(now + CROWDED_PAUSE);
             } else {

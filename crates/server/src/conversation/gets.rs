@@ -11,7 +11,12 @@ use mqi::Reason;
 use tokio::time::Instant;
 
 use super::{Conversation, Socket, plain_get::PlainGet, pushed_gets::Pushed};
-use crate::{link::Fault, mailbox::News, storage::Supply};
+use crate::{
+    link::Fault,
+    mailbox::News,
+    memory::{Room, SMALL_BYTES_MAX},
+    storage::Supply,
+};
 
 /// An interruption that finds no get applies to one that comes this soon, in case it overtook it.
 const INTERRUPT_MEMORY: Duration = Duration::from_secs(1);
@@ -27,6 +32,8 @@ pub(super) struct Gets {
     waiting: bool,
     /// The handles for which slow work is under way, and what has come of it.
     needs: Vec<(Hobj, Option<Supply>)>,
+    /// What the outcome of the last round was given for a large message, until it has been handled.
+    room: Option<Box<Room>>,
     interrupt: Option<(Reason, Instant)>,
 }
 
@@ -39,6 +46,11 @@ impl Gets {
     /// An interruption that is due to a get that is about to wait.
     pub(super) fn take_interrupt(&mut self, now: Instant) -> Option<Reason> {
         self.interrupt.take().filter(|&(_, until)| now < until).map(|(reason, _)| reason)
+    }
+
+    /// A get that has ended or is put off must not keep others from the memory that it was given.
+    fn give_back_room(&mut self) {
+        self.needs.retain(|(_, supply)| supply.as_ref().is_none_or(|it| it.room.is_none()));
     }
 
     fn next_deadline(&self) -> Option<Instant> {
@@ -60,8 +72,9 @@ impl Gets {
         let plain = self.plain.as_ref().map(|get| (get.hobj, get.request.clone()));
         let taken = plain.as_ref().map(|&(hobj, _)| hobj);
         let pushed = self.pushed.requests().filter(|&(hobj, _)| Some(hobj) != taken);
-        for (hobj, request) in plain.into_iter().chain(pushed) {
-            match attempt(engine, now, id, hobj, &request, &mut self.needs) {
+        for (hobj, mut request) in plain.into_iter().chain(pushed) {
+            request.shared_bytes_max = SMALL_BYTES_MAX;
+            match attempt(engine, now, id, hobj, &request, &mut self.needs, &mut self.room) {
                 None => {}
                 Some(Ok(Got::Waiting)) => self.waiting = true,
                 Some(outcome) => {
@@ -83,11 +96,23 @@ fn attempt(
     hobj: Hobj,
     request: &GetRequest,
     needs: &mut Vec<(Hobj, Option<Supply>)>,
+    room: &mut Option<Box<Room>>,
 ) -> Option<Result<Got, Reason>> {
     let mut supplied = Ok(());
     if let Some(index) = needs.iter().position(|(needy, _)| *needy == hobj) {
-        supplied = needs[index].1.take()?.give_to(engine);
+        let mut supply = needs[index].1.take()?;
         needs.swap_remove(index);
+        let given = supply.room.take();
+        supplied = supply.give_to(engine);
+        if let (Ok(()), Some(given)) = (supplied, given) {
+            let request = GetRequest { shared_bytes_max: given.bytes(), ..request.clone() };
+            let outcome = engine.get(now, id, hobj, &request);
+            // One that must wait after all does so without the room.
+            if !matches!(outcome, Ok(Got::Waiting)) {
+                *room = Some(given);
+                return Some(outcome);
+            }
+        }
     }
     Some(supplied.and_then(|()| engine.get(now, id, hobj, request)))
 }
@@ -113,6 +138,7 @@ impl Conversation {
             News::Stop | News::Move(_) => {}
             News::LoggedIn(admitted) => return self.on_logged_in(admitted, socket),
             News::Admitted => return self.on_admitted(socket),
+            News::Loaded => return self.on_loaded(socket),
             News::Interrupt(reason) => {
                 self.withdraw(socket);
                 if !self.interrupt_plain_get(reason, socket)
@@ -157,7 +183,9 @@ impl Conversation {
 
     /// Runs rounds until every get is answered, waiting or held up.
     pub(super) fn serve_gets(&mut self, socket: &mut Socket) {
-        let Some(id) = self.connection.filter(|_| !socket.is_moving()) else { return };
+        let Some(id) = self.connection.filter(|_| !socket.is_moving()) else {
+            return self.gets.give_back_room();
+        };
         while self.gets.plain.is_some() || self.gets.pushed.requests().next().is_some() {
             if socket.must_pause() {
                 break;
@@ -167,7 +195,9 @@ impl Conversation {
             self.gate = gate;
             let Some((hobj, outcome)) = outcome else { break };
             self.on_outcome(hobj, outcome, socket);
+            self.gets.room = None;
         }
+        self.gets.give_back_room();
         if let Some(deadline) = self.gets.next_deadline() {
             socket.wake_by(deadline);
         }
@@ -195,8 +225,24 @@ impl Conversation {
         {
             return self.gets.needs.push((hobj, Some(socket.reactor.hub.meet(need))));
         }
-        self.gets.needs.push((hobj, None));
         let (hub, address) = (Arc::clone(&socket.reactor.hub), self.address.clone());
-        tokio::task::spawn_blocking(move || address.send(News::Supplied(hobj, hub.meet(need))));
+        let (wanted, held) = (hub.room_for(&need), self.gets.room.take());
+        let room = wanted.and_then(|bytes| {
+            held.filter(|room| bytes <= room.bytes()).or_else(|| hub.budget.try_room(bytes))
+        });
+        if room.is_some() && matches!(need, Need::Room(_)) {
+            return self.gets.needs.push((hobj, Some(Supply::NOTHING.with(room))));
+        }
+        self.gets.needs.push((hobj, None));
+        let give = move |supply| address.send(News::Supplied(hobj, supply));
+        match wanted.filter(|_| room.is_none()) {
+            // The get is then tried again, since another may have taken the message meanwhile.
+            Some(bytes) => {
+                tokio::spawn(async move {
+                    give(Supply::NOTHING.with(Some(hub.budget.room(bytes).await)));
+                });
+            }
+            None => _ = tokio::task::spawn_blocking(move || give(hub.meet(need).with(room))),
+        }
     }
 }

@@ -4,15 +4,20 @@
 
 use std::{collections::VecDeque, sync::Arc};
 
+use bytes::Bytes;
 use engine::OpenRequest;
 use mqi::{OpenOptions, consts::MQPER_NOT_PERSISTENT};
+use tokio::sync::oneshot::{self, error::TryRecvError};
 use wire::{Body, Call, SpiVerb, Verb};
 
 use super::{Conversation, Socket};
-use crate::{clusters, link::Fault, mailbox::News};
+use crate::{
+    clusters,
+    link::Fault,
+    mailbox::News,
+    memory::{Load, ORDINARY_BYTES_MAX},
+};
 
-/// A persistent body above this is logged in chunks before its put.
-const STAGED_BYTES_MIN: usize = 4 << 20;
 /// What a conversation may put without waiting while memory is crowded. So one who sends a request
 /// now and then is not held up by one who is filling a queue.
 const ALLOWANCE_BYTES: usize = 256 << 10;
@@ -22,43 +27,108 @@ const OVERHEAD_BYTES: usize = 512;
 #[derive(Default)]
 pub(super) struct Holding {
     /// The call, and then what came after it.
-    frames: VecDeque<(u32, Body)>,
+    frames: VecDeque<(u32, Body, Option<Box<Load>>)>,
     put_while_crowded: usize,
+    /// Set while a put is made whose data the spool could not keep.
+    pub(super) is_data_lost: bool,
 }
 
 impl Conversation {
-    /// Handles a frame, unless it must wait.
+    /// Handles a frame, unless it must wait. It has a `load` if it is a large put.
     pub(crate) fn on_frame(
         &mut self,
         request_id: u32,
-        body: Body,
+        mut body: Body,
+        mut load: Option<Box<Load>>,
         socket: &mut Socket,
     ) -> Result<(), Fault> {
         if !self.holding.frames.is_empty() {
             socket.outbox.backlog += 1;
-        } else if !self.must_wait(&body, socket) {
-            return self.handle(request_id, body, socket);
+        } else if load.as_mut().is_none_or(|load| self.has_data(&mut body, load, socket))
+            && !self.must_wait(&body, socket)
+        {
+            return self.handle_with(request_id, body, load, socket);
         }
-        self.holding.frames.push_back((request_id, body));
+        self.holding.frames.push_back((request_id, body, load));
         Ok(())
     }
 
     pub(super) fn on_admitted(&mut self, socket: &mut Socket) -> Result<(), Fault> {
+        // The news may be for an earlier conversation with this one's id.
+        if self.is_loading() {
+            return Ok(());
+        }
         let mut frames = self.release_held(socket);
-        if let Some((request_id, put)) = frames.pop_front() {
-            self.handle(request_id, put, socket)?;
+        if let Some((request_id, put, load)) = frames.pop_front() {
+            self.handle_with(request_id, put, load, socket)?;
             if let Some(id) = self.connection {
                 self.engine(id, socket, |engine, _| engine.leave_line(id));
             }
         }
-        frames
-            .into_iter()
-            .try_for_each(|(request_id, body)| self.on_frame(request_id, body, socket))
+        frames.into_iter().try_for_each(|(id, body, load)| self.on_frame(id, body, load, socket))
     }
 
-    pub(super) fn release_held(&mut self, socket: &mut Socket) -> VecDeque<(u32, Body)> {
+    pub(super) fn on_loaded(&mut self, socket: &mut Socket) -> Result<(), Fault> {
+        let frames = if self.is_loading() { self.release_held(socket) } else { VecDeque::new() };
+        frames.into_iter().try_for_each(|(id, body, load)| self.on_frame(id, body, load, socket))
+    }
+
+    pub(super) fn release_held(
+        &mut self,
+        socket: &mut Socket,
+    ) -> VecDeque<(u32, Body, Option<Box<Load>>)> {
         socket.outbox.backlog -= self.holding.frames.len().saturating_sub(1);
         std::mem::take(&mut self.holding).frames
+    }
+
+    fn handle_with(
+        &mut self,
+        request_id: u32,
+        body: Body,
+        load: Option<Box<Load>>,
+        socket: &mut Socket,
+    ) -> Result<(), Fault> {
+        self.holding.is_data_lost = matches!(load.as_deref(), Some(Load::Lost));
+        self.handle(request_id, body, socket)
+    }
+
+    fn is_loading(&self) -> bool {
+        let load = self.holding.frames.front().and_then(|(_, _, load)| load.as_deref());
+        matches!(load, Some(Load::Coming(_)))
+    }
+
+    /// Whether a large put has all the data that it will get. If not, [`News::Loaded`] will come.
+    fn has_data(&self, body: &mut Body, load: &mut Load, socket: &Socket) -> bool {
+        let data = body.data_mut().expect("only a frame with data has a load");
+        *load = match load {
+            Load::InMemory(_) | Load::Lost => return true,
+            Load::Spooled(extent) => {
+                let (hub, address) = (Arc::clone(&socket.reactor.hub), self.address.clone());
+                let loading = Arc::clone(extent).load(hub, std::mem::take(data));
+                let (mut sender, receiver) = oneshot::channel();
+                tokio::spawn(async move {
+                    let loaded = tokio::select! {
+                        loaded = loading => loaded,
+                        () = sender.closed() => return,
+                    };
+                    match loaded {
+                        Some(loaded) => _ = sender.send(loaded),
+                        None => drop(sender),
+                    }
+                    address.send(News::Loaded);
+                });
+                Load::Coming(receiver)
+            }
+            Load::Coming(receiver) => match receiver.try_recv() {
+                Ok((whole, claim)) => {
+                    *data = whole;
+                    Load::InMemory(claim)
+                }
+                Err(TryRecvError::Closed) => Load::Lost,
+                Err(TryRecvError::Empty) => return false,
+            },
+        };
+        !matches!(load, Load::Coming(_))
     }
 
     fn awaits_clusters(&self, verb: &Verb, socket: &Socket) -> bool {
@@ -109,11 +179,14 @@ impl Conversation {
         let Some(put) = verb.put() else { return false };
         let total = self.holding.put_while_crowded + put.data.len() + OVERHEAD_BYTES;
         self.holding.put_while_crowded = if socket.reactor.hub.is_crowded() { total } else { 0 };
-        let staged =
-            put.data.len() > STAGED_BYTES_MIN && put.descriptor.persistence != MQPER_NOT_PERSISTENT;
-        let waits = staged || self.holding.put_while_crowded > ALLOWANCE_BYTES;
+        // The largest are put one at a time, and a persistent one is first logged in chunks.
+        let staged = (put.data.len() > ORDINARY_BYTES_MAX).then(|| {
+            let is_logged = put.descriptor.persistence != MQPER_NOT_PERSISTENT;
+            if is_logged { put.data.clone() } else { Bytes::new() }
+        });
+        let waits = staged.is_some() || self.holding.put_while_crowded > ALLOWANCE_BYTES;
         if waits {
-            self.engine(id, socket, |engine, _| engine.admit(id, staged.then(|| put.data.clone())));
+            self.engine(id, socket, |engine, _| engine.admit(id, staged));
         }
         waits
     }

@@ -15,6 +15,7 @@ mod xa;
 
 use std::collections::BTreeMap;
 
+use bytes::Bytes;
 use engine::{ConnectionId, Engine, Hobj, Lsn, Time};
 use mqi::{Reason, Status};
 use tokio::time::Instant;
@@ -22,8 +23,9 @@ use wire::{Body, Call, Frame, Verb};
 
 use self::gets::Gets;
 use crate::{
-    link::{Caller, Departure, Fault, Outbox},
+    link::{Caller, Departure, Fault, HOARDING_CHECK, Outbox},
     mailbox::Address,
+    memory::SMALL_BYTES_MAX,
     reactor::Reactor,
 };
 
@@ -72,6 +74,18 @@ impl Socket {
         let is_full = self.outbox.is_full();
         self.is_paused |= is_full;
         is_full
+    }
+
+    /// Counts a large message against the budget until `data`, which is all or the start of it, has
+    /// been sent.
+    fn charge(&mut self, data: Bytes, message_bytes: usize) -> Bytes {
+        if message_bytes <= SMALL_BYTES_MAX {
+            return data;
+        } else if data.len() <= SMALL_BYTES_MAX {
+            return Bytes::copy_from_slice(&data);
+        }
+        self.wake_by(self.now + HOARDING_CHECK);
+        self.reactor.hub.budget.charge(data, message_bytes)
     }
 
     pub(crate) fn wake_by(&mut self, deadline: Instant) {

@@ -128,7 +128,8 @@ impl Conversation {
                 call.options.returned_length = message.data.len() as i32;
                 call.options.set_status(message.flags);
                 call.descriptor = message.descriptor;
-                (call.message_length, call.data) = (message.full_length, message.data);
+                call.message_length = message.full_length;
+                call.data = socket.charge(message.data, message.full_length);
                 Status::warning(message.warning)
             }
             Ok(Got::Done(warning)) => Status::warning(warning),

@@ -74,7 +74,10 @@ impl Conversation {
         delay_ms: u64,
         socket: &mut Socket,
     ) -> Result<Sent, Reason> {
-        let examined = examine(put, socket.ccsid);
+        let examined = match self.holding.is_data_lost {
+            true => Err(Reason::Q_SPACE_NOT_AVAILABLE),
+            false => examine(put, socket.ccsid),
+        };
         let request = PutRequest {
             context: Hobj(put.options.context),
             examined,

@@ -1,15 +1,17 @@
 //! Whether a socket may use a channel, and on what terms. Who is on it is decided at each MQCONN.
 
-use std::sync::Arc;
+use std::{os::fd::BorrowedFd, sync::Arc};
 
 use admin::{ChannelInstance, Rules, describe_rule};
 use engine::{CHANNEL_STOPPED, Engine};
 use mqi::{MESSAGE_BYTES_MAX, Name, consts::*};
 use objects::{Kind, Namespace, Object};
+use tokio::time::Instant;
 use wire::{InitialData, Passwords, StatusCode, Terms};
 
 use super::{Caller, Fault, Peer};
 use crate::{
+    descriptors::{self, Purpose},
     hub::{Hub, Phase},
     mailbox::Mailbox,
     security::{
@@ -20,22 +22,18 @@ use crate::{
 
 impl Caller {
     /// A caller for a socket that has just been accepted, unless it is not even to be heard.
-    pub(crate) fn arrive(hub: &Hub, peer: Peer) -> Option<Self> {
-        if matches!(peer, Peer::Local { owner: true, .. }) {
-            return Some(Self::new(peer, None));
-        }
-        let stranger = hub.security.strangers.enter(peer.address());
-        let has_room = stranger.is_some();
-        let caller = Self::new(peer, stranger);
+    pub(crate) fn arrive(hub: &Hub, peer: Peer, socket: BorrowedFd) -> Option<Self> {
+        let caller = Self::new(peer);
+        let purpose = if caller.is_owner() { Purpose::Owner } else { Purpose::Ordinary };
         let blocker = peer
             .address()
             .and_then(|address| hub.call(|engine, _| Rules::blocking_address(engine, address)));
-        let denial = match blocker {
-            Some(rule) if rule.int(MQIACH_WARNING) == MQWARN_NO => security::blocked_address(&rule),
-            _ if !has_room => {
-                Denial::new("AMQ9513E", "too many sockets are open that have not logged in")
+        let denial = match (blocker, descriptors::check(socket, purpose)) {
+            (Some(rule), _) if rule.int(MQIACH_WARNING) == MQWARN_NO => {
+                security::blocked_address(&rule)
             }
-            warned => {
+            (_, Err(exhausted)) => exhausted.into(),
+            (warned, Ok(())) => {
                 if let Some(rule) = warned {
                     let (place, rule) = (caller.place(), describe_rule(&rule));
                     hub.log.write(
@@ -48,6 +46,23 @@ impl Caller {
         };
         hub.turn_away(&caller.visitor(), denial);
         None
+    }
+
+    /// Waits for a place among the sockets that have not logged in, and returns whether it has one.
+    pub(crate) async fn await_turn(&mut self, hub: &Hub, socket: BorrowedFd<'_>) -> bool {
+        if self.is_owner() {
+            return true;
+        }
+        let may_wait = descriptors::check(socket, Purpose::Waiting).is_ok();
+        // Boxed, so that a socket does not carry the state of this wait for all its life.
+        self.stranger = Box::pin(hub.security.strangers.enter(self.peer.address(), may_wait)).await;
+        self.awaited_since = Instant::now();
+        if self.stranger.is_none() {
+            let denial =
+                Denial::new("AMQ9513E", "too many sockets are open that have not logged in");
+            hub.turn_away(&self.visitor(), denial);
+        }
+        self.stranger.is_some()
     }
 
     pub(super) fn admit(

@@ -50,7 +50,7 @@ impl Peer {
 }
 
 impl Caller {
-    pub(crate) fn new(peer: Peer, stranger: Option<Stranger>) -> Self {
+    pub(crate) fn new(peer: Peer) -> Self {
         Self {
             peer,
             channel_name: None,
@@ -61,7 +61,7 @@ impl Caller {
             passwords_readable: false,
             process_and_thread: (0, 0),
             instance: None,
-            stranger,
+            stranger: None,
             claim: UserId::default(),
             guest: None,
         }
@@ -69,7 +69,7 @@ impl Caller {
 
     pub(crate) fn guest(identity: Identity) -> Self {
         let peer = Peer::Local { user: rustix::process::geteuid().as_raw(), owner: true };
-        Self { guest: Some(Box::new(identity)), ..Self::new(peer, None) }
+        Self { guest: Some(Box::new(identity)), ..Self::new(peer) }
     }
 
     pub(super) fn claim(&mut self, claim: UserId) {
@@ -80,7 +80,11 @@ impl Caller {
     pub(crate) fn as_owner(&self) -> Option<Admitted> {
         let admitted =
             || Admitted { principal: Principal::administrator(), grounds: "as the owner".into() };
-        matches!(self.peer, Peer::Local { owner: true, .. }).then(admitted)
+        self.is_owner().then(admitted)
+    }
+
+    pub(super) fn is_owner(&self) -> bool {
+        matches!(self.peer, Peer::Local { owner: true, .. })
     }
 
     /// What a login needs to know, and how to name the caller if it is refused.

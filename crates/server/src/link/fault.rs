@@ -51,6 +51,11 @@ pub(crate) enum Fault {
     NeverConnected(Duration),
     #[error("it was silent for {} s. Its uncommitted work was backed out", .0.as_secs())]
     Silent(Duration),
+    #[error(
+        "it read nothing for {} s while large messages waited for it. Its uncommitted work was backed out",
+        .0.as_secs()
+    )]
+    NotReading(Duration),
     #[error("it closed the socket in the middle of a segment")]
     Truncated,
     #[error("it closed the socket without disconnecting. Its uncommitted work was backed out")]
@@ -83,7 +88,7 @@ impl Fault {
             Self::OutOfPlace(_) | Self::NoConversation(_) | Self::ConversationRefused(_) => {
                 "AMQ9504E"
             }
-            Self::NeverConnected(_) | Self::Silent(_) => "AMQ9271E",
+            Self::NeverConnected(_) | Self::Silent(_) | Self::NotReading(_) => "AMQ9271E",
             Self::Truncated | Self::Vanished => "AMQ9209E",
             Self::Broken(_) => "AMQ9208E",
         }

@@ -6,12 +6,16 @@ use tokio::time::Instant;
 use wire::Frame;
 
 use super::{Fault, Link};
-use crate::conversation::Conversation;
+use crate::{conversation::Conversation, memory::SMALL_BYTES_MAX};
 
 /// From the accept, or the end of a TLS handshake, to the first MQCONN that succeeds.
 pub(super) const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// The longest silence in the middle of a transmission, or with a reply that is not being read.
 const STALL_TIMEOUT: Duration = Duration::from_secs(60);
+/// The same for a large message, while others wait for its memory.
+const HOARDING_TIMEOUT: Duration = Duration::from_secs(10);
+/// How often a socket is looked at while it has a large message to send.
+pub(crate) const HOARDING_CHECK: Duration = Duration::from_secs(1);
 /// For the last replies to leave a socket that is closing.
 pub(super) const FLUSH_TIMEOUT: Duration = Duration::from_secs(2);
 /// A sharing client asks for heartbeats itself, so it is left a moment to.
@@ -21,11 +25,13 @@ pub(super) struct Liveness {
     heard_at: Instant,
     /// The first and the last heartbeat asked for since then.
     asked: Option<(Instant, Instant)>,
+    /// While a large message waits: how much had been sent when it was last seen to move, and when.
+    unread: Option<(u64, Instant)>,
 }
 
 impl Liveness {
     pub(super) fn new(now: Instant) -> Self {
-        Self { heard_at: now, asked: None }
+        Self { heard_at: now, asked: None, unread: None }
     }
 
     pub(super) fn silence(&self, now: Instant) -> Duration {
@@ -62,6 +68,7 @@ impl Link {
             .values_mut()
             .for_each(|conversation| conversation.on_alarm(&mut self.socket));
         self.check_departure()?;
+        self.check_reading()?;
         // A login has time limits of its own.
         if self.conversations.values().any(Conversation::is_logging_in) {
             self.socket.wake_by(now + CLIENTS_TURN);
@@ -97,6 +104,24 @@ impl Link {
             self.socket.outbox.send_now(&Frame::heartbeat_request(control));
         }
         Ok(())
+    }
+
+    /// A peer that reads nothing may not keep a large message in memory, however much it sends.
+    fn check_reading(&mut self) -> Result<(), Fault> {
+        let (now, sent, unread) =
+            (self.socket.now, self.traffic.bytes_sent, &mut self.liveness.unread);
+        let holds = self.socket.outbox.held_bytes() > SMALL_BYTES_MAX;
+        unread.take_if(|(then, _)| *then != sent || !holds || !self.socket.outbox.is_blocked());
+        if !holds {
+            return Ok(());
+        }
+        self.socket.wake_by(now + HOARDING_CHECK);
+        let waited = now - unread.get_or_insert((sent, now)).1;
+        let is_short = self.socket.reactor.hub.budget.is_short();
+        match waited >= if is_short { HOARDING_TIMEOUT } else { STALL_TIMEOUT } {
+            true => Err(Fault::NotReading(waited)),
+            false => Ok(()),
+        }
     }
 
     /// Whether `deadline` has come. If not, the alarm will ring by then.

@@ -6,6 +6,7 @@ mod admission;
 mod caller;
 mod fault;
 mod instances;
+mod intake;
 mod liveness;
 mod moving;
 mod outbox;
@@ -23,13 +24,14 @@ use wire::{Action, Agreed, Body, Decoder, Encoder, Flags, Frame, InitialData, So
 pub(crate) use caller::{Caller, Peer};
 pub(crate) use fault::Fault;
 pub(crate) use instances::Instances;
+pub(crate) use liveness::HOARDING_CHECK;
 pub(crate) use moving::Departure;
 pub(crate) use outbox::Outbox;
 pub(crate) use partner::Partner;
 pub(crate) use pump::serve;
 pub(crate) use secure::serve_tcp;
 
-use self::{liveness::Liveness, secure::Resets};
+use self::{intake::Intake, liveness::Liveness, secure::Resets};
 use crate::{
     conversation::{Conversation, Socket},
     hub::{self, Phase},
@@ -45,6 +47,7 @@ struct Link {
     mailbox: Arc<Mailbox>,
     registration: usize,
     decoder: Decoder,
+    intake: Intake,
     /// `None` until the negotiation succeeds.
     agreed: Option<Agreed>,
     rounds: u32,
@@ -78,6 +81,7 @@ impl Link {
             mailbox,
             registration,
             decoder,
+            intake: Intake::default(),
             agreed: None,
             rounds: 0,
             random: hub::random(),
@@ -130,6 +134,9 @@ impl Link {
             }
         }
         self.partial = input.to_vec();
+        if self.decoder.has_unfinished() && !self.socket.is_paused && self.closing.is_none() {
+            self.place_arrivals();
+        }
         Ok(())
     }
 
@@ -165,9 +172,10 @@ impl Link {
             Body::SocketAction(action) => self.on_socket_action(&action)?,
             Body::Call(_) | Body::XaCall(_) | Body::RequestMessages(_) | Body::Notification(_) => {
                 self.traffic.calls += u64::from(!matches!(frame.body, Body::Notification(_)));
+                let load = self.intake.finish(&frame);
                 let conversation =
                     self.conversations.get_mut(&id).ok_or(Fault::NoConversation(id))?;
-                conversation.on_frame(frame.request_id, frame.body, &mut self.socket)?;
+                conversation.on_frame(frame.request_id, frame.body, load, &mut self.socket)?;
                 self.trust_if_connected();
                 self.announce_move();
             }
@@ -233,6 +241,7 @@ impl Link {
             Action::KEY_RESET_DONE => self.on_key_reset_done(),
             Action::END_CONVERSATION => {
                 self.decoder.forget(wire::Conversation::Shared(id));
+                self.intake.forget(wire::Conversation::Shared(id));
                 if let Some(mut conversation) = self.conversations.remove(&id) {
                     conversation.abandon(&mut self.socket);
                 }
@@ -268,6 +277,7 @@ impl Link {
                 }
             }
             Event::Phase(phase) => self.on_phase(phase),
+            Event::Spooled => self.socket.outbox.backlog -= 1,
             Event::StartChannel { .. } => {}
             Event::StopChannel { force } => self.on_stop_channel(force),
             // A client that can reconnect is left to.

@@ -33,7 +33,8 @@ pub(crate) struct Outbox {
     pause: Lsn,
     /// While the peer renews its TLS keys, how much more of the buffer may leave.
     allowance: Option<usize>,
-    /// The frames that conversations have read and cannot yet handle.
+    /// The frames that conversations have read and cannot yet handle, and the parts of messages
+    /// that are being spooled.
     pub(crate) backlog: usize,
     /// Whether the socket refused the last write.
     pub(super) blocked: bool,
@@ -158,7 +159,11 @@ impl Outbox {
 
     /// Whether to add nothing more, not even for calls that have been read.
     pub(crate) fn is_full(&self) -> bool {
-        self.lanes.iter().map(|lane| lane.bytes).sum::<usize>() >= HELD_BYTES_MAX
+        self.held_bytes() >= HELD_BYTES_MAX
+    }
+
+    pub(super) fn held_bytes(&self) -> usize {
+        self.lanes.iter().map(|lane| lane.bytes).sum()
     }
 
     /// Whether to stop reading, so that a peer that does not read cannot fill memory.

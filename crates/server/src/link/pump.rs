@@ -62,7 +62,10 @@ impl<S: AsyncRead + AsyncWrite + Unpin> Pump<'_, S> {
             self.link.socket.outbox.set_durable(durable);
             let mut progress = self.read(context)?;
             while let Poll::Ready(event) = self.link.mailbox.poll_next(context) {
+                let backlog = self.link.socket.outbox.backlog;
                 self.link.on_event(event);
+                // It may be read again, though it has nothing to send.
+                progress |= self.link.socket.outbox.backlog < backlog;
             }
             progress |= self.ring(context);
             progress |= self.write(context)?;

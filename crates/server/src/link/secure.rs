@@ -1,6 +1,6 @@
 //! TLS on a socket: whether it begins with a handshake, and the renewal of its keys.
 
-use std::time::Duration;
+use std::{os::fd::AsFd, time::Duration};
 
 use tokio::{
     io::AsyncWriteExt,
@@ -25,6 +25,9 @@ pub(super) enum Resets {
 
 /// Serves a socket with TLS or without, as its first byte says.
 pub(crate) async fn serve_tcp(mut socket: TcpStream, mut caller: Caller, reactor: Reactor) {
+    if !caller.await_turn(&reactor.hub, socket.as_fd()).await {
+        return;
+    }
     let mut first = [0];
     // The link meets any silence or failure again, and reports it.
     _ = timeout_at(caller.awaited_since + CONNECT_TIMEOUT, socket.peek(&mut first)).await;

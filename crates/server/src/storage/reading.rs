@@ -3,16 +3,29 @@
 use engine::{Engine, Need, Page, QueueId};
 use mqi::Reason;
 
-use crate::{Error, hub::Hub};
+use crate::{
+    Error,
+    hub::Hub,
+    memory::{Room, SMALL_BYTES_MAX},
+};
 
-/// The answer to a [`Need`], or `None` if a page is damaged. The cause is then in the log.
-pub(crate) struct Supply(Option<Vec<engine::Supply>>);
+/// The answer to a [`Need`].
+pub(crate) struct Supply {
+    /// `None` if a page is damaged. The cause is then in the log.
+    parts: Option<Vec<engine::Supply>>,
+    /// The memory that a large message was given.
+    pub(crate) room: Option<Box<Room>>,
+}
 
 impl Supply {
-    pub(crate) const NOTHING: Self = Self(Some(Vec::new()));
+    pub(crate) const NOTHING: Self = Self { parts: Some(Vec::new()), room: None };
+
+    pub(crate) fn with(self, room: Option<Box<Room>>) -> Self {
+        Self { room, ..self }
+    }
 
     pub(crate) fn give_to(self, engine: &mut Engine) -> Result<(), Reason> {
-        self.0.ok_or(Reason::OBJECT_DAMAGED)?.into_iter().for_each(|part| engine.supply(part));
+        self.parts.ok_or(Reason::OBJECT_DAMAGED)?.into_iter().for_each(|part| engine.supply(part));
         Ok(())
     }
 }
@@ -20,14 +33,25 @@ impl Supply {
 impl Hub {
     /// Does the slow work that a call needs. It may block, so no lock may be held.
     pub(crate) fn meet(&self, need: Need) -> Supply {
-        Supply(self.read(need).map(|supply| {
+        let parts = self.read(need).map(|supply| {
             // A get by id would come straight back for its message, and pay for a second handover.
             let next = match &supply {
                 engine::Supply::Hits(hits) => self.call(|engine, _| engine.need_after(hits)),
                 _ => None,
             };
             [supply].into_iter().chain(next.and_then(|next| self.pick(&next))).collect()
-        }))
+        });
+        Supply { parts, room: None }
+    }
+
+    /// The memory that it would take to meet a need, if that is for a large message.
+    pub(crate) fn room_for(&self, need: &Need) -> Option<usize> {
+        let bytes = match need {
+            Need::Page(page) | Need::Messages(page, _) => self.pages.length(store::PageId(page.0)),
+            Need::Room(bytes) => Some(*bytes),
+            Need::Lookup(_) | Need::Verdicts(_) => None,
+        };
+        bytes.filter(|&bytes| bytes > SMALL_BYTES_MAX)
     }
 
     pub(crate) fn report_damage(&self, page: Option<store::PageId>, error: &Error) {
@@ -55,7 +79,8 @@ impl Hub {
     /// Meets the need for one message without reading its whole page.
     fn pick(&self, need: &Need) -> Option<engine::Supply> {
         let Need::Messages(page, wanted) = need else { return None };
-        let &[position] = &wanted[..] else { return None };
+        // A large message is the whole of its page, and may have to wait for room.
+        let (&[position], None) = (&wanted[..], self.room_for(need)) else { return None };
         let parts = self.pages.unverified(store::PageId(page.0))?;
         Page::pick(*page, position, parts).map(engine::Supply::Page)
     }

@@ -11,11 +11,14 @@ use std::{
     time::Duration,
 };
 
-use crate::{Error, hub::Hub};
+use tokio::sync::oneshot;
+
+use crate::{Error, hub::Hub, memory::SMALL_BYTES_MAX};
 
 /// Leaves the disk to the applications that come back after a restart.
 const FIRST_PAUSE: Duration = Duration::from_secs(5);
 const PAUSE_BETWEEN_PASSES: Duration = Duration::from_secs(24 * 60 * 60);
+const ROOM_RETRY: Duration = Duration::from_millis(20);
 const BYTES_A_SECOND: f64 = (4 << 20) as f64;
 
 /// The thread that does it, which ends when this is dropped.
@@ -49,6 +52,13 @@ impl Drop for Scrubber {
 fn scrub(hub: &Hub, outlasts: impl Fn(Duration) -> bool) {
     let mut reported = BTreeSet::new();
     for page in hub.pages.live() {
+        let length = hub.pages.length(page).filter(|&length| length > SMALL_BYTES_MAX);
+        let claim = length.map(|length| hub.budget.ask(length));
+        while claim.as_ref().is_some_and(oneshot::Receiver::is_empty) {
+            if !outlasts(ROOM_RETRY) {
+                return;
+            }
+        }
         let bytes = match hub.pages.read(page) {
             Ok(contents) => contents.map_or(0, |contents| contents.len()),
             Err(error) => {
@@ -58,6 +68,7 @@ fn scrub(hub: &Hub, outlasts: impl Fn(Duration) -> bool) {
                 0
             }
         };
+        drop(claim);
         if !outlasts(Duration::from_secs_f64(bytes as f64 / BYTES_A_SECOND)) {
             return;
         }

@@ -54,6 +54,11 @@ impl FlowReader {
         Ok((consumed, None))
     }
 
+    /// The whole length of a message that has begun and not ended.
+    pub fn arriving_bytes(&self) -> Option<usize> {
+        self.unfinished.as_ref().map(|unfinished| unfinished.identity.2)
+    }
+
     fn message(
         &mut self,
         flags: Flags,

@@ -223,7 +223,7 @@ impl Conversation {
             resolved_queue: delivery.map(|delivery| delivery.queue).unwrap_or_default(),
             descriptor_version,
             descriptor: message.descriptor,
-            data: message.data,
+            data: socket.charge(message.data, message.full_length),
         });
         self.send(Frame::ONE_WAY, body, socket);
     }
