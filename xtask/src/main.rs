@@ -34,6 +34,16 @@ enum Task {
     Lint,
     /// The Rust tests
     Rust,
+    /// The server's instructions for a trip, against their budgets
+    Instructions {
+        /// An optimised program, which has budgets of its own [default: a fresh debug build]
+        #[arg(long, value_name = "PATH")]
+        binary: Option<PathBuf>,
+
+        /// Make the counts the new budgets
+        #[arg(long)]
+        update: bool,
+    },
     /// The tests that drive real servers with IBM's Java client
     Interop(Interop),
     /// The JORAM conformance tests for JMS, against a server of their own
@@ -96,7 +106,12 @@ fn main() -> ExitCode {
 fn run(task: Task) -> Result<ExitCode> {
     if !matches!(
         task,
-        Task::Rust | Task::Bindings | Task::Console | Task::Bench { .. } | Task::Libmqm { .. }
+        Task::Rust
+            | Task::Instructions { .. }
+            | Task::Bindings
+            | Task::Console
+            | Task::Bench { .. }
+            | Task::Libmqm { .. }
     ) {
         java::require_tools()?;
     }
@@ -106,6 +121,7 @@ fn run(task: Task) -> Result<ExitCode> {
         Task::Test => {
             lint(&mut report);
             report.run("Rust tests", rust::test);
+            report.run("Instructions", || rust::instructions(None, false));
             let (newest, older) = (java::CLIENT_VERSIONS[0], &java::CLIENT_VERSIONS[1..]);
             interop(&mut report, Interop { clients: vec![newest.into()], ..Interop::default() })?;
             let (clients, test) =
@@ -118,6 +134,9 @@ fn run(task: Task) -> Result<ExitCode> {
         }
         Task::Lint => lint(&mut report),
         Task::Rust => report.run("Rust tests", rust::test),
+        Task::Instructions { binary, update } => {
+            report.run("Instructions", || rust::instructions(binary.as_deref(), update));
+        }
         Task::Interop(options) => interop(&mut report, options)?,
         Task::Joram => report.run("JORAM", joram::run),
         Task::Example => report.run("Examples", example::run),

@@ -1,13 +1,14 @@
 //! The steps that Cargo runs.
 
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
 use crate::process;
 
 const NEEDS_ROOT: &str = "another_account_is_known_by_its_socket";
+const NEEDS_VALGRIND: &str = "a_trip_keeps_to_its_budget_of_instructions";
 
 pub(crate) fn check_format() -> Result<()> {
     cargo(&["fmt", "--all", "--check"])
@@ -28,6 +29,19 @@ pub(crate) fn test() -> Result<()> {
         return Ok(());
     }
     cargo(&["test", "--workspace", "--test", "cli", "--", "--ignored", NEEDS_ROOT])
+}
+
+/// Counts the instructions for a trip, in the debug binary or in an optimised one.
+pub(crate) fn instructions(optimised: Option<&Path>, updates_budgets: bool) -> Result<()> {
+    let mut cargo = process::command("cargo");
+    cargo.args(["test", "--workspace", "--test", "cli", "--", "--ignored", "--nocapture"]);
+    if let Some(binary) = optimised {
+        cargo.env("INSTRUCTIONS_BINARY", std::path::absolute(binary)?);
+    }
+    if updates_budgets {
+        cargo.env("INSTRUCTIONS_UPDATE", "1");
+    }
+    process::run(cargo.arg(NEEDS_VALGRIND))
 }
 
 /// Builds the debug binary and returns its path.

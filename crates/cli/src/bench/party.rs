@@ -73,10 +73,13 @@ impl Party {
         let mut calls = Calls { connection: &mut self.connection, is_persistent: plan.persistent };
 
         for (sequence, lane) in (0..).zip(self.lanes.iter().cycle()) {
-            let Some(began) = schedule.next().await else { break };
+            let Some(mut began) = schedule.next().await else { break };
             let stamp = Stamp { sender, sequence };
             if plan.workload == Workload::OneWay {
                 timeout(PATIENCE, window.await_room()).await.ok().with_context(lost)?;
+                if plan.rate.is_none() {
+                    began = Instant::now();
+                }
                 window.sent(sequence, began);
             }
             calls.put(&lane[0], id, bodies.make(stamp)).await?;

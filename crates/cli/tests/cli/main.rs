@@ -18,6 +18,7 @@ mod error_log;
 mod exhaustion;
 mod full_disk;
 mod installation;
+mod instructions;
 mod linear;
 mod log_space;
 mod messages;
