@@ -84,7 +84,6 @@ import com.ibm.mq.headers.pcf.PCFMessage;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.util.List;
-import java.util.concurrent.Callable;
 import javax.jms.JMSContext;
 import org.junit.jupiter.api.Test;
 import quaymaster.interop.fixture.Await;
@@ -151,19 +150,28 @@ final class StatusTest extends AgentTest {
 
             Handle handle = own.open(queue);
             own.connect();
-            Callable<PCFMessage> status = () -> agent.one(MQCMD_INQUIRE_CHANNEL_STATUS, named);
-            Await.untilEquals(2, () -> status.call().getParameterValue(MQIACH_CURRENT_SHARING_CONVS));
-            PCFMessage before = status.call();
-            assertHas(before, MQIACH_CHANNEL_STATUS, MQCHS_RUNNING, MQIACH_CHANNEL_TYPE, MQCHT_SVRCONN,
-                    MQIACH_MAX_SHARING_CONVS, 5, MQCACH_CONNECTION_NAME, Endpoint.HOST, MQCACH_MCA_USER_ID, "app");
+            Await.untilEquals(2, () -> channelTotal(named, MQIACH_CURRENT_SHARING_CONVS));
+            for (PCFMessage instance : agent.send(MQCMD_INQUIRE_CHANNEL_STATUS, named)) {
+                assertHas(instance, MQIACH_CHANNEL_STATUS, MQCHS_RUNNING, MQIACH_CHANNEL_TYPE, MQCHT_SVRCONN,
+                        MQIACH_MAX_SHARING_CONVS, 5, MQCACH_CONNECTION_NAME, Endpoint.HOST, MQCACH_MCA_USER_ID, "app");
+            }
 
+            int calls = channelTotal(named, MQIACH_MSGS);
+            int bytes = channelTotal(named, MQIACH_BYTES_RCVD);
             handle.put("x".repeat(10_000), "y".repeat(10_000));
-            Await.untilEquals(
-                    before.getIntParameterValue(MQIACH_MSGS) + 2, () -> status.call().getParameterValue(MQIACH_MSGS));
-            int received = status.call().getIntParameterValue(MQIACH_BYTES_RCVD)
-                    - before.getIntParameterValue(MQIACH_BYTES_RCVD);
+            Await.untilEquals(calls + 2, () -> channelTotal(named, MQIACH_MSGS));
+            int received = channelTotal(named, MQIACH_BYTES_RCVD) - bytes;
             assertTrue(received > 20_000 && received < 22_000, "Bytes received: " + received);
         }
+    }
+
+    /** Now and then the client opens a second socket where it could have shared the first. */
+    private int channelTotal(Object[] named, int parameter) throws Exception {
+        int total = 0;
+        for (PCFMessage instance : agent.send(MQCMD_INQUIRE_CHANNEL_STATUS, named)) {
+            total += instance.getIntParameterValue(parameter);
+        }
+        return total;
     }
 
     @Test
