@@ -6,10 +6,10 @@ use borsh::{BorshDeserialize, BorshSerialize};
 use bytes::Bytes;
 use mqi::{Descriptor, headers};
 
-/// A body up to this size is copied with its headers, which saves each getter from joining them.
-const COPIED_BYTES_MAX: usize = 4 << 10;
+/// A body up to this size costs less to copy than to share.
+const COPIED_BYTES_MAX: usize = 256;
 
-/// A message's headers and body. Messages that differ only in their headers share a large body.
+/// A message's headers and body. Messages that differ only in their headers share their body.
 ///
 /// On disk it is one run of bytes.
 #[derive(Clone, Debug, Default)]
@@ -46,6 +46,12 @@ impl Data {
     /// What follows [`front`](Self::front).
     pub(crate) fn rest(&self) -> &Bytes {
         &self.rest
+    }
+
+    /// Its last part, which other messages may share, unless that is too small to matter.
+    pub(crate) fn tail(&self) -> Option<&Bytes> {
+        let tail = if self.rest.is_empty() { &self.front } else { &self.rest };
+        Some(tail).filter(|tail| tail.len() > COPIED_BYTES_MAX)
     }
 
     pub(crate) fn slice(&self, Range { start, end }: Range<usize>) -> Self {

@@ -33,7 +33,7 @@ impl Engine {
     /// On a replica, at a checkpoint: drops what replay has left to do and a restart would not know
     /// of. The active instance has done it, and it would otherwise pile up.
     pub fn forget_replayed_work(&mut self) {
-        self.journal.drop_staged_body();
+        self.journal.drop_bodies();
         self.follow_ups.retain(|follow_up| match follow_up {
             FollowUp::Retain(queue, position) => {
                 self.queues.get(queue).is_some_and(|queue| queue.notes.contains_key(position))

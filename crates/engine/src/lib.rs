@@ -35,7 +35,10 @@ mod time;
 mod timers;
 mod unit;
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::{
+    collections::{BTreeMap, BTreeSet, VecDeque},
+    sync::Arc,
+};
 
 use slab::Slab;
 
@@ -57,7 +60,7 @@ pub use durable::{Corrupt, Lsn, PageKind, Record, Salvaged, Salvager, Snapshot, 
 pub use handle::Hobj;
 pub use message::{Message, Note};
 pub use monitoring::{Author, BatchCounts, ChannelEvent, Machine, Round, object_type};
-pub use paging::{Hits, Lookup, Need, Page, PageId, PageStore, Pressure, Run, Supply};
+pub use paging::{Bodies, Hits, Lookup, Need, Page, PageId, PageStore, Pressure, Run, Supply};
 pub use private::{CHANNEL_STOPPED, full_topic};
 pub use queue::{Candidates, Criteria, Position, QueueId, Summary, Verdicts};
 pub use routing::channel_correl_id;
@@ -110,6 +113,8 @@ pub struct Engine {
     counters: durable::Counters,
     journal: Journal,
     cache: PageCache,
+    /// The pages of shared bodies, as of the last checkpoint.
+    bodies: Vec<Arc<Bodies>>,
     memory: Memory,
     connections: Slab<Connection>,
     ids: IdSource,
@@ -166,6 +171,7 @@ impl Engine {
             counters: durable::Counters::default(),
             journal: Journal::default(),
             cache: PageCache::default(),
+            bodies: Vec::new(),
             memory: Memory::default(),
             connections: Slab::new(),
             ids: IdSource::default(),

@@ -56,6 +56,16 @@ impl Message {
         Some(Self { descriptor, put_at, expires_at, data, volatile: borsh::from_slice(rest).ok()? })
     }
 
+    /// What is stored of a message whose last `bytes` are stored elsewhere.
+    pub(crate) fn without_tail(&self, bytes: usize) -> Self {
+        Self { data: self.data.slice(0..self.data.len() - bytes), ..self.clone() }
+    }
+
+    /// Undoes [`without_tail`](Self::without_tail).
+    pub(crate) fn restore_tail(self: &mut Arc<Self>, tail: Bytes) {
+        Arc::make_mut(self).data = Data::new(self.data.joined(), tail);
+    }
+
     pub(crate) fn is_durable(&self) -> bool {
         self.descriptor.is_persistent() && !self.volatile
     }

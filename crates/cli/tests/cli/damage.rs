@@ -45,6 +45,36 @@ fn a_damaged_page_is_named_spares_other_queues_and_is_all_that_a_salvage_loses()
 }
 
 #[test]
+fn shared_bodies_are_backed_up_mended_and_salvaged_with_their_queues() {
+    let with_shared_bodies = |flags: &str| {
+        let sandbox = Sandbox::new();
+        sandbox.run(&format!("crtmqm {flags} QM1")).expect(0, "created");
+        sandbox.run("strmqm").expect(0, "started");
+        sandbox.mqsc("DEFINE QLOCAL(B)\nDEFINE QLOCAL(A) STREAMQ(B)").expect(0, "AMQ8006I");
+        sandbox.feed("put A", lines("a", 0..10)).expect(0, "Put 10");
+        sandbox.run("endmqm -i QM1").expect(0, "");
+        sandbox
+    };
+    let sandbox = with_shared_bodies("-ll");
+    sandbox.run("backup QM1 copy").expect(0, "");
+    sandbox.find("copy/pages", "a-9-");
+    sandbox.damage(PAGES, "a-2-");
+    sandbox.run("rcrmqobj -t q B").expect(0, "Recreated queue (shared bodies)");
+    sandbox.run("strmqm").expect(0, "started");
+    sandbox.expect_lines("B", &lines("a", 0..10));
+
+    let sandbox = with_shared_bodies("-lc");
+    sandbox.damage(PAGES, "a-2-");
+    let salvage = sandbox.run("salvage QM1").expect(0, "Queue (shared bodies) is damaged");
+    sandbox.run("verify QM1").expect(0, "No damage");
+    sandbox.run("strmqm").expect(0, "started");
+    for queue in ["A", "B"] {
+        assert_eq!(tally(&salvage, queue), [5, 0, 0, 5]);
+        sandbox.expect_lines(queue, &lines("a", 5..10));
+    }
+}
+
+#[test]
 fn damage_to_a_queue_that_nobody_reads_is_found_in_the_background() {
     let sandbox = Sandbox::paged("-lc");
     let file = sandbox.damage(PAGES, "b-1-");

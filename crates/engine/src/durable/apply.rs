@@ -2,13 +2,12 @@
 
 use std::sync::Arc;
 
-use bytes::Bytes;
 use mqi::consts::MQMON_ON;
 use objects::{Kind, Namespace, Object};
 
 use super::{Corrupt, Lsn, Record};
 use crate::{
-    Data, Engine, Message, Note, QueueId,
+    Engine, Message, Note, QueueId,
     calls::{Branch, Stage},
     catalog,
     follow_up::FollowUp,
@@ -22,6 +21,7 @@ use crate::{
 const NO_QUEUE: Corrupt = Corrupt::Inconsistent("a queue that does not exist");
 const NO_MESSAGE: Corrupt = Corrupt::Inconsistent("a message that is not on its queue");
 const NO_UNIT: Corrupt = Corrupt::Inconsistent("a unit of work that is not open");
+const NO_BODY: Corrupt = Corrupt::Inconsistent("a body that was not logged");
 const POSITION_USED: Corrupt = Corrupt::Inconsistent("a place on a queue that was already used");
 
 impl Engine {
@@ -46,7 +46,8 @@ impl Engine {
     pub(super) fn apply(&mut self, record: Record, lsn: Lsn) -> Result<(), Corrupt> {
         match record {
             Record::Start { run } => {
-                (self.counters.run, self.journal.staged) = (run, Bytes::new());
+                self.counters.run = run;
+                self.journal.drop_bodies();
                 let mut open: Vec<_> = (self
                     .units
                     .iter()
@@ -121,11 +122,16 @@ impl Engine {
             Record::PutStaged { queue, position, unit, mut message, part } => {
                 let body = &self.journal.staged;
                 let data = body.get(part.start as usize..part.end as usize);
-                let rest = data.ok_or(Corrupt::Inconsistent("a body that was not logged"))?;
-                let data = Data::new(message.data.front().clone(), body.slice_ref(rest));
-                Arc::make_mut(&mut message).data = data;
+                message.restore_tail(body.slice_ref(data.ok_or(NO_BODY)?));
                 self.apply_put(queue, position, unit, message, lsn)?;
             }
+            Record::PutCopy { queue, position, unit, mut message, shared } => {
+                let last = &self.journal.last_put;
+                let start = last.len().checked_sub(shared as usize).ok_or(NO_BODY)?;
+                message.restore_tail(last.slice(start..));
+                self.apply_put(queue, position, unit, message, lsn)?;
+            }
+            Record::Bodies(bodies) => self.bodies.push(bodies),
             Record::Channel { key, saved } => self.apply_channel(key, saved.map(|saved| *saved)),
             Record::Batch { key, saved, unit, committed } => {
                 self.logged_unit(unit).in_channel = false;
@@ -221,7 +227,7 @@ impl Engine {
             return Err(POSITION_USED);
         }
         queue.depth.add(position);
-        self.memory.unpaged_bytes += message.bytes();
+        self.memory.add(&message);
         let (durable, message) = (message.is_durable(), Some(message));
         match unit {
             Some(unit) => self
@@ -352,7 +358,7 @@ impl Engine {
 
     fn forget(&mut self, id: QueueId, position: Position, message: Option<Arc<Message>>) {
         if let Some(message) = message.filter(|_| !self.queues[&id].messages.has_page(position)) {
-            self.memory.unpaged_bytes -= message.bytes();
+            self.memory.remove(&message);
         }
         let queue = self.queue_mut(id);
         queue.senders.remove(&position);

@@ -6,8 +6,8 @@ use borsh::BorshSerialize;
 
 use super::Record;
 use crate::{
-    Page, PageId, PageStore, Position, QueueId, Run,
-    paging::{Entry, RunWriter, entry},
+    Bodies, Page, PageId, PageStore, Position, QueueId, Run, Tuning,
+    paging::{Entry, Lender, RunWriter, entry},
     queue::{Key, Summary},
 };
 
@@ -17,9 +17,12 @@ const IN_MEMORY: &str = "writing to memory cannot fail";
 pub struct Snapshot {
     pub(super) definitions: Vec<Record>,
     pub(super) queues: Vec<QueuePart>,
+    pub(super) bodies: Vec<Arc<Bodies>>,
+    /// What takes the place of `bodies`, once it is written.
+    pub(super) new_bodies: Vec<Arc<Bodies>>,
     pub(super) work: Vec<Record>,
     pub(super) block_ids: Range<u64>,
-    pub(super) block_entries: usize,
+    pub(super) tuning: Tuning,
     /// In a salvage, the pages that cannot be read. An index run with one of them is made again.
     pub(super) lost_pages: BTreeSet<PageId>,
 }
@@ -40,21 +43,34 @@ impl Snapshot {
     /// Writes the new pages and their index. After a failure it may be called again.
     pub fn write<S: PageStore>(&mut self, store: &mut S) -> Result<(), S::Error> {
         let (mut bytes, mut ids) = (Vec::new(), self.block_ids.clone());
+        let new_pages = self.queues.iter().flat_map(|part| &part.new_pages);
+        let lender = Lender::write(new_pages, store, &mut ids, self.tuning.page_bytes)?;
         for part in &mut self.queues {
             for page in &part.new_pages {
                 bytes.clear();
-                page.encode(&mut bytes).expect(IN_MEMORY);
+                page.encode(&lender, &mut bytes).expect(IN_MEMORY);
                 store.write(part.id, page.address.id, &bytes)?;
             }
             let writer = RunWriter {
                 store,
                 queue: part.id,
                 ids: &mut ids,
-                block_entries: self.block_entries,
+                block_entries: self.tuning.block_entries,
             };
             part.new_runs = part.index(writer, &self.lost_pages)?;
         }
+        self.new_bodies = self.bodies_in_use();
+        self.new_bodies.extend(lender.bodies.into_iter().map(Arc::new));
         Ok(())
+    }
+
+    fn bodies_in_use(&self) -> Vec<Arc<Bodies>> {
+        if self.bodies.is_empty() {
+            return Vec::new();
+        }
+        let pages = self.queues.iter().flat_map(|part| &part.pages);
+        let live: BTreeSet<_> = pages.map(|page| page.id).collect();
+        self.bodies.iter().filter_map(|bodies| bodies.used_by(&live)).collect()
     }
 
     /// Everything but the pages, for [`Engine::restore`](crate::Engine::restore): one record after
@@ -74,6 +90,7 @@ impl Snapshot {
                 .iter()
                 .for_each(|run| add(&Record::Index { queue: *id, run: Arc::clone(run) }));
         }
+        self.new_bodies.iter().for_each(|bodies| add(&Record::Bodies(Arc::clone(bodies))));
         self.work.iter().for_each(add);
         state
     }
@@ -85,7 +102,8 @@ impl Snapshot {
             let blocks = part.new_runs.iter().flat_map(|run| run.blocks());
             part.pages.iter().map(|page| page.id).chain(blocks).collect::<Vec<_>>()
         };
-        self.queues.iter().flat_map(of_queue).collect()
+        let bodies = self.new_bodies.iter().map(|bodies| bodies.id);
+        self.queues.iter().flat_map(of_queue).chain(bodies).collect()
     }
 }
 

@@ -27,6 +27,9 @@ impl Record {
             Self::PutStaged { queue, position, unit, message, part } => {
                 put(&place(queue, position, unit), message, message.data.len() + part.len())
             }
+            Self::PutCopy { queue, position, unit, message, shared } => {
+                put(&place(queue, position, unit), message, message.data.len() + *shared as usize)
+            }
             Self::Chunk { start, bytes } => format!("CHUNK start={start} length={}", bytes.len()),
             Self::Get { queue, position, unit } => format!("GET {}", place(queue, position, unit)),
             Self::Note { queue, position, .. } => format!("NOTE {}", place(queue, position, &None)),
@@ -67,6 +70,7 @@ impl Record {
             Self::Counters(_)
             | Self::Page { .. }
             | Self::Index { .. }
+            | Self::Bodies(_)
             | Self::PagedPut { .. }
             | Self::Backouts { .. }
             | Self::Unit { .. } => "CHECKPOINT-STATE".into(),
@@ -77,7 +81,7 @@ impl Record {
     pub fn data(&self) -> Option<&[u8]> {
         match self {
             Self::Put { message, .. } => Some(message.data.front()),
-            Self::PutStaged { message, .. } => {
+            Self::PutStaged { message, .. } | Self::PutCopy { message, .. } => {
                 Some(&message.data.front()[..]).filter(|it| !it.is_empty())
             }
             Self::Chunk { bytes, .. } => Some(bytes),

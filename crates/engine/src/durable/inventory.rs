@@ -11,17 +11,24 @@ pub enum PageKind {
     Messages,
     /// A block of a queue's index, which can be made again from its messages.
     Index,
+    /// Bodies that several messages share.
+    Bodies,
 }
+
+/// No queue can have this name.
+const SHARED_NAME: &str = "(shared bodies)";
 
 impl Engine {
     /// The name of a queue, unless it has been deleted.
     pub fn queue_name(&self, id: QueueId) -> Option<String> {
-        self.queues.get(&id).map(|queue| queue.object.name.clone())
+        let shared = (id == QueueId::SHARED).then(|| SHARED_NAME.to_owned());
+        shared.or_else(|| Some(self.queues.get(&id)?.object.name.clone()))
     }
 
     /// The name of every queue.
     pub fn queue_names(&self) -> BTreeMap<QueueId, String> {
-        self.queues.iter().map(|(&id, queue)| (id, queue.object.name.clone())).collect()
+        let ids = self.queues.keys().copied().chain([QueueId::SHARED]);
+        ids.filter_map(|id| Some((id, self.queue_name(id)?))).collect()
     }
 
     /// The pages in use. After a [restore](Self::restore), that leaves out any which only hold
@@ -33,6 +40,7 @@ impl Engine {
             let blocks = messages.paged_index.runs().iter().flat_map(|run| run.blocks());
             kinds.extend(blocks.map(|block| (block, PageKind::Index)));
         }
+        kinds.extend(self.bodies.iter().map(|bodies| (bodies.id, PageKind::Bodies)));
         kinds
     }
 }

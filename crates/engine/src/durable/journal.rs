@@ -26,6 +26,9 @@ pub(crate) struct Journal {
     unforced_bytes: usize,
     /// In recovery, the large body that the last chunks made.
     pub(super) staged: Bytes,
+    /// The data of the last [`Record::Put`] in `records`, as far as it may be shared. In recovery,
+    /// that of the last one replayed.
+    pub(super) last_put: Bytes,
 }
 
 impl Journal {
@@ -33,12 +36,14 @@ impl Journal {
     pub(crate) fn push(&mut self, record: Record) -> Lsn {
         self.last.0 += 1;
         let wait = match &record {
-            Record::Put { unit: Some(_), message, .. } => self.defer(message.bytes()),
+            Record::Put { unit: Some(_), message, .. }
+            | Record::PutCopy { unit: Some(_), message, .. } => self.defer(message.bytes()),
             Record::Get { unit: Some(_), .. } => self.defer(size_of::<Record>()),
             // It follows its put, in a unit of work.
             Record::Note { .. } => false,
             Record::Chunk { .. }
             | Record::PutStaged { .. }
+            | Record::PutCopy { .. }
             | Record::Prepare { .. }
             | Record::Channel { .. }
             | Record::Batch { .. }
@@ -59,8 +64,9 @@ impl Journal {
         self.last
     }
 
-    pub(crate) fn drop_staged_body(&mut self) {
-        self.staged = Bytes::new();
+    /// In recovery, lets go of the data that later records might have referred to.
+    pub(crate) fn drop_bodies(&mut self) {
+        (self.staged, self.last_put) = Default::default();
     }
 
     pub(crate) fn raise_barrier(&mut self, lsn: Lsn) {
@@ -71,6 +77,11 @@ impl Journal {
         self.unforced_bytes += bytes;
         self.unforced_bytes > UNFORCED_BYTES_MAX
     }
+}
+
+/// Whether `part` is the very memory with which `whole` ends.
+fn is_end_of(part: &[u8], whole: &[u8]) -> bool {
+    part.len() <= whole.len() && part.as_ptr_range().end == whole.as_ptr_range().end
 }
 
 impl Engine {
@@ -94,6 +105,8 @@ impl Engine {
     pub fn take_records(&mut self, records: &mut Vec<Record>) -> Lsn {
         assert!(records.is_empty(), "records would be logged twice");
         std::mem::swap(records, &mut self.journal.records);
+        // The log may be cut here, so no later record may lean on one of these.
+        self.journal.last_put = Bytes::new();
         let last = self.journal.last;
         self.stage_chunk();
         last
@@ -101,6 +114,9 @@ impl Engine {
 
     /// Applies a record from the log, in recovery.
     pub fn replay(&mut self, record: Record) -> Result<(), Corrupt> {
+        if let Record::Put { message, .. } = &record {
+            self.journal.last_put = message.data.joined();
+        }
         let (before, applied) = (self.counters, self.apply(record, Lsn::default()));
         if !self.counters.have_room() {
             self.counters = before;
@@ -116,20 +132,28 @@ impl Engine {
     }
 
     /// The record, less any data that the log already has.
-    fn logged_form(&self, record: &Record) -> Record {
-        if let &Record::Put { queue, position, unit, ref message } = record
-            && let Some((data, part)) =
-                self.memory.staged.as_ref().and_then(|staged| staged.locate(&message.data))
+    fn logged_form(&mut self, record: &Record) -> Record {
+        let &Record::Put { queue, position, unit, ref message } = record else {
+            return record.clone();
+        };
+        if let Some((data, part)) =
+            self.memory.staged.as_ref().and_then(|staged| staged.locate(&message.data))
         {
             let message = Arc::new(Message { data, ..Message::clone(message) });
             return Record::PutStaged { queue, position, unit, message, part };
         }
+        let (tail, last) = (message.data.tail(), &self.journal.last_put);
+        if let Some(tail) = tail.filter(|tail| is_end_of(tail, last)) {
+            let (message, shared) = (message.without_tail(tail.len()).into(), tail.len() as u32);
+            return Record::PutCopy { queue, position, unit, message, shared };
+        }
+        self.journal.last_put = tail.cloned().unwrap_or_default();
         record.clone()
     }
 
     pub(crate) fn record_if(&mut self, durable: bool, record: Record) -> Lsn {
-        let lsn =
-            if durable { self.journal.push(self.logged_form(&record)) } else { Lsn::default() };
+        let logged = durable.then(|| self.logged_form(&record));
+        let lsn = logged.map_or(Lsn::default(), |logged| self.journal.push(logged));
         self.apply(record, lsn).expect("a call checks its change before it records it");
         lsn
     }

@@ -9,7 +9,7 @@ use objects::{Namespace, Object};
 
 use super::{Corrupt, Counters};
 use crate::{
-    ChannelKey, Message, Note, QueueId, Run, SavedChannel,
+    Bodies, ChannelKey, Message, Note, QueueId, Run, SavedChannel,
     queue::{Position, Summary},
     unit::UnitId,
 };
@@ -75,6 +75,17 @@ pub enum Record {
     Channel { key: ChannelKey, saved: Option<Box<SavedChannel>> } = 21,
     /// A channel's batch was committed or backed out, which left this status.
     Batch { key: ChannelKey, saved: Box<SavedChannel>, unit: UnitId, committed: bool } = 22,
+    /// [`Put`](Self::Put) of a message whose data ends with the same `shared` bytes as that of
+    /// the last such record.
+    PutCopy {
+        queue: QueueId,
+        position: Position,
+        unit: Option<UnitId>,
+        message: Arc<Message>,
+        shared: u32,
+    } = 23,
+    /// In a checkpoint: a page of shared bodies.
+    Bodies(Arc<Bodies>) = 24,
     /// Something was learnt of a cluster, or told to it.
     Advert { cluster: String, advert: Box<cluster::Advert> } = 30,
     /// It was forgotten.

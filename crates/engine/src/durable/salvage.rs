@@ -9,7 +9,6 @@ use std::{
     sync::Arc,
 };
 
-use bytes::Bytes;
 use mqi::Xid;
 use objects::{Kind, Namespace, Object};
 
@@ -88,8 +87,8 @@ impl Salvager {
     /// Notes that records are missing at this point of the log.
     pub fn gap(&mut self) {
         self.recent = Some(BTreeSet::new());
-        // The next staged put may be of another body than this one.
-        self.engine.journal.staged = Bytes::new();
+        // The next put that refers to a body may mean another than these.
+        self.engine.journal.drop_bodies();
         for (&unit, work) in &self.engine.units {
             self.doubtful.insert(unit);
             let steps = work.steps.iter();
@@ -104,7 +103,8 @@ impl Salvager {
             Record::Start { .. } => self.put_in_doubt(),
             Record::Define { object, queue: Some(queue) } => self.make_way_for(object, *queue),
             &(Record::Put { queue, position, unit, .. }
-            | Record::PutStaged { queue, position, unit, .. }) => {
+            | Record::PutStaged { queue, position, unit, .. }
+            | Record::PutCopy { queue, position, unit, .. }) => {
                 self.heard_of(unit);
                 self.expect_queue(queue);
                 self.recent.iter_mut().for_each(|recent| _ = recent.insert((queue, position)));
@@ -135,9 +135,14 @@ impl Salvager {
     }
 
     /// Gives the checkpoint to write, without the `lost_pages`, and the account.
-    pub fn finish(mut self, now: Time, lost_pages: BTreeSet<PageId>) -> (Snapshot, Salvaged) {
+    pub fn finish(mut self, now: Time, mut lost_pages: BTreeSet<PageId>) -> (Snapshot, Salvaged) {
         self.put_in_doubt();
         self.engine.skip_lost_numbers(now);
+        for bodies in &self.engine.bodies {
+            if lost_pages.contains(&bodies.id) {
+                lost_pages.extend(&bodies.users);
+            }
+        }
         self.lose_pages(&lost_pages);
         let salvaged = Salvaged {
             queues: self.tallies(),

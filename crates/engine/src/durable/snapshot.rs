@@ -20,7 +20,7 @@ use crate::{
 
 type Survivors = Vec<(Position, Arc<Message>)>;
 
-/// The page numbers that each checkpoint sets aside for its index blocks.
+/// The page numbers that each checkpoint sets aside for its index blocks and shared bodies.
 const BLOCK_IDS: u64 = 1 << 32;
 
 impl Engine {
@@ -38,9 +38,7 @@ impl Engine {
         let queues = self.page_survivors();
         let block_ids = self.counters.pages + 1..self.counters.pages + 1 + BLOCK_IDS;
         self.counters.pages += BLOCK_IDS;
-        self.memory.writing_bytes = std::mem::take(&mut self.memory.unpaged_bytes);
-        self.memory.ceiling_bytes =
-            self.memory.ceiling_bytes.saturating_sub(self.memory.writing_bytes);
+        self.memory.begin_writing();
         let mut definitions = vec![Record::Counters(self.counters)];
         let kept = self.catalog.all().filter(|entry| !Settings::is_temporary(&entry.object));
         definitions.extend(
@@ -50,13 +48,14 @@ impl Engine {
             }),
         );
         definitions.extend(self.cluster_records());
-        let block_entries = self.tuning.block_entries;
         Snapshot {
             definitions,
             queues,
+            bodies: self.bodies.clone(),
+            new_bodies: Vec::new(),
             work: self.work_in_progress(),
             block_ids,
-            block_entries,
+            tuning: self.tuning,
             lost_pages: BTreeSet::new(),
         }
     }
@@ -81,6 +80,7 @@ impl Engine {
         for step in self.units.values_mut().flat_map(|unit| &mut unit.steps) {
             step.message.take_if(|_| self.queues[&step.queue].messages.is_on_disk(step.position));
         }
+        self.bodies.clone_from(&snapshot.new_bodies);
         self.memory.writing_bytes = 0;
         self.move_line();
     }

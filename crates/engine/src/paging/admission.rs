@@ -8,7 +8,7 @@ use std::{collections::VecDeque, ops::Range};
 
 use bytes::Bytes;
 
-use crate::{ConnectionId, Data, Engine, Record};
+use crate::{ConnectionId, Data, Engine, Map, Message, Record};
 
 /// How badly a checkpoint is needed, to free memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,6 +25,9 @@ pub enum Pressure {
 pub(crate) struct Memory {
     /// Of messages that have no page.
     pub(crate) unpaged_bytes: usize,
+    /// How many of them have each body that lies apart from its headers, which counts only once.
+    /// The body is held so that its address stays its own.
+    holders: Map<(usize, usize), (usize, Bytes)>,
     /// Of those in the checkpoint that is being written.
     pub(crate) writing_bytes: usize,
     pub(crate) disk_full: bool,
@@ -44,6 +47,47 @@ pub(crate) struct Staged {
     connection: ConnectionId,
     body: Bytes,
     logged: usize,
+}
+
+impl Memory {
+    /// Counts a message that has no page.
+    pub(crate) fn add(&mut self, message: &Message) {
+        let body = message.data.rest();
+        self.unpaged_bytes += message.bytes() - body.len();
+        if !body.is_empty() {
+            let (count, _) = self.holders.entry(address(body)).or_insert_with(|| {
+                self.unpaged_bytes += body.len();
+                (0, body.clone())
+            });
+            *count += 1;
+        }
+    }
+
+    /// Undoes [`add`](Self::add).
+    pub(crate) fn remove(&mut self, message: &Message) {
+        let body = message.data.rest();
+        self.unpaged_bytes -= message.bytes() - body.len();
+        if !body.is_empty()
+            && let Some((count, _)) = self.holders.get_mut(&address(body))
+        {
+            *count -= 1;
+            if *count == 0 {
+                self.holders.remove(&address(body));
+                self.unpaged_bytes -= body.len();
+            }
+        }
+    }
+
+    /// Notes that a checkpoint has given every message a page.
+    pub(crate) fn begin_writing(&mut self) {
+        self.writing_bytes = std::mem::take(&mut self.unpaged_bytes);
+        self.ceiling_bytes = self.ceiling_bytes.saturating_sub(self.writing_bytes);
+        self.holders.clear();
+    }
+}
+
+fn address(body: &[u8]) -> (usize, usize) {
+    (body.as_ptr().addr(), body.len())
 }
 
 impl Staged {

@@ -35,19 +35,12 @@ impl Need {
     /// Does the work. `read` gives `None` for a page that the store no longer has.
     pub fn meet<E: From<Corrupt>>(
         self,
-        mut read: impl FnMut(PageId) -> Result<Option<Bytes>, E>,
+        read: impl FnMut(PageId) -> Result<Option<Bytes>, E>,
     ) -> Result<Supply, E> {
         let supply = match self {
-            Self::Page(id) => read(id)?
-                .map(|bytes| Page::lone(&bytes).map_or_else(|| Page::decode(&bytes), Ok))
-                .transpose()?
-                .map(Supply::Page),
+            Self::Page(id) => Page::read(id, |_| true, read)?.map(Supply::Page),
             Self::Messages(id, wanted) => {
-                let decode = |bytes: Bytes| {
-                    let some = || Page::decode_some(&bytes, |at| wanted.binary_search(&at).is_ok());
-                    Page::lone(&bytes).map_or_else(some, Ok)
-                };
-                read(id)?.map(decode).transpose()?.map(Supply::Page)
+                Page::read(id, |at| wanted.binary_search(&at).is_ok(), read)?.map(Supply::Page)
             }
             Self::Lookup(lookup) => lookup.search(read)?.map(|hits| Supply::Hits(Box::new(hits))),
             Self::Verdicts(candidates) => Some(Supply::Verdicts(Box::new(candidates.judge()))),

@@ -6,10 +6,10 @@ use borsh::{BorshDeserialize, BorshSerialize};
 use bytes::Bytes;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::Address;
+use super::{Address, Lender, Loan};
 use crate::{Corrupt, Message, Position, QueueId};
 
-/// Names a page of messages, or a block of an index. A number is never used again once a checkpoint
+/// Names a page of messages, a block of an index or a page of shared bodies. A number is never used again once a checkpoint
 /// holds it.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, BorshSerialize, BorshDeserialize,
@@ -31,7 +31,8 @@ pub trait PageStore {
 /// Neighbouring messages of one queue, as a checkpoint wrote them, or those of them that a get
 /// wants. It never changes: the queue remembers which of them are still there.
 ///
-/// On disk it is its address, a list of [`Slot`]s, and their messages.
+/// On disk it is its address, a list of [`Slot`]s, and their messages. A message whose data goes
+/// on in a shared body is followed, within its slot, by a [`Loan`].
 #[derive(Debug)]
 pub struct Page {
     pub(crate) address: Address,
@@ -61,9 +62,30 @@ impl Slot {
 }
 
 impl Page {
-    /// Reads a whole page.
+    /// Reads a whole page, but not the shared bodies that its messages borrow.
     pub fn decode(bytes: &[u8]) -> Result<Self, Corrupt> {
-        Self::decode_some(bytes, |_| true)
+        Ok(Self::decode_some(bytes, |_| true)?.0)
+    }
+
+    /// Reads the wanted messages, whole. `None` if the store no longer has the page.
+    pub(super) fn read<E: From<Corrupt>>(
+        id: PageId,
+        wanted: impl Fn(Position) -> bool,
+        mut read: impl FnMut(PageId) -> Result<Option<Bytes>, E>,
+    ) -> Result<Option<Self>, E> {
+        let Some(bytes) = read(id)? else { return Ok(None) };
+        if let Some(page) = Self::lone(&bytes) {
+            return Ok(Some(page));
+        }
+        let (mut page, mut loans) = Self::decode_some(&bytes, wanted)?;
+        loans.sort_by_key(|(_, loan)| loan.page);
+        for loans in loans.chunk_by(|(_, one), (_, other)| one.page == other.page) {
+            let Some(bodies) = read(loans[0].1.page)? else { return Ok(None) };
+            for (index, loan) in loans {
+                page.messages[*index].1.restore_tail(loan.take_from(&bodies)?);
+            }
+        }
+        Ok(Some(page))
     }
 
     /// Its messages, some of which may have left their queue since.
@@ -71,25 +93,30 @@ impl Page {
         &self.messages
     }
 
-    pub(super) fn decode_some(
+    /// Also gives each loan, with the index of its message.
+    fn decode_some(
         mut bytes: &[u8],
         wanted: impl Fn(Position) -> bool,
-    ) -> Result<Self, Corrupt> {
+    ) -> Result<(Self, Vec<(usize, Loan)>), Corrupt> {
         let (address, slots) = <(Address, Vec<Slot>)>::deserialize(&mut bytes)?;
-        let mut page = Self { address, messages: Vec::new() };
+        let (mut page, mut loans) = (Self { address, messages: Vec::new() }, Vec::new());
         for Slot { position, length, .. } in slots {
-            let message = bytes
+            let mut slot = bytes
                 .split_off(..length as usize)
                 .ok_or(Corrupt::Inconsistent("more data than its page has"))?;
             if wanted(position) {
-                page.messages.push((position, borsh::from_slice(message)?));
+                page.messages.push((position, BorshDeserialize::deserialize(&mut slot)?));
+                if !slot.is_empty() {
+                    loans.push((page.messages.len() - 1, borsh::from_slice(slot)?));
+                }
             }
         }
-        Ok(page)
+        Ok((page, loans))
     }
 
-    /// Reads a page of one message, which may be large and so is not copied. `None` for any other.
-    pub(super) fn lone(page: &Bytes) -> Option<Self> {
+    /// Reads a page of one message, which may be large and so is not copied. `None` for any other, and
+    /// for one with a shared body.
+    fn lone(page: &Bytes) -> Option<Self> {
         let mut rest = &page[..];
         let (address, 1, slot) = <(Address, u32, Slot)>::deserialize(&mut rest).ok()? else {
             return None;
@@ -100,7 +127,7 @@ impl Page {
 
     /// Reads just one message. `read` gives unverified parts of the page, cut short at its end.
     ///
-    /// `None` if anything is amiss, which a read of the whole page will name.
+    /// `None` if it has a shared body, or if anything is amiss, which a read of the whole page will name.
     pub fn pick(
         id: PageId,
         position: Position,
@@ -129,14 +156,17 @@ impl Page {
         None
     }
 
-    pub(crate) fn encode(&self, out: &mut Vec<u8>) -> std::io::Result<()> {
+    pub(crate) fn encode(&self, lender: &Lender, out: &mut Vec<u8>) -> std::io::Result<()> {
         (self.address, self.messages.len() as u32).serialize(out)?;
         out.reserve(self.bytes());
         let slots_at = out.len();
         out.resize(slots_at + self.messages.len() * SLOT_BYTES, 0);
         for (index, (position, message)) in self.messages.iter().enumerate() {
             let start = out.len();
-            message.serialize(out)?;
+            match lender.loan(&message.data) {
+                Some(loan) => (message.without_tail(loan.length as usize), loan).serialize(out)?,
+                None => message.serialize(out)?,
+            }
             let slot = Slot::new(self.address, *position, &out[start..]);
             slot.serialize(&mut &mut out[slots_at + index * SLOT_BYTES..])?;
         }
@@ -163,7 +193,7 @@ mod tests {
         let address = Address { queue: QueueId(1), id: PageId(2), start: Position(0) };
         let (page, mut bytes) =
             (Page { address, messages: (0..messages).map(message).collect() }, Vec::new());
-        page.encode(&mut bytes).unwrap();
+        page.encode(&Lender::default(), &mut bytes).unwrap();
         (page, bytes)
     }
 

@@ -41,6 +41,11 @@ use crate::{
 )]
 pub struct QueueId(pub u64);
 
+impl QueueId {
+    /// No queue has this id. It owns the pages of bodies that several messages share.
+    pub const SHARED: Self = Self(0);
+}
+
 /// A queue of any kind. Only a local one ever has messages.
 pub(crate) struct Queue {
     pub(crate) id: QueueId,

@@ -250,6 +250,10 @@ impl Rig {
         self.log.iter().map(Vec::len).sum()
     }
 
+    pub(crate) fn page_bytes(&self) -> usize {
+        self.pages.0.values().map(Bytes::len).sum()
+    }
+
     pub(crate) fn live_pages(&self) -> usize {
         self.pages.0.len()
     }

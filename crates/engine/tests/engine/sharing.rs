@@ -1,4 +1,4 @@
-//! The copies of a large message share its body, in memory and in the log.
+//! The copies of a message share its body: in memory, in the log and in pages.
 
 use bytes::Bytes;
 use engine::*;
@@ -71,6 +71,41 @@ fn a_publication_is_logged_once_for_subscribers_and_dead_letters() {
             assert!(body(descriptor, data) == text);
         }
         assert!(rig.dead_letters() == [format!("2053 FULL {text}")]);
+    });
+}
+
+#[test]
+fn a_body_is_stored_once_for_many_subscribers_and_kept_for_the_slowest() {
+    let names: Vec<_> = (0..40).map(|number| format!("Q{number}")).collect();
+    let names: Vec<_> = names.iter().map(String::as_str).collect();
+    let texts = ["a".repeat(300), "b".repeat(500), "c".repeat(2000), large_text()];
+    // Each copy has a descriptor, a header and index entries of its own.
+    let bytes_max = texts.concat().len() + names.len() * texts.len() * 800;
+    for_each_recovery(|recovery| {
+        let mut rig = subscribed(&names);
+        rig.checkpoint();
+        let publisher = rig.publisher("a");
+        for text in &texts {
+            let descriptor = &mut persistent();
+            let request = PutRequest::new(descriptor, P::empty(), text.clone().into());
+            rig.engine.put(rig.now, publisher.connection, publisher.hobj, request).unwrap();
+        }
+        assert_eq!(rig.engine.pressure(), Pressure::Easy, "memory counts each body once");
+        rig.write_log(Lsn(u64::MAX));
+        assert!(rig.log_bytes() < bytes_max, "{} bytes", rig.log_bytes());
+
+        rig.restart_from(recovery);
+        rig.checkpoint();
+        assert!(rig.page_bytes() < bytes_max, "{} bytes", rig.page_bytes());
+        for &name in &names {
+            let copies = rig.take_all(name);
+            let (descriptor, data) = &copies[0];
+            let user_data = properties::get(descriptor, data, "mqps.Sud").unwrap();
+            assert_eq!(user_data.into_text().unwrap(), name);
+            assert!(copies.into_iter().map(|(md, data)| body(md, data)).eq(texts.clone()));
+            rig.restart_from(Recovery::Checkpoint);
+        }
+        assert_eq!(rig.live_pages(), 0);
     });
 }
 

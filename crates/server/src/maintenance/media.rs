@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
+use engine::QueueId;
 use store::{Damage, Direction, Disk};
 
 use super::{Progress, inspect, queue_name, with_progress};
@@ -21,7 +22,8 @@ pub fn mend_checkpoint(config: &Config, direction: Direction) -> Result<bool, Er
     Ok(store::mend_checkpoint(Arc::new(Disk), &config.layout, direction)?)
 }
 
-/// Replaces the damaged page files, or images, of the chosen queues that have pages.
+/// Replaces the damaged page files, or images, of the chosen queues that have pages, and of the
+/// shared bodies, which any of them may need.
 pub fn mend_queues(
     config: &Config,
     direction: Direction,
@@ -32,7 +34,9 @@ pub fn mend_queues(
     let names = engine.queue_names();
     let (mut sources, mut targets) = direction.order(inspection.page_files(), inspection.images());
     for files in [&mut sources, &mut targets] {
-        files.retain(|file| is_chosen(&queue_name(&names, file)));
+        files.retain(|file| {
+            file.owner() == QueueId::SHARED.0 || is_chosen(&queue_name(&names, file))
+        });
     }
     let mut queues = BTreeMap::<_, Mended>::new();
     for (target, source) in with_progress(&targets, progress).zip(&sources) {

@@ -97,7 +97,9 @@ fn read_log(scan: &mut Records, salvager: &mut Salvager) -> Result<Reading, Erro
             Entry::Record(bytes) => {
                 // One that is intact and yet unknown is a newer version's, and must not be dropped.
                 let record = Record::decode(bytes)?;
-                if let Record::Put { .. } | Record::PutStaged { .. } = record {
+                if let Record::Put { .. } | Record::PutStaged { .. } | Record::PutCopy { .. } =
+                    record
+                {
                     let open =
                         reading.gaps.iter_mut().rev().take_while(|gap| gap.put_after.is_none());
                     open.for_each(|gap| gap.put_after = Some(salvager.describe(&record)));
