@@ -81,9 +81,9 @@ fn frames() -> Vec<Vec<u8>> {
     let verbs = [
         Verb::Connect(Box::new(wire::Connect::new("QM1".into(), "fuzz".into(), 17))),
         Verb::Open(Box::new(Open::new(object.clone(), OpenOptions::OUTPUT))),
-        Verb::Put(put(1500)),
-        Verb::Put1(Box::new(object), put(8)),
-        Verb::Get(Get::new(Descriptor::default(), GetMessageOptions::default(), 4096)),
+        Verb::Put(Box::new(put(1500))),
+        Verb::Put1(Box::new(object), Box::new(put(8))),
+        Verb::Get(Box::new(Get::new(Descriptor::default(), GetMessageOptions::default(), 4096))),
         Verb::Commit,
     ];
     let encode = |verb| {

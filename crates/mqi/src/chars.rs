@@ -55,7 +55,7 @@ impl<const N: usize> Chars<N> {
 
     /// Whether there is no text.
     pub fn is_blank(&self) -> bool {
-        self.0.iter().find(|&&byte| byte != b' ').is_none_or(|&byte| byte == 0)
+        *self == Self::BLANK || self.0.iter().find(|&&byte| byte != b' ') == Some(&0)
     }
 
     /// The same text, with blanks in place of the first NUL and all that follows it.

@@ -40,6 +40,8 @@ pub struct Reply {
 
 /// The arguments of a call. What does not travel in one direction is left out when writing, and
 /// has its default when read.
+///
+/// The large ones are boxed, since a frame is moved a dozen times on its way.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Verb {
     /// MQCONN or MQCONNX.
@@ -51,11 +53,11 @@ pub enum Verb {
     /// MQCLOSE.
     Close(Close),
     /// MQGET.
-    Get(Get),
+    Get(Box<Get>),
     /// MQPUT.
-    Put(Put),
+    Put(Box<Put>),
     /// MQPUT1.
-    Put1(Box<ObjectDescriptor>, Put),
+    Put1(Box<ObjectDescriptor>, Box<Put>),
     /// MQSET.
     Set(Attributes),
     /// MQINQ.
@@ -228,9 +230,9 @@ impl Verb {
     fn read(kind: Kind, reader: &mut Reader<'_>, direction: Direction) -> Result<Self, Error> {
         let call = direction == Direction::Call;
         Ok(match kind {
-            Kind::MQGET => Self::Get(Get::read(reader, direction)?),
-            Kind::MQPUT => Self::Put(Put::read(reader)?),
-            Kind::MQPUT1 => Self::Put1(reader.read()?, Put::read(reader)?),
+            Kind::MQGET => Self::Get(Box::new(Get::read(reader, direction)?)),
+            Kind::MQPUT => Self::Put(Box::new(Put::read(reader)?)),
+            Kind::MQPUT1 => Self::Put1(reader.read()?, Box::new(Put::read(reader)?)),
             Kind::MQCMIT => Self::Commit,
             Kind::MQBACK => Self::Backout,
             Kind::MQCONN => Self::Connect(reader.read()?),

@@ -45,7 +45,7 @@ pub enum Body {
     /// A client asks to be sent messages.
     RequestMessages(RequestMessages),
     /// A message that was asked for so.
-    AsyncMessage(AsyncMessage),
+    AsyncMessage(Box<AsyncMessage>),
     /// News about such requests.
     Notification(Notification),
     /// An MQI call.
@@ -143,7 +143,9 @@ impl Body {
             Kind::SOCKET_ACTION => reader.read().map(Self::SocketAction),
             Kind::SECURITY_DATA => login::read_security_data(reader).map(Self::SecurityData),
             Kind::REQUEST_MESSAGES => reader.read().map(Self::RequestMessages),
-            Kind::ASYNC_MESSAGE => AsyncMessage::read(reader, &mut extent).map(Self::AsyncMessage),
+            Kind::ASYNC_MESSAGE => {
+                AsyncMessage::read(reader, &mut extent).map(Box::new).map(Self::AsyncMessage)
+            }
             Kind::NOTIFICATION => reader.read().map(Self::Notification),
             _ => return Err(Error::UnknownKind(kind)),
         };

@@ -94,7 +94,7 @@ fn a_peer_that_talks_and_does_not_read_must_give_up_memory_that_another_waits_fo
     let mut peer = Peer::connect(dev.address);
     let handle = peer.open(QUEUE, OpenOptions::INPUT_SHARED);
     let options = GetMessageOptions { options: GetOptions::SYNCPOINT, ..Default::default() };
-    peer.send([call(handle, Verb::Get(Get::new(Descriptor::default(), options, LARGE)))]);
+    peer.send([call(handle, Verb::Get(Box::new(Get::new(Descriptor::default(), options, LARGE))))]);
     peer.socket.read_exact(&mut [0]).unwrap();
     let mut heartbeat = Vec::new();
     peer.encoder.encode(&Frame::heartbeat_answer(Conversation::Plain), &mut heartbeat);

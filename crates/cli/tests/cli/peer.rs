@@ -97,5 +97,5 @@ pub(crate) fn call(handle: i32, verb: Verb) -> Body {
 
 pub(crate) fn put(handle: i32, descriptor: Descriptor, options: PutOptions, data: Vec<u8>) -> Body {
     let options = PutMessageOptions { options, ..PutMessageOptions::default() };
-    call(handle, Verb::Put(Put::new(descriptor, options, data.into())))
+    call(handle, Verb::Put(Box::new(Put::new(descriptor, options, data.into()))))
 }

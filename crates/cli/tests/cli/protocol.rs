@@ -16,7 +16,7 @@ fn a_peer_that_does_not_read_is_given_only_so_many_bytes() {
     peer.reply();
 
     let options = GetMessageOptions { options: GetOptions::BROWSE_FIRST, ..Default::default() };
-    let browse = call(queue, Verb::Get(Get::new(Descriptor::default(), options, BYTES)));
+    let browse = call(queue, Verb::Get(Box::new(Get::new(Descriptor::default(), options, BYTES))));
     let last = put(queue, Descriptor::default(), PutOptions::empty(), Vec::new());
     peer.send(vec![browse; 30].into_iter().chain([last]));
     for number in 0..30 {

@@ -86,8 +86,8 @@ impl Session {
             let remote = handle.map_or(Ok(MQHO_UNUSABLE_HOBJ), |it| self.handles.remote(it))?;
             let descriptor = is_async.then(|| sent.descriptor.clone());
             let verb = match &object {
-                Some(object) => Verb::Put1(Box::new((**object).clone()), sent),
-                None => Verb::Put(sent),
+                Some(object) => Verb::Put1(Box::new((**object).clone()), Box::new(sent)),
+                None => Verb::Put(Box::new(sent)),
             };
             if let Some(descriptor) = descriptor {
                 (put.descriptor.msg_id, put.descriptor.correl_id) =

@@ -51,7 +51,7 @@ impl Requests {
 
     /// Sends an MQGET, whose wait the queue manager times.
     pub(super) fn call(&mut self, on: &Conversation, handle: Handle, remote: i32, call: Get) {
-        on.ask(Body::Call(Call { handle: remote, verb: Verb::Get(call.clone()) }));
+        on.ask(Body::Call(Call { handle: remote, verb: Verb::Get(Box::new(call.clone())) }));
         self.push(handle, remote, call, Stage::Closing);
     }
 
@@ -135,7 +135,7 @@ impl Requests {
             {
                 if let (Verb::Get(answer), false) = (verb, status.completion == Completion::Failed)
                 {
-                    request.call = Get { buffer_length: request.call.buffer_length, ..answer };
+                    request.call = Get { buffer_length: request.call.buffer_length, ..*answer };
                 }
                 (request.status, request.stage) = (Some(status), Stage::Done);
             }
@@ -143,7 +143,7 @@ impl Requests {
                 self.global_index = message.global_index;
                 let bytes = Descriptor::size(message.descriptor_version) + message.data.len();
                 self.received_bytes.insert(request.handle, bytes as i32);
-                request.on_message(message);
+                request.on_message(*message);
             }
             (Some(request), Body::Notification(news)) => request.on_notice(news.code, news.value),
             (None, Body::Notification(_)) => {}

@@ -34,7 +34,7 @@ fn the_largest_message_goes_there_and_back() {
             assert_eq!((get.descriptor.msg_id, get.options.wait_interval), (Id([1; 24]), 1500));
             assert_eq!(get.options.options, GetOptions::WAIT);
             (get.descriptor, get.message_length) = (put.descriptor, put.data_length);
-            peer.reply(Status::OK, Verb::Get(wire::Get { data: put.data, ..get }));
+            peer.reply(Status::OK, Verb::Get(Box::new(wire::Get { data: put.data, ..*get })));
             peer.fail(Kind::MQGET, Reason::NO_MSG_AVAILABLE);
             peer.echo(Kind::MQDISC, Status::OK);
             assert!(peer.receive().unwrap().flags.contains(Flags::CLOSE_CHANNEL));

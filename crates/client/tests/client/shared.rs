@@ -82,7 +82,11 @@ fn cross_the_withdrawal(peer: &mut Peer) {
         descriptor: Descriptor::default(),
         data: "late".into(),
     };
-    peer.send(&Frame::new(Conversation::FIRST, Frame::ONE_WAY, Body::AsyncMessage(message)));
+    peer.send(&Frame::new(
+        Conversation::FIRST,
+        Frame::ONE_WAY,
+        Body::AsyncMessage(Box::new(message)),
+    ));
     let checked = Notification { handle: 2, code: Notice::CHECKED, value: 0 };
     peer.send(&Frame::new(Conversation::FIRST, 3, Body::Notification(checked)));
 }

@@ -76,6 +76,9 @@ impl Kinds {
 
     /// A message's keys of these kinds.
     pub(super) fn of(self, descriptor: &Descriptor) -> Keys {
+        if self == Self::default() {
+            return Keys::default();
+        }
         let Descriptor { msg_id, correl_id, group_id, msg_seq_number, offset, .. } = descriptor;
         self.keys(msg_id, correl_id, group_id, Some((*msg_seq_number, *offset)))
     }

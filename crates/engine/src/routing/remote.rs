@@ -158,6 +158,7 @@ impl Engine {
         if !descriptor.reply_to_q.is_blank()
             && let Some(id) = self.catalog.queue(&descriptor.reply_to_q.text())
             && let alias = &self.queues[&id].object
+            && alias.kind == Kind::RemoteQueue
             && !alias.text(MQCA_REMOTE_Q_NAME).is_empty()
         {
             descriptor.reply_to_q = Name::new(alias.text(MQCA_REMOTE_Q_NAME));

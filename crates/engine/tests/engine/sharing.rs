@@ -87,7 +87,9 @@ fn a_body_is_stored_once_for_many_subscribers_and_kept_for_the_slowest() {
         let publisher = rig.publisher("a");
         for text in &texts {
             let descriptor = &mut persistent();
-            let request = PutRequest::new(descriptor, P::empty(), text.clone().into());
+            let data =
+                properties::with_folder(descriptor, &text.clone().into(), "<usr><n>1</n></usr>");
+            let request = PutRequest::new(descriptor, P::empty(), data);
             rig.engine.put(rig.now, publisher.connection, publisher.hobj, request).unwrap();
         }
         assert_eq!(rig.engine.pressure(), Pressure::Easy, "memory counts each body once");

@@ -22,7 +22,7 @@ pub(super) struct PlainGet {
     pub(super) request: GetRequest,
     pub(super) deadline: Option<Instant>,
     request_id: u32,
-    call: Get,
+    call: Box<Get>,
 }
 
 impl Conversation {
@@ -30,7 +30,7 @@ impl Conversation {
         &mut self,
         request_id: u32,
         hobj: Hobj,
-        call: Get,
+        call: Box<Get>,
         socket: &mut Socket,
     ) -> Result<(), Fault> {
         if self.gets.plain.is_some() {

@@ -17,7 +17,10 @@ fn call(conversation: Conversation, verb: Verb) -> Frame {
 
 fn put(conversation: Conversation, length: usize) -> Frame {
     let data = Bytes::from(vec![7; length]);
-    call(conversation, Verb::Put(Put::new(Descriptor::default(), Default::default(), data)))
+    call(
+        conversation,
+        Verb::Put(Box::new(Put::new(Descriptor::default(), Default::default(), data))),
+    )
 }
 
 fn put_segments(length: usize) -> Vec<Vec<u8>> {

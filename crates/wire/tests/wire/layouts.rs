@@ -26,7 +26,7 @@ fn reply(status: Status, verb: Verb) -> Frame {
 
 fn got(data: &[u8], message_length: usize) -> Verb {
     let get = Get::new(Descriptor::default(), GetMessageOptions::default(), 0);
-    Verb::Get(Get { data: Bytes::copy_from_slice(data), message_length, ..get })
+    Verb::Get(Box::new(Get { data: Bytes::copy_from_slice(data), message_length, ..get }))
 }
 
 #[test]
@@ -70,7 +70,7 @@ fn a_refusal_is_little_endian_in_the_callers_character_set() {
 
 #[test]
 fn calls_and_replies_are_padded_only_on_a_shared_socket() {
-    let put = Verb::Put(Put::new(Descriptor::default(), Default::default(), "x".into()));
+    let put = Verb::Put(Box::new(Put::new(Descriptor::default(), Default::default(), "x".into())));
     let call = Body::Call(Call { handle: 2, verb: put });
     let size = |frame: Frame| encode(&frame, &agreed()).len();
     assert_eq!(size(Frame::new(Conversation::FIRST, 0, call.clone())), 36 + 512 + 4);
@@ -105,7 +105,8 @@ fn every_segment_of_a_delivered_message_says_where_it_belongs() {
         descriptor: Descriptor::default(),
         data: vec![9; 1601].into(),
     };
-    let frame = Frame::new(Conversation::FIRST, Frame::ONE_WAY, Body::AsyncMessage(message));
+    let frame =
+        Frame::new(Conversation::FIRST, Frame::ONE_WAY, Body::AsyncMessage(Box::new(message)));
     let parts = segments(&frame, &agreed());
     assert_eq!(parts.iter().map(|part| part[18]).collect::<Vec<_>>(), [0x10, 0x00, 0x20]);
     for (part, rest) in parts.iter().zip(["5c020000 0000", "c4030000 0100", "21000000 0200"]) {

@@ -43,7 +43,7 @@ impl Samples {
             6 => Body::SecurityData(Secret(self.bytes(50))),
             7 => Body::RequestMessages(self.starting(&[1])),
             8 => Body::Notification(self.starting(&[1])),
-            9 | 10 => Body::AsyncMessage(self.async_message()),
+            9 | 10 => Body::AsyncMessage(Box::new(self.async_message())),
             11 => Body::XaCall(self.xa_call()),
             12 => {
                 let mut reply = self.xa_call().reply(self.any());
@@ -117,9 +117,9 @@ impl Samples {
             2 => Verb::Open(Box::new(Open { private_options: 0, ..self.open(call) })),
             3 if call => Verb::Close(Close { options: self.any(), message_index: self.any() }),
             3 => Verb::Close(Close::default()),
-            4 | 5 => Verb::Get(self.get(call)),
-            6 | 7 => Verb::Put(self.put(call)),
-            8 => Verb::Put1(Box::new(self.object()), self.put(call)),
+            4 | 5 => Verb::Get(Box::new(self.get(call))),
+            6 | 7 => Verb::Put(Box::new(self.put(call))),
+            8 => Verb::Put1(Box::new(self.object()), Box::new(self.put(call))),
             9 => Verb::Set(if call { self.values() } else { Attributes::default() }),
             10 if call => Verb::Inquire(Attributes {
                 selectors: self.several(300, Self::any),

@@ -211,7 +211,7 @@ impl Conversation {
         stream.in_flight_bytes +=
             (Descriptor::size(descriptor_version) + message.data.len()) as i64;
         stream.rewind = false;
-        let body = Body::AsyncMessage(AsyncMessage {
+        let body = Body::AsyncMessage(Box::new(AsyncMessage {
             handle: hobj.0,
             message_index: stream.index,
             global_index,
@@ -224,7 +224,7 @@ impl Conversation {
             descriptor_version,
             descriptor: message.descriptor,
             data: socket.charge(message.data, message.full_length),
-        });
+        }));
         self.send(Frame::ONE_WAY, body, socket);
     }
 
