@@ -90,12 +90,16 @@ async fn sweep(hub: &Hub, queue: QueueId) {
         {
             Ok(Sweep::More) => Supply::NOTHING,
             Ok(Sweep::Need(page)) => {
-                let need = Need::Page(page);
-                let _claim = match hub.room_for(&need) {
-                    Some(bytes) => Some(hub.budget.claim(bytes).await),
-                    None => None,
-                };
-                hub.meet(need)
+                let mut outcome = hub.meet_within(Need::Page(page), 0);
+                loop {
+                    match outcome {
+                        Ok(supply) => break supply,
+                        Err(bytes) => {
+                            let _claim = hub.budget.claim(bytes).await;
+                            outcome = hub.meet_within(Need::Page(page), bytes);
+                        }
+                    }
+                }
             }
             Ok(Sweep::Done) | Err(_) => return,
         };

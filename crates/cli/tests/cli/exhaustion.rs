@@ -84,6 +84,22 @@ fn large_messages_that_memory_has_no_room_for_wait_on_disk_and_arrive_whole() {
 }
 
 #[test]
+fn a_large_body_that_queues_share_on_disk_is_given_room_and_read_whole() {
+    let (sandbox, mut dev) = with_little_memory();
+    let script = format!("DEFINE QLOCAL(COPY) LIKE({QUEUE})\nALTER QLOCAL({QUEUE}) STREAMQ(COPY)");
+    sandbox.mqsc(&script).expect(0, "AMQ8008I");
+    let (mut connection, queue) = sandbox.open(QUEUE);
+    connection.put(&queue, &mut persistent(), PutOptions::empty(), large(1).into()).unwrap();
+    connection.disconnect().unwrap();
+    dev.interrupt();
+    let _dev = sandbox.dev(&[]);
+    for name in [QUEUE, "COPY"] {
+        let (mut connection, queue) = sandbox.open(name);
+        assert!(connection.get(&queue, &Default::default()).unwrap().unwrap().data == large(1));
+    }
+}
+
+#[test]
 fn a_peer_that_talks_and_does_not_read_must_give_up_memory_that_another_waits_for() {
     let (sandbox, dev) = with_little_memory();
     let (mut connection, queue) = sandbox.open(QUEUE);

@@ -40,7 +40,11 @@ impl Engine {
             let blocks = messages.paged_index.runs().iter().flat_map(|run| run.blocks());
             kinds.extend(blocks.map(|block| (block, PageKind::Index)));
         }
-        kinds.extend(self.bodies.iter().map(|bodies| (bodies.id, PageKind::Bodies)));
+        for bodies in &self.bodies {
+            if bodies.users.iter().any(|user| kinds.contains_key(user)) {
+                kinds.insert(bodies.id, PageKind::Bodies);
+            }
+        }
         kinds
     }
 }

@@ -143,12 +143,17 @@ impl Engine {
             return Record::PutStaged { queue, position, unit, message, part };
         }
         let (tail, last) = (message.data.tail(), &self.journal.last_put);
-        if let Some(tail) = tail.filter(|tail| is_end_of(tail, last)) {
-            let (message, shared) = (message.without_tail(tail.len()).into(), tail.len() as u32);
-            return Record::PutCopy { queue, position, unit, message, shared };
-        }
-        self.journal.last_put = tail.cloned().unwrap_or_default();
-        record.clone()
+        let shared = match tail {
+            Some(tail) if is_end_of(tail, last) => tail.len(),
+            // A small one, such as a report, must not come between a body and its later copies.
+            None if !last.is_empty() => 0,
+            _ => {
+                self.journal.last_put = tail.cloned().unwrap_or_default();
+                return record.clone();
+            }
+        };
+        let message = Arc::new(message.without_tail(shared));
+        Record::PutCopy { queue, position, unit, message, shared: shared as u32 }
     }
 
     pub(crate) fn record_if(&mut self, durable: bool, record: Record) -> Lsn {

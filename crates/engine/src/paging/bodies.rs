@@ -77,8 +77,13 @@ impl Lender {
         page_bytes: usize,
     ) -> Result<Self, S::Error> {
         let mut families = families(pages);
-        // So a queue that falls behind keeps, and reads, few bodies that are not its own.
-        families.sort_by_key(|family| family.audience);
+        // So a queue that falls behind keeps, and reads, few bodies that are not its own. Audiences
+        // too small to fill a page stay in order, or a queue's neighbours would be scattered.
+        let mut totals = Map::<u64, usize>::default();
+        for family in &families {
+            *totals.entry(family.audience).or_default() += family.longest.len();
+        }
+        families.sort_by_key(|it| Some(it.audience).filter(|key| totals[key] >= page_bytes));
         let (mut lender, mut rest) = (Self::default(), &families[..]);
         while !rest.is_empty() {
             let mut total = 0;

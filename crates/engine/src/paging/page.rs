@@ -158,7 +158,8 @@ impl Page {
 
     pub(crate) fn encode(&self, lender: &Lender, out: &mut Vec<u8>) -> std::io::Result<()> {
         (self.address, self.messages.len() as u32).serialize(out)?;
-        out.reserve(self.bytes());
+        let is_own = |message: &&Arc<Message>| lender.loan(&message.data).is_none();
+        out.reserve(self.messages.iter().map(|it| &it.1).filter(is_own).map(|it| it.bytes()).sum());
         let slots_at = out.len();
         out.resize(slots_at + self.messages.len() * SLOT_BYTES, 0);
         for (index, (position, message)) in self.messages.iter().enumerate() {

@@ -112,6 +112,20 @@ fn a_body_is_stored_once_for_many_subscribers_and_kept_for_the_slowest() {
 }
 
 #[test]
+fn reports_between_the_copies_do_not_have_the_body_logged_again() {
+    let (mut rig, text) = (subscribed(&["A", "B", "C"]), large_text());
+    rig.define(local("REPLY")).unwrap();
+    let publisher = rig.publisher("a");
+    let descriptor = Descriptor { persistence: MQPER_PERSISTENT, ..asking(MQRO_COA) };
+    rig.put(publisher, descriptor, &text);
+    rig.write_log(Lsn(u64::MAX));
+    assert!(rig.log_bytes() < text.len() * 3 / 2, "{} bytes", rig.log_bytes());
+    rig.restart();
+    assert!(["A", "B", "C"].iter().all(|name| rig.texts(name) == [text.as_str()]));
+    assert_eq!(rig.depth("REPLY"), 3);
+}
+
+#[test]
 fn a_message_for_several_queues_is_logged_once() {
     let mut rig = Rig::new([local("A"), local("B")]);
     let (connection, text) = (rig.connect(), large_text());

@@ -8,7 +8,7 @@ use std::{sync::Arc, time::Duration};
 
 use engine::{ConnectionId, Engine, GetRequest, Got, Hobj, Need, Time, Wakeup};
 use mqi::Reason;
-use tokio::time::Instant;
+use tokio::{task::spawn_blocking, time::Instant};
 
 use super::{Conversation, Socket, plain_get::PlainGet, pushed_gets::Pushed};
 use crate::{
@@ -227,22 +227,33 @@ impl Conversation {
         }
         let (hub, address) = (Arc::clone(&socket.reactor.hub), self.address.clone());
         let (wanted, held) = (hub.room_for(&need), self.gets.room.take());
-        let room = wanted.and_then(|bytes| {
-            held.filter(|room| bytes <= room.bytes()).or_else(|| hub.budget.try_room(bytes))
-        });
+        let room = match wanted {
+            Some(bytes) => {
+                held.filter(|room| bytes <= room.bytes()).or_else(|| hub.budget.try_room(bytes))
+            }
+            None => held,
+        };
         if room.is_some() && matches!(need, Need::Room(_)) {
             return self.gets.needs.push((hobj, Some(Supply::NOTHING.with(room))));
         }
         self.gets.needs.push((hobj, None));
-        let give = move |supply| address.send(News::Supplied(hobj, supply));
-        match wanted.filter(|_| room.is_none()) {
-            // The get is then tried again, since another may have taken the message meanwhile.
-            Some(bytes) => {
-                tokio::spawn(async move {
-                    give(Supply::NOTHING.with(Some(hub.budget.room(bytes).await)));
-                });
-            }
-            None => _ = tokio::task::spawn_blocking(move || give(hub.meet(need).with(room))),
-        }
+        tokio::spawn(async move {
+            let outcome = match wanted.filter(|_| room.is_none()) {
+                Some(bytes) => Err(bytes),
+                None => {
+                    let (hub, bytes) = (Arc::clone(&hub), room.as_ref().map_or(0, |it| it.bytes()));
+                    let meet = move || Ok(hub.meet_within(need, bytes)?.with(room));
+                    // It fails only when the queue manager ends.
+                    let Ok(outcome) = spawn_blocking(meet).await else { return };
+                    outcome
+                }
+            };
+            let supply = match outcome {
+                Ok(supply) => supply,
+                // The get is then tried again, since another may have taken the message meanwhile.
+                Err(bytes) => Supply::NOTHING.with(Some(hub.budget.room(bytes).await)),
+            };
+            address.send(News::Supplied(hobj, supply));
+        });
     }
 }

@@ -33,9 +33,11 @@ pub fn mend_queues(
     let (inspection, engine) = inspect(config)?;
     let names = engine.queue_names();
     let (mut sources, mut targets) = direction.order(inspection.page_files(), inspection.images());
+    let needs_shared = names.values().any(|name| is_chosen(name));
     for files in [&mut sources, &mut targets] {
         files.retain(|file| {
-            file.owner() == QueueId::SHARED.0 || is_chosen(&queue_name(&names, file))
+            needs_shared && file.owner() == QueueId::SHARED.0
+                || is_chosen(&queue_name(&names, file))
         });
     }
     let mut queues = BTreeMap::<_, Mended>::new();

@@ -33,7 +33,13 @@ impl Supply {
 impl Hub {
     /// Does the slow work that a call needs. It may block, so no lock may be held.
     pub(crate) fn meet(&self, need: Need) -> Supply {
-        let parts = self.read(need).map(|supply| {
+        self.meet_within(need, usize::MAX).expect("no page is larger than that")
+    }
+
+    /// [`meet`](Self::meet), unless that leads to a page for which `room` is too little, as a
+    /// message with a shared body may. The error is its size.
+    pub(crate) fn meet_within(&self, need: Need, room: usize) -> Result<Supply, usize> {
+        let parts = self.read(need, room.max(SMALL_BYTES_MAX))?.map(|supply| {
             // A get by id would come straight back for its message, and pay for a second handover.
             let next = match &supply {
                 engine::Supply::Hits(hits) => self.call(|engine, _| engine.need_after(hits)),
@@ -41,7 +47,7 @@ impl Hub {
             };
             [supply].into_iter().chain(next.and_then(|next| self.pick(&next))).collect()
         });
-        Supply { parts, room: None }
+        Ok(Supply { parts, room: None })
     }
 
     /// The memory that it would take to meet a need, if that is for a large message.
@@ -65,15 +71,18 @@ impl Hub {
             .write("AMQ7472E", format_args!("Messages on queue {name} cannot be read: {error}"));
     }
 
-    fn read(&self, need: Need) -> Option<engine::Supply> {
-        self.pick(&need).or_else(|| {
-            let mut last_read = None;
-            let supply = need.meet(|page| {
-                let page = last_read.insert(store::PageId(page.0));
-                Ok::<_, Error>(self.pages.read(*page)?)
-            });
-            supply.inspect_err(|error| self.report_damage(last_read, error)).ok()
-        })
+    fn read(&self, need: Need, room: usize) -> Result<Option<engine::Supply>, usize> {
+        if let Some(supply) = self.pick(&need) {
+            return Ok(Some(supply));
+        }
+        let (mut last_read, mut too_large) = (None, None);
+        let supply = need.meet(|page| {
+            let page = *last_read.insert(store::PageId(page.0));
+            too_large = self.pages.length(page).filter(|&length| length > room);
+            Ok::<_, Error>(if too_large.is_some() { None } else { self.pages.read(page)? })
+        });
+        let supply = supply.inspect_err(|error| self.report_damage(last_read, error)).ok();
+        too_large.map_or(Ok(supply), Err)
     }
 
     /// Meets the need for one message without reading its whole page.
