@@ -153,6 +153,11 @@ impl Outbox {
         self.buffer.is_empty() && self.lanes.is_empty()
     }
 
+    /// Whether it has something for a socket that would take it, and room for more in that write.
+    pub(super) fn has_a_little(&self) -> bool {
+        !self.blocked && (1..BUFFER_BYTES / 2).contains(&self.buffer.len())
+    }
+
     pub(super) fn is_blocked(&self) -> bool {
         self.blocked
     }

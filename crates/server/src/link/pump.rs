@@ -33,6 +33,8 @@ struct Pump<'a, S> {
     alarm: Pin<&'a mut Sleep>,
     /// The point in the log at which the gatekeeper will wake this task.
     awaited: Lsn,
+    /// Whether the others have had their turn since the last write.
+    has_gathered: bool,
 }
 
 /// Serves a client to its end. A queue manager is returned instead, as soon as it is known for one.
@@ -43,7 +45,7 @@ pub(crate) async fn serve<S: AsyncRead + AsyncWrite + Unpin>(
 ) -> Option<Box<Partner>> {
     let link = Link::new(caller, reactor);
     let alarm = pin!(sleep_until(link.socket.alarm));
-    let mut pump = Pump { stream, link, alarm, awaited: Lsn::default() };
+    let mut pump = Pump { stream, link, alarm, awaited: Lsn::default(), has_gathered: false };
     if let Err(error) = poll_fn(|context| pump.poll(context)).await {
         // A reset from a peer that has nothing open is as good as a close.
         match pump.link.is_connected() || pump.link.is_mid_transmission() {
@@ -68,6 +70,9 @@ impl<S: AsyncRead + AsyncWrite + Unpin> Pump<'_, S> {
                 progress |= self.link.socket.outbox.backlog < backlog;
             }
             progress |= self.ring(context);
+            if self.should_gather() {
+                break;
+            }
             progress |= self.write(context)?;
             if progress {
                 self.link.report_traffic();
@@ -122,6 +127,15 @@ impl<S: AsyncRead + AsyncWrite + Unpin> Pump<'_, S> {
             None => self.link.on_alarm().unwrap_or_else(|fault| self.link.close(fault)),
         }
         true
+    }
+
+    /// Whether to let the thread's other ready sockets go before writing. Their puts may answer gets
+    /// of this one's other conversations, and a write costs more than a call.
+    fn should_gather(&mut self) -> bool {
+        let is_worth_it =
+            self.link.conversations.len() > 1 && self.link.socket.outbox.has_a_little();
+        self.has_gathered = is_worth_it && !self.has_gathered;
+        self.has_gathered
     }
 
     fn write(&mut self, context: &mut Context) -> io::Result<bool> {
