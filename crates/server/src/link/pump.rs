@@ -145,7 +145,10 @@ impl<S: AsyncRead + AsyncWrite + Unpin> Pump<'_, S> {
             return Ok(false);
         }
         let Poll::Ready(written) = Pin::new(&mut self.stream).poll_write(context, bytes)? else {
-            outbox.blocked = true;
+            // The peer's time to read starts now, however long it has been waiting in silence.
+            if !std::mem::replace(&mut outbox.blocked, true) {
+                self.link.liveness.heard(self.link.socket.now);
+            }
             return Ok(false);
         };
         outbox.written(written);
