@@ -14,6 +14,8 @@ mod partner;
 mod pump;
 mod secure;
 mod stopping;
+#[cfg(test)]
+mod tests;
 
 use std::{collections::BTreeMap, sync::Arc};
 
