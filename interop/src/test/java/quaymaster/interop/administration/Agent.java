@@ -16,12 +16,12 @@ import quaymaster.interop.fixture.Mode;
 import quaymaster.interop.fixture.Server;
 
 /** IBM's PCF agent, connected as an administrator. A command's parameters are pairs of an id and a value. */
-final class Agent implements AutoCloseable {
+public final class Agent implements AutoCloseable {
     private final Client client;
     private final MQQueueManager manager;
     private final PCFMessageAgent agent;
 
-    Agent(Server server) throws Exception {
+    public Agent(Server server) throws Exception {
         client = new Client(server, Mode.PLAIN, "MCAUSER('mqm')");
         manager = client.connect();
         agent = new PCFMessageAgent(manager);
@@ -75,7 +75,7 @@ final class Agent implements AutoCloseable {
         return List.of(agent.send(command));
     }
 
-    List<PCFMessage> send(int code, Object... parameters) throws MQDataException, IOException {
+    public List<PCFMessage> send(int code, Object... parameters) throws MQDataException, IOException {
         return send(command(code, parameters));
     }
 
