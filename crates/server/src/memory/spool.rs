@@ -3,6 +3,7 @@
 //! They share one file, and so one descriptor. It has no name, so a crash leaves nothing behind.
 
 use std::{
+    collections::BTreeMap,
     fs::File,
     io,
     os::unix::fs::FileExt,
@@ -23,10 +24,23 @@ const ALIGNMENT: u64 = 64 << 10;
 
 pub(crate) struct Spool {
     folder: PathBuf,
-    /// The file, while any extent is in it, and where the next will start.
-    file: Mutex<(Weak<File>, u64)>,
+    /// It lasts while any extent is in it.
+    shared: Mutex<Weak<Shared>>,
     /// One write at a time, which leaves threads to read pages however slow the disk is.
     turn: tokio::sync::Mutex<()>,
+}
+
+struct Shared {
+    file: File,
+    /// The start and the end of each place.
+    taken: Mutex<BTreeMap<u64, u64>>,
+}
+
+/// A range of the file, which is given back when this is dropped.
+struct Place {
+    shared: Arc<Shared>,
+    start: u64,
+    length: u64,
 }
 
 /// One message's part of the spool.
@@ -37,25 +51,39 @@ pub(crate) struct Extent {
 
 #[derive(Default)]
 struct State {
-    place: Option<(Arc<File>, u64)>,
+    place: Option<Place>,
     written: usize,
     is_lost: bool,
 }
 
 impl Spool {
     pub(crate) fn new(folder: PathBuf) -> Self {
-        Self { folder, file: Mutex::default(), turn: Default::default() }
+        Self { folder, shared: Mutex::default(), turn: Default::default() }
     }
 
-    fn allot(&self, length: usize) -> io::Result<(Arc<File>, u64)> {
-        let (shared, next) = &mut *self.file.lock();
-        let (file, start) = match shared.upgrade() {
-            Some(file) => (file, *next),
-            None => (Arc::new(tempfile::tempfile_in(&self.folder)?), 0),
+    /// Takes the first gap that is wide enough. Under a steady load the file is never empty, and
+    /// would otherwise grow until its file system refused it.
+    fn allot(&self, length: usize) -> io::Result<Place> {
+        let mut current = self.shared.lock();
+        let shared = match current.upgrade() {
+            Some(shared) => shared,
+            None => {
+                let file = tempfile::tempfile_in(&self.folder)?;
+                Arc::new(Shared { file, taken: Mutex::default() })
+            }
         };
-        *shared = Arc::downgrade(&file);
-        *next = start + (length as u64).next_multiple_of(ALIGNMENT);
-        Ok((file, start))
+        *current = Arc::downgrade(&shared);
+        let (mut taken, length) =
+            (shared.taken.lock(), (length as u64).next_multiple_of(ALIGNMENT));
+        let mut start = 0;
+        for (&next, &end) in taken.iter() {
+            if start + length <= next {
+                break;
+            }
+            start = end;
+        }
+        taken.insert(start, start + length);
+        Ok(Place { shared: Arc::clone(&shared), start, length })
     }
 }
 
@@ -95,11 +123,11 @@ impl Extent {
         if hub.call(|engine, _| engine.is_disk_full()) {
             return Err(io::ErrorKind::StorageFull.into());
         }
-        let (file, start) = match &state.place {
+        let Place { shared, start, .. } = match &state.place {
             Some(place) => place,
             None => state.place.insert(hub.spool.allot(self.length)?),
         };
-        file.write_all_at(part, start + state.written as u64)?;
+        shared.file.write_all_at(part, start + state.written as u64)?;
         state.written += part.len();
         Ok(())
     }
@@ -108,21 +136,21 @@ impl Extent {
         let state = self.state.lock();
         let mut data = vec![0; state.written + end.len()];
         let (front, back) = data.split_at_mut(state.written);
-        if let Some((file, start)) = &state.place {
-            file.read_exact_at(front, *start)?;
+        if let Some(Place { shared, start, .. }) = &state.place {
+            shared.file.read_exact_at(front, *start)?;
         }
         back.copy_from_slice(end);
         Ok(data.into())
     }
 }
 
-impl Drop for Extent {
+impl Drop for Place {
     fn drop(&mut self) {
-        if let Some((file, start)) = &self.state.get_mut().place {
-            // Where holes cannot be made, the space comes back with that of the last extent.
-            let mode = FallocateFlags::PUNCH_HOLE | FallocateFlags::KEEP_SIZE;
-            _ = fallocate(file, mode, *start, (self.length as u64).next_multiple_of(ALIGNMENT));
-        }
+        // Where holes cannot be made, the space comes back with that of the last extent.
+        let mode = FallocateFlags::PUNCH_HOLE | FallocateFlags::KEEP_SIZE;
+        _ = fallocate(&self.shared.file, mode, self.start, self.length);
+        // Only now, or the hole might be made in another message.
+        self.shared.taken.lock().remove(&self.start);
     }
 }
 
@@ -133,4 +161,22 @@ fn report(hub: &Hub, error: &io::Error) {
          in {folder}: {error}."
     );
     hub.log.write("AMQ7463E", line);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_spool_that_is_never_empty_reuses_its_gaps_and_no_places_overlap() {
+        let folder = tempfile::tempdir().unwrap();
+        let spool = Spool::new(folder.path().to_owned());
+        let allot = |units: u64| spool.allot((units * ALIGNMENT - 1) as usize).unwrap();
+        let [first, second, third] = [2, 3, 1].map(allot);
+        drop(second);
+        let later = [4, 2, 1, 1].map(allot);
+        assert_eq!(later.each_ref().map(|place| place.start / ALIGNMENT), [6, 2, 4, 10]);
+        drop((first, later));
+        assert_eq!([allot(5).start, third.start], [0, 5 * ALIGNMENT]);
+    }
 }
