@@ -20,14 +20,14 @@ const FOLDER: &str = "data/qmgrs/QM1";
 const KEY: &str = "data/qmgrs/QM1/replication.pem";
 const INI: &str = "data/qmgrs/QM1/qm.ini";
 
-struct Group {
-    machines: Vec<Sandbox>,
+pub(crate) struct Group {
+    pub(crate) machines: Vec<Sandbox>,
     stanzas: String,
     key: String,
 }
 
 /// A loopback address that no other test has, so that its ports are free.
-fn own_address() -> String {
+pub(crate) fn own_address() -> String {
     static NEXT: AtomicU8 = AtomicU8::new(1);
     let [low, high, ..] = process::id().to_le_bytes();
     format!("127.{}.{low}.{}", high | 1, NEXT.fetch_add(1, Ordering::Relaxed))
@@ -36,18 +36,26 @@ fn own_address() -> String {
 impl Group {
     /// Configured as the manual says, and not started.
     fn new() -> Self {
-        let (machines, host): (Vec<_>, _) =
-            ((0..3).map(|_| Sandbox::new()).collect(), own_address());
+        let group = Self::on((0..3).map(|_| Sandbox::new()).collect());
+        (0..3).for_each(|index| group.create(index));
+        group
+    }
+
+    /// Starts instances that exist, but have no key and no addresses.
+    pub(crate) fn revive(machines: Vec<Sandbox>) -> Self {
+        let group = Self::on(machines);
+        (0..3).for_each(|index| group.configure(index));
+        (0..3).for_each(|index| group.start(index));
+        group
+    }
+
+    fn on(machines: Vec<Sandbox>) -> Self {
+        let host = own_address();
         let stanza =
             |n| format!("NativeHAInstance:\n Name=node{n}\n ReplicationAddress={host}(941{n})\n");
         machines[0].run("ha keys").expect(0, "replication.pem");
-        let group = Self {
-            key: machines[0].read("replication.pem"),
-            stanzas: (0..3).map(stanza).collect(),
-            machines,
-        };
-        (0..3).for_each(|index| group.create(index));
-        group
+        let key = machines[0].read("replication.pem");
+        Self { key, stanzas: (0..3).map(stanza).collect(), machines }
     }
 
     /// With a queue Q.
@@ -63,6 +71,11 @@ impl Group {
     fn create(&self, index: usize) {
         let machine = &self.machines[index];
         machine.run(&format!("crtmqm -lf 64 -lr node{index} QM1")).expect(0, "created");
+        self.configure(index);
+    }
+
+    fn configure(&self, index: usize) {
+        let machine = &self.machines[index];
         machine.write(INI, machine.read(INI) + &self.stanzas);
         machine.write(KEY, &self.key);
     }
@@ -94,12 +107,12 @@ impl Group {
         self.active_with("QUORUM(3/3)")
     }
 
-    fn log(&self, index: usize) -> String {
+    pub(crate) fn log(&self, index: usize) -> String {
         self.machines[index].read("data/qmgrs/QM1/errors/AMQERR01.LOG")
     }
 
     /// Makes it the active instance, and gives the messages of its Q.
-    fn messages_at(&self, index: usize) -> Vec<Vec<u8>> {
+    pub(crate) fn messages_at(&self, index: usize) -> Vec<Vec<u8>> {
         eventually(|| {
             let active = self.whole();
             if active != index {
