@@ -49,7 +49,14 @@ pub(crate) enum News {
 }
 
 #[derive(Default)]
-pub(crate) struct Mailbox(Mutex<(VecDeque<Event>, Option<Waker>)>);
+pub(crate) struct Mailbox(Mutex<State>);
+
+#[derive(Default)]
+struct State {
+    events: VecDeque<Event>,
+    waker: Option<Waker>,
+    is_closed: bool,
+}
 
 /// Where one conversation's news goes.
 #[derive(Clone)]
@@ -62,9 +69,18 @@ impl Mailbox {
     /// Adds an event. The caller wakes the task, once it holds no lock.
     #[must_use]
     pub(crate) fn push(&self, event: Event) -> Option<Waker> {
-        let (events, waker) = &mut *self.0.lock();
-        events.push_back(event);
+        let State { events, waker, is_closed } = &mut *self.0.lock();
+        if !*is_closed {
+            events.push_back(event);
+        }
         waker.take()
+    }
+
+    /// Drops what nobody will read, now and from now on. An event may hold a share of the memory
+    /// budget, for which another task that has this address may be waiting.
+    pub(crate) fn close(&self) {
+        let closed = State { is_closed: true, ..State::default() };
+        let _unread = std::mem::replace(&mut *self.0.lock(), closed);
     }
 
     pub(crate) fn send(&self, event: Event) {
@@ -72,7 +88,7 @@ impl Mailbox {
     }
 
     pub(crate) fn poll_next(&self, context: &Context) -> Poll<Event> {
-        let (events, waker) = &mut *self.0.lock();
+        let State { events, waker, .. } = &mut *self.0.lock();
         events.pop_front().map(Poll::Ready).unwrap_or_else(|| {
             waker.get_or_insert_with(|| context.waker().clone());
             Poll::Pending
@@ -87,7 +103,7 @@ impl Address {
 
     /// Takes the conversation's wakeup out of turn. It has at most one.
     pub(crate) fn take_wakeup(&self) -> Option<Wakeup> {
-        let (events, _) = &mut *self.mailbox.0.lock();
+        let events = &mut self.mailbox.0.lock().events;
         let index = events.iter().position(|event| {
             matches!(event, Event::Conversation(id, News::Wakeup(_)) if *id == self.conversation)
         })?;

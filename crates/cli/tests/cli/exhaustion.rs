@@ -127,6 +127,37 @@ fn a_peer_that_talks_and_does_not_read_must_give_up_memory_that_another_waits_fo
 }
 
 #[test]
+fn a_socket_that_ends_while_several_of_its_gets_wait_for_memory_keeps_none() {
+    let (sandbox, dev) = with_little_memory();
+    let (mut connection, queue) = sandbox.open(QUEUE);
+    connection
+        .put(&queue, &mut Descriptor::default(), PutOptions::empty(), large(1).into())
+        .unwrap();
+    let browse = |peer: &mut Peer| {
+        let handle = peer.open(QUEUE, OpenOptions::BROWSE);
+        let options = GetMessageOptions { options: GetOptions::BROWSE_FIRST, ..Default::default() };
+        let get = Get::new(Descriptor::default(), options, LARGE);
+        peer.send([call(handle, Verb::Get(get.into()))]);
+        handle
+    };
+    let [mut holder, mut leaver, mut last] = [dev.address; 3].map(Peer::connect);
+    browse(&mut holder);
+    holder.socket.read_exact(&mut [0]).unwrap();
+    for _ in 0..2 {
+        let handle = browse(&mut leaver);
+        leaver.send([call(handle, Verb::Close(Close::default()))]);
+        // The replies to the close, and to the get that it ends.
+        (0..2).for_each(|_| _ = leaver.receive());
+    }
+    drop(leaver);
+    wait_until(|| sandbox.read(ERRORS).contains("without disconnecting"));
+    drop(holder);
+
+    browse(&mut last);
+    assert!(matches!(last.reply().verb, Verb::Get(get) if get.data == large(1)));
+}
+
+#[test]
 fn sockets_leave_descriptors_for_the_store_and_for_the_administrator() {
     let sandbox = Sandbox::new();
     let dev = sandbox.dev(&[]);

@@ -365,6 +365,7 @@ impl Link {
 impl Drop for Link {
     fn drop(&mut self) {
         self.close(Fault::Dismissed);
+        self.mailbox.close();
         self.socket.reactor.hub.sockets.send_if_modified(|sockets| {
             sockets.mailboxes.remove(self.registration);
             sockets.phase != Phase::Running
