@@ -117,8 +117,9 @@ impl Link {
         }
         self.socket.wake_by(now + HOARDING_CHECK);
         let waited = now - unread.get_or_insert((sent, now)).1;
-        let is_short = self.socket.reactor.hub.budget.is_short();
-        match waited >= if is_short { HOARDING_TIMEOUT } else { STALL_TIMEOUT } {
+        let is_hoarding =
+            self.socket.reactor.hub.budget.is_short() && self.socket.outbox.has_large_message();
+        match waited >= if is_hoarding { HOARDING_TIMEOUT } else { STALL_TIMEOUT } {
             true => Err(Fault::NotReading(waited)),
             false => Ok(()),
         }

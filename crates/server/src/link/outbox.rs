@@ -8,6 +8,8 @@ use std::collections::VecDeque;
 use engine::Lsn;
 use wire::{Agreed, Body, Conversation, Encoder, Frame, Outgoing, Reply, Verb};
 
+use crate::memory::SMALL_BYTES_MAX;
+
 /// Nothing more is encoded while this much is unsent, so a large message is never copied whole.
 const BUFFER_BYTES: usize = 64 << 10;
 /// An emptied buffer keeps no more than this, since most sockets are idle.
@@ -171,6 +173,14 @@ impl Outbox {
         self.lanes.iter().map(|lane| lane.bytes).sum()
     }
 
+    /// Whether it holds a message that counts against the memory budget.
+    pub(super) fn has_large_message(&self) -> bool {
+        self.lanes.iter().any(|lane| {
+            let waiting = lane.frames.iter().map(|(_, frame)| weight(frame));
+            lane.rest.iter().map(|(_, bytes)| *bytes).chain(waiting).any(|it| it > SMALL_BYTES_MAX)
+        })
+    }
+
     /// Whether to stop reading, so that a peer that does not read cannot fill memory.
     pub(super) fn is_congested(&self) -> bool {
         self.pause > self.durable
@@ -214,7 +224,7 @@ fn weight(frame: &Frame) -> usize {
 
 #[cfg(test)]
 mod tests {
-    use wire::Decoder;
+    use wire::{Decoder, Get};
 
     use super::*;
 
@@ -228,6 +238,25 @@ mod tests {
             Some(frame?.request_id)
         })
         .collect()
+    }
+
+    #[test]
+    fn many_small_messages_are_not_taken_for_a_large_one() {
+        let reply = |message_length| {
+            let get = Get::new(Default::default(), Default::default(), message_length);
+            let get = Get { message_length, data: vec![0; message_length].into(), ..get };
+            Frame::reply(Conversation::Plain, 0, mqi::Status::OK, 1, Verb::Get(get.into()))
+        };
+        let mut outbox = Outbox::new();
+        (0..3).for_each(|_| outbox.send(reply(SMALL_BYTES_MAX), Lsn(0)));
+        assert!(outbox.held_bytes() > SMALL_BYTES_MAX && !outbox.has_large_message());
+        outbox.send(reply(SMALL_BYTES_MAX + 1), Lsn(0));
+        while !outbox.lanes.is_empty() {
+            assert!(outbox.has_large_message());
+            let bytes = outbox.ready().len();
+            outbox.written(bytes);
+        }
+        assert!(!outbox.has_large_message());
     }
 
     #[test]
