@@ -71,7 +71,15 @@ fn lay_out(binary: &Path, tree: &Path, is_optimised: bool) -> Result<()> {
     }
     let manual = share.join("doc/quaymaster");
     fs::create_dir_all(&manual)?;
-    let pages = ["LICENSE", "README.md", "SECURITY.md", "docs", "packaging"];
+    let pages = [
+        "ARCHITECTURE.md",
+        "CHANGELOG.md",
+        "LICENSE",
+        "README.md",
+        "SECURITY.md",
+        "docs",
+        "packaging",
+    ];
     process::run(process::command("cp").arg("--recursive").args(pages).arg(manual))?;
     libmqm::install(tree, is_optimised)?;
     process::run(process::command("chmod").args(["--recursive", "u=rwX,go=rX"]).arg(tree))
