@@ -22,7 +22,7 @@ use crate::{
     housekeeping,
     hub::{self, Hub, Phase},
     listeners::Listeners,
-    monitoring,
+    memory, monitoring,
     reactor::{Pool, Reactor, Threads},
     requests,
     security::tls,
@@ -388,6 +388,7 @@ impl Signals {
 /// What every instance does first, whether it will be active or not.
 pub(crate) fn prepare_process(config: &Config) -> Result<ErrorLog, Error> {
     descriptors::raise_limit();
+    memory::limit_what_is_kept();
     let Config { name, layout, diagnostics, echo_log, .. } = config;
     let log = ErrorLog::open(name, &layout.data_dir, diagnostics, *echo_log)?;
     log.capture_panics();

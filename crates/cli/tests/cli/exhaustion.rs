@@ -34,7 +34,7 @@ fn with_little_memory() -> (Sandbox, Dev) {
     (sandbox, dev)
 }
 
-fn resident_bytes(sandbox: &Sandbox) -> usize {
+pub(crate) fn resident_bytes(sandbox: &Sandbox) -> usize {
     let path = format!("/proc/{}/status", sandbox.server_process().as_raw_pid());
     let status = fs::read_to_string(path).unwrap();
     let line = status.lines().find_map(|line| line.strip_prefix("RssAnon:")).unwrap();

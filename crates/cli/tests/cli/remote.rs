@@ -150,3 +150,15 @@ fn a_faulty_table_is_reported_by_its_line() {
     let ran = Ran::of(sandbox.command("runmqsc -c").env("MQCCDTURL", "ccdt.json"));
     ran.expect(20, "line 2 of ").expect(20, "ccdt.json is wrong: name must be");
 }
+
+#[test]
+fn the_memory_of_a_password_hash_is_given_back() {
+    let pair = Pair::new();
+    let before = crate::exhaustion::resident_bytes(&pair.server);
+    for _ in 0..3 {
+        let script = format!("{PASSWORD}\nREFRESH SECURITY\n");
+        pair.through("ADMIN", "runmqsc -c -u admin", &script).expect(0, "");
+    }
+    // A hash takes 19 MiB.
+    assert!(crate::exhaustion::resident_bytes(&pair.server) < before + (10 << 20));
+}

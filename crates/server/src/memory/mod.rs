@@ -13,10 +13,12 @@
 //! the largest message. So whoever waits depends only on the disk, and on peers that are dropped if
 //! they stall.
 
+mod allocator;
 mod budget;
 mod limit;
 mod spool;
 
+pub(crate) use allocator::limit_what_is_kept;
 pub(crate) use budget::{Budget, Claim, Room};
 pub(crate) use limit::allowed_bytes;
 pub(crate) use spool::{Extent, Spool};
