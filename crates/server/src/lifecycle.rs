@@ -180,6 +180,7 @@ impl Server {
         control.runtime.spawn(commands.run());
         control.runtime.spawn(housekeeping::run_timers(Arc::clone(&hub)));
         control.runtime.spawn(housekeeping::sweep_expired(Arc::clone(&hub)));
+        control.runtime.spawn(memory::give_back_gaps());
         control.runtime.spawn(monitoring::publish(Arc::clone(&hub), config.clone()));
         control.runtime.spawn(hub.log.clone().count_repeats());
         control.runtime.spawn(tls::watch(Arc::clone(&hub)));

@@ -18,7 +18,7 @@ mod budget;
 mod limit;
 mod spool;
 
-pub(crate) use allocator::limit_what_is_kept;
+pub(crate) use allocator::{give_back_gaps, limit_what_is_kept};
 pub(crate) use budget::{Budget, Claim, Room};
 pub(crate) use limit::allowed_bytes;
 pub(crate) use spool::{Extent, Spool};
