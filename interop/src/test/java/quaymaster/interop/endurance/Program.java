@@ -12,12 +12,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
-import quaymaster.interop.fixture.Await;
 import quaymaster.interop.fixture.Processes;
 
 /** An application in a JVM of its own, whose threads, heap and pauses are not those of the well-behaved clients. */
 final class Program implements AutoCloseable {
     private static final Duration PATIENCE = Duration.ofMinutes(5);
+    private static final long POLL_MILLIS = 50;
 
     private final Process process;
     private final Path output;
@@ -51,10 +51,12 @@ final class Program implements AutoCloseable {
     }
 
     void awaitLine(String line) throws Exception {
-        Await.until("it says " + line, () -> {
+        long deadline = System.nanoTime() + PATIENCE.toNanos();
+        while (!Files.readAllLines(output).contains(line)) {
             assertAlive();
-            return Files.readAllLines(output).contains(line);
-        });
+            assertTrue(System.nanoTime() < deadline, "It never said " + line);
+            Thread.sleep(POLL_MILLIS);
+        }
     }
 
     void signal(String name) throws IOException, InterruptedException {
