@@ -15,6 +15,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.IntSummaryStatistics;
 import java.util.List;
 import java.util.stream.Stream;
 import quaymaster.interop.fixture.Endpoint;
@@ -37,19 +38,21 @@ final class Descriptors {
         queue = server.defineQueue("DEFPSIST(YES)");
     }
 
-    /** How many the server has open. */
-    static long count(Server server) throws IOException {
+    /** The numbers of those that the server has open. */
+    static IntSummaryStatistics open(Server server) throws IOException {
         try (Stream<Path> open = Files.list(Path.of("/proc", String.valueOf(server.pid()), "fd"))) {
-            return open.count();
+            return open.mapToInt(link -> Integer.parseInt(link.getFileName().toString())).summaryStatistics();
         }
     }
 
     void run() throws Exception {
         String usual = Files.readString(Path.of("/proc", String.valueOf(server.pid()), "limits"))
                 .replaceAll("(?s).*Max open files\\s+(\\d+).*", "$1");
-        long limit = count(server) + HEADROOM;
+        // A storm leaves gaps. No socket may hold a number that the new limit puts in the reserve.
+        IntSummaryStatistics open = open(server);
+        int limit = open.getMax() + HEADROOM;
         limit(String.valueOf(limit));
-        List<MQQueueManager> connections = connectUntilRefused();
+        List<MQQueueManager> connections = connectUntilRefused(limit - open.getCount());
         String refusals = server.command("explain");
         assertTrue(refusals.contains(limit + " file descriptors") && refusals.contains("LimitNOFILE"), refusals);
         fillAndDrain(connections.get(0));
@@ -59,10 +62,10 @@ final class Descriptors {
         }
     }
 
-    private List<MQQueueManager> connectUntilRefused() {
+    private List<MQQueueManager> connectUntilRefused(long free) {
         List<MQQueueManager> connections = new ArrayList<>();
         try {
-            while (connections.size() <= HEADROOM) {
+            while (connections.size() <= free) {
                 connections.add(endpoint.connect(Server.NAME));
             }
         } catch (MQException e) {

@@ -96,7 +96,7 @@ final class Soak {
             long busy = System.nanoTime() - start;
             TimeUnit.NANOSECONDS.sleep(Math.max(REST_MIN.toNanos(), ROUND.toNanos() - busy));
             restingMib.add(mib(server, "VmRSS"));
-            restingDescriptors.add(Descriptors.count(server));
+            restingDescriptors.add(Descriptors.open(server).getCount());
             System.out.printf("MEASURED round %d: %d s of hardship, then %d MiB and %d descriptors; peak %d MiB%n",
                     round + 1, busy / 1_000_000_000, restingMib.get(round), restingDescriptors.get(round),
                     mib(server, "VmHWM"));
