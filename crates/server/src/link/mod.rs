@@ -38,7 +38,7 @@ use crate::{
     conversation::{Conversation, Socket},
     hub::{self, Phase},
     mailbox::{Address, Event, Mailbox, News},
-    reactor::Reactor,
+    reactor::{self, Reactor},
 };
 
 /// All that a peer may send before its first MQCONN succeeds.
@@ -173,7 +173,10 @@ impl Link {
             }
             Body::SocketAction(action) => self.on_socket_action(&action)?,
             Body::Call(_) | Body::XaCall(_) | Body::RequestMessages(_) | Body::Notification(_) => {
-                self.traffic.calls += u64::from(!matches!(frame.body, Body::Notification(_)));
+                if !matches!(frame.body, Body::Notification(_)) {
+                    self.traffic.calls += 1;
+                    reactor::count_call(self.registration, id);
+                }
                 let load = self.intake.finish(&frame);
                 let conversation =
                     self.conversations.get_mut(&id).ok_or(Fault::NoConversation(id))?;

@@ -3,6 +3,8 @@
 //! Each is a single-threaded runtime with its own sockets. A call is read, run and answered on one
 //! thread, and tasks are never stolen, which would cost more than the calls themselves.
 
+mod pacing;
+
 use std::{
     num::NonZero,
     sync::{
@@ -14,6 +16,8 @@ use std::{
 
 use nix::libc;
 use tokio::{runtime, sync::Notify};
+
+pub(crate) use pacing::count_call;
 
 use crate::{Error, hub::Hub, storage::Gatekeeper};
 
@@ -94,6 +98,7 @@ impl Threads {
             .enable_all()
             .max_blocking_threads(helpers_max)
             .thread_name(helper)
+            .on_thread_park(pacing::end_turn)
             .build()
             .map_err(Error::system("start a runtime"))?;
         let (handle, stop) = (runtime.handle().clone(), Arc::new(Notify::new()));
