@@ -3,10 +3,10 @@
 //! Each is a single-threaded runtime with its own sockets. A call is read, run and answered on one
 //! thread, and tasks are never stolen, which would cost more than the calls themselves.
 
+mod idleness;
 mod pacing;
 
 use std::{
-    num::NonZero,
     sync::{
         Arc,
         atomic::{AtomicUsize, Ordering},
@@ -17,7 +17,7 @@ use std::{
 use nix::libc;
 use tokio::{runtime, sync::Notify};
 
-pub(crate) use pacing::count_call;
+pub(crate) use pacing::{count_call, count_delivery};
 
 use crate::{Error, hub::Hub, storage::Gatekeeper};
 
@@ -57,8 +57,7 @@ impl Reactor {
 impl Pool {
     /// Takes half the cores: the kernel's network work and the log need the others.
     pub(crate) fn start(hub: &Arc<Hub>, threads: &mut Threads) -> Result<Self, Error> {
-        let cores = thread::available_parallelism().map_or(1, NonZero::get);
-        let reactors = (0..(cores / 2).clamp(1, REACTORS_MAX))
+        let reactors = (0..(*idleness::CORES / 2).clamp(1, REACTORS_MAX))
             .map(|_| Reactor::start(hub, "sockets", threads))
             .collect::<Result<Vec<_>, _>>()?;
         for reactor in &reactors {

@@ -1,9 +1,9 @@
 //! Spaces out the turns of a crowded socket thread, for as long as that gets more calls done.
 //!
-//! A thread that pauses between turns finds many calls at once, and answers those of one socket in
-//! one write. That halves their cost, but makes each wait. Where processors are short, applications
-//! gain more than they lose, and elsewhere they only lose. So the thread now and then tries the other
-//! way for a period, and compares the rates.
+//! A turn is all that the thread does between two waits. With a pause before it, a turn finds many
+//! calls, and answers those of one socket in one write. That lowers their cost, but makes each wait.
+//! Applications can gain by it only where processors are short, and not always there. So on a busy
+//! machine the thread now and then tries the other way for a period, and compares the rates.
 
 use std::{
     cell::{Cell, RefCell},
@@ -11,12 +11,14 @@ use std::{
     time::{Duration, Instant},
 };
 
+use super::idleness::Idleness;
+
 /// How far apart paced turns start.
 const TURN_INTERVAL: Duration = Duration::from_micros(500);
 /// The time over which a rate is measured.
 const PERIOD: Duration = Duration::from_millis(40);
 
-/// A crowd has this many callers in a period, who make this many calls a second.
+/// A crowd has at least this many callers in a period, and this many calls a second.
 const CROWD_CALLERS_MIN: u32 = 12;
 const CROWD_RATE_MIN: f64 = 20_000.0;
 
@@ -30,20 +32,28 @@ const SPACING_MAX: u32 = 64;
 
 thread_local! {
     static TURN: Cell<Calls> = Cell::default();
+    static IDLENESS: RefCell<Idleness> = RefCell::default();
     static PACER: RefCell<Pacer> = RefCell::new(Pacer::new(Instant::now()));
 }
 
 /// Notes a call in this thread's turn.
 pub(crate) fn count_call(socket: usize, conversation: u32) {
-    const SCATTER: usize = 31;
-    let bit = (socket * SCATTER + conversation as usize) % u64::BITS as usize;
+    const GOLDEN_RATIO: u64 = 0x9E37_79B9_7F4A_7C15;
+    let caller = (socket as u64) << 32 | u64::from(conversation);
+    let bit = caller.wrapping_mul(GOLDEN_RATIO) >> (u64::BITS - u64::BITS.ilog2());
     TURN.set(TURN.get().and(Calls { count: 1, callers: 1 << bit }));
+}
+
+/// Notes a pushed message, which counts as a call since a consumer that reads ahead makes few.
+pub(crate) fn count_delivery() {
+    TURN.set(TURN.get().and(Calls { count: 1, callers: 0 }));
 }
 
 /// To be called when the thread has nothing left to do.
 pub(super) fn end_turn() {
-    let pause = PACER.with_borrow_mut(|pacer| pacer.pause_after(TURN.take(), Instant::now()));
-    thread::sleep(pause);
+    let now = Instant::now();
+    let is_busy = || IDLENESS.with_borrow_mut(|idleness| idleness.is_busy(now));
+    thread::sleep(PACER.with_borrow_mut(|pacer| pacer.pause_after(TURN.take(), now, is_busy)));
 }
 
 struct Pacer {
@@ -66,7 +76,7 @@ struct Period {
 #[derive(Clone, Copy, Default)]
 struct Calls {
     count: u64,
-    /// Each sets a bit. Some share one, which matters only in a crowd.
+    /// Each sets a bit. Some share one, so a crowd may need a few more.
     callers: u64,
 }
 
@@ -81,10 +91,15 @@ impl Pacer {
         }
     }
 
-    fn pause_after(&mut self, turn: Calls, now: Instant) -> Duration {
+    fn pause_after(
+        &mut self,
+        turn: Calls,
+        now: Instant,
+        is_busy: impl FnOnce() -> bool,
+    ) -> Duration {
         self.period.calls = self.period.calls.and(turn);
         if now >= self.period.began + PERIOD {
-            self.period = self.next_period(now);
+            self.period = self.next_period(now, is_busy);
         }
         if !self.period.is_paced {
             return Duration::ZERO;
@@ -93,19 +108,33 @@ impl Pacer {
         self.turn_began - now
     }
 
-    fn next_period(&mut self, now: Instant) -> Period {
+    fn next_period(&mut self, now: Instant, is_busy: impl FnOnce() -> bool) -> Period {
         let Period { began, is_paced, rival, calls } = self.period;
         let rate = calls.count as f64 / (now - began).as_secs_f64();
-        let is_crowded = rate >= CROWD_RATE_MIN && calls.callers.count_ones() >= CROWD_CALLERS_MIN;
-        if let Some(rival) = rival {
-            self.judge(if is_paced { rate / rival } else { rival / rate });
-        } else if is_crowded {
-            self.periods_since_trial += 1;
-            if self.periods_since_trial >= self.spacing {
-                return Period::new(now, !is_paced, Some(rate));
+        let has_crowd = calls.callers.count_ones() >= CROWD_CALLERS_MIN && now < began + 2 * PERIOD;
+        // Pacing itself may leave a machine idle.
+        let may_pace = has_crowd && rate >= CROWD_RATE_MIN && (is_paced || is_busy());
+        match rival {
+            Some(rival) if has_crowd => {
+                self.judge(if is_paced { rate / rival } else { rival / rate });
             }
+            // The load ended during the trial.
+            Some(_) => self.periods_since_trial = 0,
+            None if may_pace => {
+                self.periods_since_trial += 1;
+                if self.periods_since_trial >= self.spacing {
+                    return Period::new(now, !is_paced, Some(rate));
+                }
+            }
+            // The next crowd may be of another kind, and is not paced for long on this one's score.
+            None if self.is_in_favour() => self.spacing = SPACING_MIN,
+            None => {}
         }
-        Period::new(now, is_crowded && self.score > SCORE_MAX / 2, None)
+        Period::new(now, may_pace && self.is_in_favour(), None)
+    }
+
+    fn is_in_favour(&self) -> bool {
+        self.score > SCORE_MAX / 2
     }
 
     fn judge(&mut self, gain: f64) {
@@ -141,7 +170,8 @@ mod tests {
     type Load = (usize, [usize; 2]);
 
     const SHORT_OF_PROCESSORS: Load = (64, [10, 30]);
-    const QUICK_TO_CALL_AGAIN: Load = (16, [16, 16]);
+    const QUICK_TO_CALL_AGAIN: Load = (24, [16, 16]);
+    const LITTLE_GAIN: Load = (64, [10, 26]);
     const STEADY: Load = (1000, [10, 25]);
     const FEW_APPLICATIONS: Load = (8, [16, 16]);
     const LIGHT: Load = (1000, [1, 2]);
@@ -151,12 +181,13 @@ mod tests {
         now: Instant,
         pause: Duration,
         calls: usize,
+        is_busy: bool,
     }
 
     impl Thread {
         fn new() -> Self {
             let now = Instant::now();
-            Self { pacer: Pacer::new(now), now, pause: Duration::ZERO, calls: 0 }
+            Self { pacer: Pacer::new(now), now, pause: Duration::ZERO, calls: 0, is_busy: true }
         }
 
         /// The share of the time in which turns were paced.
@@ -171,9 +202,10 @@ mod tests {
                 paced += turn * u32::from(is_paced);
                 for _ in 0..calls[usize::from(is_paced)] {
                     self.calls += 1;
-                    count_call(self.calls % callers, 1);
+                    // Sixteen threads take sockets in turn.
+                    count_call(16 * (self.calls % callers), 1);
                 }
-                self.pause = self.pacer.pause_after(TURN.take(), self.now);
+                self.pause = self.pacer.pause_after(TURN.take(), self.now, || self.is_busy);
             }
             paced.div_duration_f64(length)
         }
@@ -182,7 +214,7 @@ mod tests {
     #[test]
     fn turns_are_paced_only_where_that_gets_more_done() {
         assert!(Thread::new().serve(SHORT_OF_PROCESSORS, 60) > 0.97);
-        for load in [QUICK_TO_CALL_AGAIN, STEADY] {
+        for load in [QUICK_TO_CALL_AGAIN, LITTLE_GAIN, STEADY] {
             assert!(Thread::new().serve(load, 60) < 0.03, "{load:?}");
         }
     }
@@ -192,6 +224,36 @@ mod tests {
         for load in [FEW_APPLICATIONS, LIGHT] {
             assert!(Thread::new().serve(load, 10) < f64::EPSILON, "{load:?}");
         }
+    }
+
+    #[test]
+    fn nor_is_there_one_with_processors_to_spare() {
+        let mut thread = Thread { is_busy: false, ..Thread::new() };
+        assert!(thread.serve(SHORT_OF_PROCESSORS, 10) < f64::EPSILON);
+    }
+
+    #[test]
+    fn a_trial_that_runs_into_a_lull_is_not_judged() {
+        let now = Instant::now();
+        let mut pacer = Pacer { period: Period::new(now, false, Some(1e5)), ..Pacer::new(now) };
+        pacer.pause_after(Calls { count: 100, callers: u64::MAX }, now + 10 * PERIOD, || true);
+        assert_eq!(pacer.score, 0);
+    }
+
+    #[test]
+    fn one_odd_trial_does_not_overturn_many() {
+        let mut thread = Thread::new();
+        thread.serve(SHORT_OF_PROCESSORS, 10);
+        thread.pacer.judge(0.5);
+        assert!(thread.pacer.is_in_favour());
+    }
+
+    #[test]
+    fn after_a_lull_another_crowd_is_soon_judged_for_itself() {
+        let mut thread = Thread::new();
+        thread.serve(SHORT_OF_PROCESSORS, 20);
+        thread.serve(LIGHT, 1);
+        assert!(thread.serve(STEADY, 1) < 0.4);
     }
 
     #[test]

@@ -23,6 +23,7 @@ use super::{
     Conversation, Socket,
     presentation::{Presented, present},
 };
+use crate::reactor;
 
 /// How often a listener's queue is checked while gets from it are inhibited.
 const INHIBIT_CHECK: Duration = Duration::from_millis(250);
@@ -225,6 +226,7 @@ impl Conversation {
             descriptor: message.descriptor,
             data: socket.charge(message.data, message.full_length),
         }));
+        reactor::count_delivery();
         self.send(Frame::ONE_WAY, body, socket);
     }
 
