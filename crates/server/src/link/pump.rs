@@ -21,6 +21,8 @@ use crate::reactor::Reactor;
 
 /// A task that still has work after this many rounds lets the thread's other sockets go first.
 const ROUNDS_A_TURN: usize = 16;
+/// A shared socket is read on until this much has come, before anything is written.
+const GATHERED_BYTES: u64 = 32 << 10;
 
 thread_local! {
     /// All of a thread's sockets are read through this, so an idle one holds no buffer.
@@ -62,7 +64,7 @@ impl<S: AsyncRead + AsyncWrite + Unpin> Pump<'_, S> {
         for _ in 0..ROUNDS_A_TURN {
             let durable = self.link.socket.reactor.gatekeeper.durable();
             self.link.socket.outbox.set_durable(durable);
-            let mut progress = self.read(context)?;
+            let mut progress = self.read_calls(context)?;
             while let Poll::Ready(event) = self.link.mailbox.poll_next(context) {
                 let backlog = self.link.socket.outbox.backlog;
                 self.link.on_event(event);
@@ -88,6 +90,19 @@ impl<S: AsyncRead + AsyncWrite + Unpin> Pump<'_, S> {
         }
         context.waker().wake_by_ref();
         Poll::Pending
+    }
+
+    /// TLS gives one record at a time, and each would otherwise be answered by a write of its own.
+    fn read_calls(&mut self, context: &mut Context) -> io::Result<bool> {
+        let enough = self.link.traffic.bytes_received + GATHERED_BYTES;
+        let progress = self.read(context)?;
+        let mut may_have_more = progress && self.link.conversations.len() > 1;
+        while may_have_more && self.link.traffic.bytes_received < enough {
+            let before = self.link.traffic.bytes_received;
+            self.read(context)?;
+            may_have_more = self.link.traffic.bytes_received > before;
+        }
+        Ok(progress)
     }
 
     fn read(&mut self, context: &mut Context) -> io::Result<bool> {
