@@ -81,8 +81,6 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import static quaymaster.interop.administration.Agent.assertHas;
 
 import com.ibm.mq.headers.pcf.PCFMessage;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.util.List;
 import javax.jms.JMSContext;
 import org.junit.jupiter.api.Test;
@@ -91,6 +89,7 @@ import quaymaster.interop.fixture.Background;
 import quaymaster.interop.fixture.Client;
 import quaymaster.interop.fixture.Endpoint;
 import quaymaster.interop.fixture.Handle;
+import quaymaster.interop.fixture.Ports;
 import quaymaster.interop.fixture.Server;
 
 /** Status, compared with what real clients have done. */
@@ -200,10 +199,7 @@ final class StatusTest extends AgentTest {
 
     @Test
     void listenerHasAStatusWhileItRuns() throws Exception {
-        int port;
-        try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getByName(Endpoint.HOST))) {
-            port = free.getLocalPort();
-        }
+        int port = Ports.reserve();
         String attributes = "TRPTYPE(TCP) IPADDR('%s') PORT(%d)".formatted(Endpoint.HOST, port);
         Object[] named = {MQCACH_LISTENER_NAME, server.define("LISTENER", attributes)};
 

@@ -6,14 +6,13 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.IOException;
 import java.io.InputStream;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.stream.Stream;
 import quaymaster.interop.fixture.Await;
 import quaymaster.interop.fixture.Endpoint;
+import quaymaster.interop.fixture.Ports;
 import quaymaster.interop.fixture.Processes;
 
 /** OpenLDAP's server on two loopback ports, one of them with TLS, holding the entries of directory.ldif. */
@@ -25,8 +24,8 @@ final class Slapd implements AutoCloseable {
             .orElseThrow(() -> new AssertionError("The LDAP tests need Debian's slapd. Run .ci/slapd"));
     private static final String PROGRAM = ROOT.resolve("usr/sbin/slapd").toString();
 
-    private final int plainPort = freePort();
-    private final int tlsPort = freePort();
+    private final int plainPort = Ports.reserve();
+    private final int tlsPort = Ports.reserve();
     private final Process process;
 
     /** With TLS, the server shows {@link Identity#SERVER}, and may demand {@link Identity#OTHER} of its clients. */
@@ -68,12 +67,6 @@ final class Slapd implements AutoCloseable {
     @Override
     public void close() {
         process.destroyForcibly().onExit().join();
-    }
-
-    private static int freePort() throws IOException {
-        try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getByName(Endpoint.HOST))) {
-            return socket.getLocalPort();
-        }
     }
 
     private static boolean accepts(int port) {
